@@ -1,0 +1,63 @@
+"""The typed, numeric form of a table that engines work on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Kind = Literal["continuous", "count", "binary", "ordinal", "nominal", "curve"]
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """One node's data as float64, with NaN for a missing value and no infinities.
+
+    Binary, nominal and labelled ordinal variables hold the codes 0, 1, ... of their `levels`. Numbers keep
+    their values and have no levels. A curve has one column for each point of its `grid`.
+    `values` may be a view of the caller's frame, so nothing writes to it.
+    """
+
+    name: str
+    kind: Kind
+    values: Floats
+    levels: tuple[str, ...] = ()
+    grid: Floats | None = None
+    # Encodings that engines compute once and share between statements.
+    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def categorical(self) -> bool:
+        return self.kind in ("binary", "nominal")
+
+    @cached_property
+    def observed(self) -> Mask:
+        """The rows that have a value. A curve counts if any of its points was measured."""
+        present = ~np.isnan(self.values)
+        return present if present.ndim == 1 else np.asarray(present.any(axis=1))
+
+    def take(self, rows: Mask | Ints) -> "Variable":
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The variables of a check, by node name, with the study design."""
+
+    variables: Mapping[str, Variable]
+    n_rows: int
+    weights: Floats | None = None  # finite and not negative; rows of weight zero are left out
+    clusters: Ints | None = None  # codes 0, 1, ...
+    notes: tuple[str, ...] = ()  # what the reader did that the user should know
+
+    def complete(self, names: Iterable[str]) -> Mask:
+        """The rows that a test of these variables can use."""
+        rows = np.ones(self.n_rows, dtype=bool) if self.weights is None else self.weights > 0
+        for name in names:
+            rows &= self.variables[name].observed
+        return rows

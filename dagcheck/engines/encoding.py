@@ -1,0 +1,30 @@
+"""Variables as numeric columns, for regressions and statistics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dagcheck.data.dataset import Floats, Variable
+
+
+def indicators(values: Floats) -> Floats:
+    """One 0/1 column for each value that occurs."""
+    return (values[:, None] == np.unique(values)).astype(float)
+
+
+def standardised(values: Floats) -> Floats:
+    """Mean 0 and variance 1 in each column, at any scale. A constant column becomes 0."""
+    # Dividing first keeps the squares of 1e200 finite.
+    scaled = values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
+    centred = scaled - scaled.mean(axis=0)
+    spread = centred.std(axis=0)
+    return centred / np.where(spread > 0, spread, np.inf)
+
+
+def design_matrix(variables: Sequence[Variable], n: int) -> Floats:
+    """Predictors for a learner: standardised numbers, and indicators for each nominal level."""
+    blocks = [
+        indicators(variable.values) if variable.kind == "nominal" else standardised(variable.values)
+        for variable in variables
+    ]
+    return np.column_stack([np.empty((n, 0)), *blocks])

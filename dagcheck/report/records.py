@@ -1,0 +1,25 @@
+"""The facts that a report is made of."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dagcheck.engines.result import CIResult
+from dagcheck.statement import Statement
+
+Status = Literal["violated", "tolerated", "consistent", "skipped"]
+Verdict = Literal["contradicted", "not_contradicted", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One statement under one engine, judged within its family of tests."""
+
+    statement: Statement
+    engine: str
+    status: Status
+    result: CIResult
+    p_value: float | None  # the one that decides: against the tolerance if there is one; None if skipped
+    p_adjusted: float | None
+    rows_lost: int = 0  # to missing values
+    implied: bool = True  # False for a statement that the user asked for and the graph does not imply
+    replaces: Statement | None = None  # the vacuous statement that this one stands in for
