@@ -21,6 +21,8 @@ class Plan:
     tolerance: float = 0.0
     # The strictest level that a p-value will face after correction, so the tail must be right down to here.
     level: float = 0.05
+    # While confirming: a p-value above this decides nothing, so an engine may stop once it gets there.
+    confirm_below: float = 1.0
 
     def rng(self, *key: object) -> np.random.Generator:
         """A generator fixed by the seed and `key` alone: not by the workers, or by the other statements."""

@@ -1,0 +1,1 @@
+"""The default engine: a generalised covariance measure that screens, then confirms."""

@@ -1,0 +1,121 @@
+"""Random graphs, and data that obey a graph."""
+
+from collections.abc import Callable, Mapping
+from graphlib import TopologicalSorter
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dagcheck.data.dataset import Floats
+from dagcheck.engines.encoding import standardised
+from dagcheck.errors import GraphError, UsageError
+from dagcheck.graph.model import Graph
+from dagcheck.graph.read import read_graph
+from dagcheck.simulate.draws import Seed, choose, coin
+
+KIND_SHARES = {"continuous": 0.5, "binary": 0.2, "nominal": 0.1, "ordinal": 0.1, "count": 0.1}
+CURVES: tuple[Callable[[Floats], Floats], ...] = (
+    lambda v: v,
+    lambda v: np.tanh(1.5 * v),
+    lambda v: np.sin(1.5 * v),
+    lambda v: np.minimum(v**2, 6),
+    lambda v: np.maximum(v, 0),
+)
+# Selection keeps about half of the rows for each selected node, so the draws double with each.
+MAX_SELECTED = 8
+
+
+def random_dag(n_nodes: int, *, edges_per_node: float = 1.5, rng: Seed = None) -> Graph:
+    """A DAG with edges placed uniformly at random. The names say nothing about the causal order."""
+    generator = np.random.default_rng(rng)
+    names = [f"v{number:0{len(str(n_nodes))}}" for number in range(1, n_nodes + 1)]
+    pairs = list(combinations([names[at] for at in generator.permutation(n_nodes)], 2))
+    chosen = generator.choice(len(pairs), min(round(edges_per_node * n_nodes), len(pairs)), replace=False)
+    return Graph(tuple(names), tuple(sorted(pairs[at] for at in chosen)))
+
+
+def from_graph(
+    graph: Any,
+    n: int,
+    *,
+    types: Mapping[str, str] | str | None = None,
+    nonlinear: bool = True,
+    strength: float = 1.0,
+    rng: Seed = None,
+) -> pd.DataFrame:
+    """Draw `n` rows of the graph's observed nodes, from mechanisms chosen at random.
+
+    `types` is one kind for all nodes or a kind for some; the rest are a random mix. Each parent moves its
+    child by 0.5 to 1 times `strength`, in units of the child's noise.
+    """
+    dag = read_graph(graph)
+    kinds = dict.fromkeys(dag.nodes, types) if isinstance(types, str) else dict(types or {})
+    _validate(dag, n, kinds)
+    generator = np.random.default_rng(rng)
+    draws = n * 2 ** len(dag.selected)
+    causes: dict[str, list[Any]] = {node: [] for node in dag.nodes}
+    parents: dict[str, list[str]] = {node: [] for node in dag.nodes}
+    for parent, child in dag.directed:
+        parents[child].append(parent)
+    for pair in dag.bidirected:
+        hidden = generator.normal(size=draws)
+        for node in pair:
+            causes[node].append(hidden)
+
+    columns: dict[str, Any] = {}
+    for node in TopologicalSorter(parents).static_order():
+        inputs = causes[node] + [columns[parent] for parent in parents[node]]
+        signal = strength * _signal(inputs, draws, nonlinear, generator)
+        mixed = str(generator.choice(list(KIND_SHARES), p=list(KIND_SHARES.values())))
+        kind = "continuous" if node in dag.selected else kinds.get(node, mixed)
+        columns[node] = _respond(kind, signal, generator)
+
+    rows = np.arange(draws)
+    for node in dag.selected:
+        rows = np.sort(rows[np.argsort(columns[node][rows])[len(rows) // 2 :]])
+    return pd.DataFrame({node: columns[node][rows] for node in dag.observed})
+
+
+def _validate(dag: Graph, n: int, kinds: Mapping[str, str]) -> None:
+    if dag.undirected:
+        raise GraphError("Data cannot be drawn from undirected edges. Give each edge a direction.")
+    if len(dag.selected) > MAX_SELECTED:
+        raise GraphError(f"Data can be drawn with at most {MAX_SELECTED} selected nodes.")
+    if n < 1:
+        raise UsageError(f"n must be at least 1, not {n}.")
+    for node, kind in kinds.items():
+        if node not in dag.nodes:
+            raise UsageError(f"types names {node!r}, which is not in the graph.")
+        if kind not in KIND_SHARES:
+            raise UsageError(f"Unknown type {kind!r}. Choose from: {', '.join(KIND_SHARES)}.")
+
+
+def _signal(inputs: list[Any], n: int, nonlinear: bool, rng: np.random.Generator) -> Floats:
+    terms = [standardised(_transformed(values, nonlinear, rng)) for values in inputs]
+    if nonlinear and len(terms) > 1 and rng.random() < 0.5:
+        terms.append(np.tanh(terms[0]) * np.tanh(terms[1]))
+    return sum((rng.choice([-1, 1]) * rng.uniform(0.5, 1) * term for term in terms), np.zeros(n))
+
+
+def _transformed(values: Any, nonlinear: bool, rng: np.random.Generator) -> Floats:
+    if isinstance(values, pd.Categorical):
+        return rng.permutation(len(values.categories))[values.codes].astype(float)
+    scores = standardised(values.astype(float))
+    # A curve could map both values of a binary cause to the same number, and so cut the edge.
+    if not nonlinear or len(np.unique(values)) <= 2:
+        return scores
+    return CURVES[rng.integers(len(CURVES))](scores)
+
+
+def _respond(kind: str, signal: Floats, rng: np.random.Generator) -> Any:
+    if kind == "binary":
+        # Logistic noise has 1.8 times the spread of normal noise.
+        return coin(rng, 1.8 * signal + rng.uniform(-1, 1))
+    if kind == "nominal":
+        return choose(rng, np.outer(signal, rng.permutation(np.linspace(-1.3, 1.3, rng.integers(3, 6)))))
+    if kind == "count":
+        return rng.poisson(np.exp(1 + 1.5 * np.tanh(0.4 * signal)))
+    noisy = signal + rng.normal(size=len(signal))
+    return np.digitize(standardised(noisy), [-1.1, -0.3, 0.4, 1.2]) + 1 if kind == "ordinal" else noisy
