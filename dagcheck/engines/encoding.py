@@ -28,3 +28,11 @@ def design_matrix(variables: Sequence[Variable], n: int) -> Floats:
         for variable in variables
     ]
     return np.column_stack([np.empty((n, 0)), *blocks])
+
+
+def response(variable: Variable) -> Floats:
+    """A variable as regression targets: one standardised column, or an indicator for each nominal level."""
+    if variable.kind == "nominal":
+        columns = indicators(variable.values)
+        return columns[:, 1:] if columns.shape[1] == 2 else columns
+    return standardised(variable.values).reshape(len(variable.values), -1)
