@@ -28,6 +28,10 @@ class Finding:
 
     tests: tuple[int, ...]  # positions in the report's tests, strongest first
     repairs: tuple[Repair, ...]  # by rank; empty if no permitted edit fits
+    checked: bool = True  # False if the follow-up tests ran out, so more edits may tie than the data allow
+    omitted: int = 0  # edits of rank 1 that are not listed, because too many tie
+    # Edits that fit better than any listed, but that the time order or a forbidden edge rules out.
+    excluded: tuple[tuple[str, str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class FisherC:
     statistic: float
     df: int
     pvalue: float
+    skipped: int = 0  # statements that could not be tested: with any, C covers only part of the graph
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Relabelling:
     graphs: int
     violated_share: float  # of the user's graph's statements
     relabelled_shares: tuple[float, ...]
-    pvalue: float  # share of relabelled graphs that do at least as well
+    pvalue: float  # share of the graphs, the user's included, that do at least as well as the user's
     equivalent_share: float  # share of relabelled graphs that imply the same statements
 
 
@@ -80,6 +85,7 @@ class Diagnosis:
     """Everything that is said beyond the tests. Mappings are keyed by position in the report's tests."""
 
     findings: tuple[Finding, ...] = ()
+    ungrouped: tuple[int, ...] = ()  # violations in no finding, because the graph needs too many edits
     adjustment: Adjustment | None = None
     detectable: Mapping[int, float] = field(default_factory=dict)  # with 80% power, after correction
     untestable: tuple[tuple[str, str], ...] = ()  # missing edges that no test can reach
