@@ -23,3 +23,19 @@ class Outcome:
     rows_lost: int = 0  # to missing values
     implied: bool = True  # False for a statement that the user asked for and the graph does not imply
     replaces: Statement | None = None  # the vacuous statement that this one stands in for
+
+    @property
+    def x(self) -> tuple[str, ...]:
+        return self.statement.x
+
+    @property
+    def y(self) -> tuple[str, ...]:
+        return self.statement.y
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return self.statement.given
+
+    @property
+    def effect(self) -> float | None:
+        return self.result.effect

@@ -1,0 +1,26 @@
+"""The engines by name. An engine's module is imported only when it is asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from dagcheck.options import one_of
+
+if TYPE_CHECKING:
+    from dagcheck.engines.base import Engine
+
+ENGINES = {
+    "gcm": ("dagcheck.engines.gcm.engine", "GCM"),
+    "cci": ("dagcheck.engines.cci.engine", "CCI"),
+    "cci-paper": ("dagcheck.engines.cci.paper", "CCIPaper"),
+    "pcm": ("dagcheck.engines.pcm", "PCM"),
+    "ghcm": ("dagcheck.engines.ghcm", "GHCM"),
+    "kci": ("dagcheck.engines.kci", "KCI"),
+    "linear": ("dagcheck.engines.linear", "Linear"),
+    "multinomial": ("dagcheck.engines.multinomial", "Multinomial"),
+    "chisq": ("dagcheck.engines.chisq", "ChiSquare"),
+}
+
+
+def engine_class(name: str) -> type["Engine"]:
+    module, class_name = ENGINES[one_of("engine", name, ENGINES)]
+    return getattr(import_module(module), class_name)

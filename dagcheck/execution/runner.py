@@ -1,0 +1,80 @@
+"""Testing many statements with one engine."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dagcheck.data.dataset import Dataset
+from dagcheck.engines.base import Engine, Plan
+from dagcheck.engines.result import CIResult
+from dagcheck.execution.local import LocalWorkers
+from dagcheck.execution.progress import progress_bar
+from dagcheck.execution.task import Task, Workers
+from dagcheck.statement import Statement
+
+# Where p-values are read as such and not only against a level, those up to here are confirmed.
+SMALL_PVALUE = 0.2
+
+
+class Runner:
+    """Groups statements by conditioning set, spreads the groups over workers, and remembers the results."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        engine: Engine,
+        plan: Plan,
+        workers: Workers | None = None,
+        *,
+        progress: bool = False,
+    ) -> None:
+        self.data, self.engine, self.plan = data, engine, plan
+        self._workers = workers or LocalWorkers(data, n_jobs=1)
+        self._progress = progress
+        self._screened: dict[Statement, CIResult] = {}
+        self._confirmed: dict[Statement, tuple[float, CIResult]] = {}  # with the threshold that was used
+
+    def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
+        """A result for each statement. Provisional p-values at or under `confirm_below` are confirmed."""
+        keys = [statement.canonical() for statement in statements]
+        new = self._batches({key for key in keys if key not in self._screened}, "screen")
+        self._screened.update(
+            self._execute([Task(self.engine, self.plan, batch) for batch in new], "Testing")
+        )
+        if confirm_below > 0:
+            self._confirm({key for key in keys if self._in_doubt(key, confirm_below)}, confirm_below)
+        return [self._latest(key)[1] for key in keys]
+
+    def _latest(self, key: Statement) -> tuple[float, CIResult]:
+        return self._confirmed.get(key) or (0.0, self._screened[key])
+
+    def _in_doubt(self, key: Statement, threshold: float) -> bool:
+        confirmed_below, result = self._latest(key)
+        return result.provisional and result.pvalue <= threshold and confirmed_below < threshold
+
+    def _confirm(self, keys: set[Statement], threshold: float) -> None:
+        plan = replace(self.plan, confirm_below=threshold)
+        tasks = [
+            Task(self.engine, plan, batch, tuple(self._screened[key] for key in batch))
+            for batch in self._batches(keys, "confirm")
+        ]
+        for key, result in self._execute(tasks, "Confirming"):
+            self._confirmed[key] = (threshold, result)
+
+    def _batches(self, keys: set[Statement], step: str) -> list[tuple[Statement, ...]]:
+        """Batches never depend on the workers, because their make-up can move a result's last digits."""
+        groups = defaultdict(list)
+        for key in sorted(keys, key=lambda key: (key.given, key.x, key.y)):
+            groups[key.given].append(key)
+        if getattr(type(self.engine), step) is getattr(Engine, step):  # nothing is shared within a group
+            return [(key,) for group in groups.values() for key in group]
+        return [tuple(group) for group in groups.values()]
+
+    def _execute(self, tasks: Sequence[Task], doing: str) -> Iterator[tuple[Statement, CIResult]]:
+        if not tasks:
+            return
+        total = sum(len(task.statements) for task in tasks)
+        with progress_bar(f"{doing} ({self.engine.name})", total, self._progress) as advance:
+            for task, results in self._workers.run(tasks):
+                advance(len(results))
+                yield from zip(task.statements, results, strict=True)

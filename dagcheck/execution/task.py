@@ -1,0 +1,66 @@
+"""The unit of work that every way of running shares."""
+
+import math
+import numbers
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from dagcheck.data.dataset import Dataset
+from dagcheck.engines.base import Engine, Plan
+from dagcheck.engines.result import CIResult, Untestable
+from dagcheck.errors import EngineError
+from dagcheck.execution.threads import single_threaded
+from dagcheck.statement import Statement
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Statements with one conditioning set. It holds no data, so it is cheap to send."""
+
+    engine: Engine
+    plan: Plan
+    statements: tuple[Statement, ...]
+    screened: tuple[CIResult, ...] | None = None  # the results to confirm; None screens
+
+    def run(self, data: Dataset) -> list[CIResult]:
+        with single_threaded():
+            if self.screened is None:
+                answers = self.engine.screen(data, self.statements, self.plan)
+            else:
+                answers = self.engine.confirm(data, self.statements, self.screened, self.plan)
+        return [self._checked(*pair, data) for pair in zip(answers, self.statements, strict=True)]
+
+    def _checked(self, answer: object, statement: Statement, data: Dataset) -> CIResult:
+        """An engine's answer as a result that is safe to judge. A user's engine may return less."""
+        result = answer if isinstance(answer, CIResult) else self._result_from(answer, statement, data)
+        if result.skipped:
+            return result if math.isnan(result.pvalue) else replace(result, pvalue=math.nan)
+        pvalues = [result.pvalue, result.pvalue_beyond if self.plan.tolerance else result.pvalue]
+        for pvalue in pvalues:
+            if pvalue is None:
+                raise EngineError(f"The {self.engine.name} engine gave no pvalue_beyond for {statement}.")
+            if math.isnan(pvalue):
+                return Untestable(f"the {self.engine.name} engine gave no p-value").result(result.n)
+            if not 0 <= pvalue <= 1:
+                raise EngineError(
+                    f"The {self.engine.name} engine gave {pvalue} as the p-value of {statement}."
+                )
+        return result
+
+    def _result_from(self, answer: object, statement: Statement, data: Dataset) -> CIResult:
+        pvalue = getattr(answer, "pvalue", answer)
+        if not isinstance(pvalue, numbers.Real) or isinstance(pvalue, bool):
+            raise EngineError(
+                f"The {self.engine.name} engine returned {type(answer).__name__} for {statement}. "
+                "Return a CIResult, a p-value, or an object with a pvalue."
+            )
+        statistic = float(getattr(answer, "statistic", math.nan))
+        return CIResult(float(pvalue), statistic, int(data.complete(statement.names).sum()))
+
+
+class Workers(Protocol):
+    """Whatever runs tasks on one table."""
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, list[CIResult]]]:
+        """Each task with its results, in any order."""

@@ -1,0 +1,41 @@
+"""Checks of single options. They import nothing heavy, so that a typing error is answered at once."""
+
+import difflib
+import numbers
+from collections.abc import Collection, Iterable
+
+from dagcheck.errors import UsageError
+
+CORRECTIONS = ("holm", "bonferroni", "bh", "by", "none")
+
+Names = str | Iterable[str]
+
+
+def one_of(option: str, value: object, choices: Collection[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return value
+    near = difflib.get_close_matches(str(value).lower(), choices, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    raise UsageError(f"{option} cannot be {value!r}.{hint} Choose from {', '.join(choices)}.")
+
+
+def fraction(option: str, value: object, *, zero_allowed: bool = False) -> float:
+    if isinstance(value, numbers.Real) and (0 < float(value) < 1 or (zero_allowed and value == 0)):
+        return float(value)
+    lowest = "at least 0" if zero_allowed else "above 0"
+    raise UsageError(f"{option} must be a number {lowest} and below 1, not {value!r}.")
+
+
+def whole_number(option: str, value: object) -> int:
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) >= 0:
+        return int(value)
+    raise UsageError(f"{option} must be a whole number, 0 or more, not {value!r}.")
+
+
+def as_names(names: Names | None) -> tuple[str, ...]:
+    """One name or several. A frame's columns can be numbers, and a node's name is always text."""
+    if names is None:
+        return ()
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return (str(names),)
+    return tuple(dict.fromkeys(map(str, names)))
