@@ -1,6 +1,19 @@
 """A conditional independence statement: what graphs imply and engines test."""
 
+import re
 from dataclasses import dataclass
+
+from dagcheck.errors import UsageError
+from dagcheck.quoting import QUOTED, unquote
+
+_INDEPENDENT = r"_\|\|_|_\|_|[⊥⟂]{1,2}|⫫"
+_TOKEN = re.compile(
+    rf"""\s*+(?:(?P<independent>{_INDEPENDENT})|(?P<bar>[|\u2223])|(?P<comma>,)|(?P<quoted>{QUOTED})
+    |(?P<bare>(?:(?!{_INDEPENDENT})[^|\u2223,"])++)|(?P<stray>"))""",
+    re.VERBOSE,
+)
+_SHAPE = re.compile(r"n(,n)*⊥n(,n)*(\|(n(,n)*)?)?")
+_SHAPE_OF = {"independent": "⊥", "bar": "|", "comma": ",", "quoted": "n", "bare": "n", "stray": "?"}
 
 
 @dataclass(frozen=True, order=True)
@@ -23,3 +36,26 @@ class Statement:
     def __str__(self) -> str:
         pair = f"{', '.join(self.x)} _||_ {', '.join(self.y)}"
         return f"{pair} | {', '.join(self.given)}" if self.given else pair
+
+
+def parse_statement(text: str) -> Statement:
+    """Read `x _||_ y | a, b`, or the same with `⊥`. A name that holds a comma or a bar needs quotes."""
+    tokens = [(match.lastgroup or "", match[0].strip()) for match in _TOKEN.finditer(text.strip())]
+    if not _SHAPE.fullmatch("".join(_SHAPE_OF[kind] for kind, _ in tokens)):
+        raise UsageError(
+            f"Cannot read the statement {text!r}. Write it as 'x _||_ y' or 'x _||_ y | a, b', "
+            "with double quotes around any name that holds a comma or a bar."
+        )
+    parts: list[list[str]] = [[]]
+    for kind, written in tokens:
+        if kind in ("independent", "bar"):
+            parts.append([])
+        elif kind != "comma":
+            parts[-1].append(unquote(written) if kind == "quoted" else written)
+    statement = Statement(*(tuple(dict.fromkeys(part)) for part in parts))
+    for name in statement.names:
+        if statement.names.count(name) > 1:
+            raise UsageError(
+                f"The statement {text!r} has {name!r} in two places. Each name can have only one."
+            )
+    return statement

@@ -1,0 +1,143 @@
+"""Collects what a reader finds, checks it, and makes the `Graph`."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from dagcheck.errors import GraphError, LimitError
+from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
+from dagcheck.graph.model import ROLES, Edge, Graph
+from dagcheck.graph.order import causal_order
+from dagcheck.graph.write import SERIAL_ID
+
+_ROLE_OF_MARK = {
+    **dict.fromkeys(("latent", "unobserved", "l", "u"), "latent"),
+    **dict.fromkeys(("selected", "s"), "selected"),
+    **dict.fromkeys(("exposure", "treatment", "source", "e"), "exposure"),
+    **dict.fromkeys(("outcome", "target", "o"), "outcome"),
+}
+_NO = {"no", "false", "0"}
+
+
+def edge_mark(at_a: str, at_b: str) -> str:
+    """The mark of an edge from its two ends, each "tail", "arrow" or "circle"."""
+    left = {"tail": "", "arrow": "<", "circle": "@"}[at_a]
+    right = {"tail": "", "arrow": ">", "circle": "@"}[at_b]
+    return f"{left}-{right}" if left or right else "--"
+
+
+class GraphBuilder:
+    def __init__(self) -> None:
+        self.ancestral = False
+        self.notes: list[str] = []
+        self.nodes: set[str] = set()
+        self._edges: dict[str, set[Edge]] = {"->": set(), "<->": set(), "--": set()}
+        self._edges_written = 0
+        self._roles: dict[str, set[str]] = {role: set() for role in ROLES}
+        self._labels: dict[str, str] = {}
+
+    @property
+    def has_edges(self) -> bool:
+        return self._edges_written > 0
+
+    def add_node(self, name: str, attributes: Mapping[str, object] | None = None) -> None:
+        """Add a node. Attributes may give it roles or a label; others, such as layout, mean nothing."""
+        if not name:
+            raise GraphError("A node has an empty name.")
+        self.nodes.add(name)
+        if len(self.nodes) > MAX_NODES:
+            raise LimitError(f"The graph has more than {MAX_NODES:,} nodes, which is the limit.")
+        for key, value in (attributes or {}).items():
+            self._set_attribute(name, str(key).lower(), str(value))
+
+    def _set_attribute(self, name: str, key: str, value: str) -> None:
+        denied = value.lower() in _NO
+        if key == "label":
+            self._labels[name] = value
+        elif key == "observed" or key in _ROLE_OF_MARK:
+            role, holds = ("latent", denied) if key == "observed" else (_ROLE_OF_MARK[key], not denied)
+            # Only a yes or a no is a mark: DOT's `target="_blank"` is a link setting.
+            if denied or value.lower() in {"", "yes", "true", "1"}:
+                (self._roles[role].add if holds else self._roles[role].discard)(name)
+
+    def add_edge(self, a: str, mark: str, b: str) -> None:
+        """Add an edge with one of dagitty's marks: `->`, `<-`, `<->`, `--`, or one with a circle (`@`)."""
+        if "@" in mark:
+            raise GraphError(
+                f"The edge {a} {mark} {b} has a circle mark, so this is a PAG, which dagcheck does not read. "
+                "Give one MAG from its class instead, as mag { ... }: they all imply the same statements."
+            )
+        self._edges_written += 1
+        if self._edges_written > MAX_EDGES:
+            raise LimitError(f"The graph has more than {MAX_EDGES:,} edges, which is the limit.")
+        self.add_node(a)
+        self.add_node(b)
+        if mark == "<-":
+            a, mark, b = b, "->", a
+        if a != b or mark != "<->":  # a <-> a is how path diagrams draw a variance
+            self._edges[mark].add((a, b))
+
+    def add_graph(self, graph: Graph) -> None:
+        self.ancestral = graph.ancestral
+        self.notes += graph.notes
+        for node in graph.nodes:
+            self.add_node(node, dict.fromkeys(graph.roles(node), ""))
+        for edge in graph.edges():
+            self.add_edge(*edge)
+
+    def build(self) -> Graph:
+        if not self.nodes:
+            raise GraphError("The graph has no nodes.")
+        names, aliases = self._names_and_aliases()
+
+        def pairs(mark: str) -> tuple[Edge, ...]:
+            named = ((names[a], names[b]) for a, b in self._edges[mark])
+            return tuple(sorted({(a, b) if mark == "->" or a < b else (b, a) for a, b in named}))
+
+        def role(name: str) -> tuple[str, ...]:
+            return tuple(sorted(names[node] for node in self._roles[name]))
+
+        graph = Graph(
+            nodes=tuple(sorted(names.values())),
+            directed=pairs("->"),
+            bidirected=pairs("<->"),
+            undirected=pairs("--"),
+            latent=role("latent"),
+            selected=role("selected"),
+            exposure=role("exposure"),
+            outcome=role("outcome"),
+            ancestral=self.ancestral,
+            aliases=tuple(sorted(aliases)),
+            notes=tuple(self.notes),
+        )
+        _check_edges(graph)
+        return graph
+
+    def _names_and_aliases(self) -> tuple[dict[str, str], list[tuple[str, str]]]:
+        """A node keeps its id, unless that is a serial number. A label that two nodes share names neither."""
+        names = {node: node for node in self.nodes}
+        aliases = []
+        uses = Counter(self._labels.values())
+        for node, label in self._labels.items():
+            if label and uses[label] == 1 and label not in self.nodes:
+                name, alias = (label, node) if SERIAL_ID.fullmatch(node) else (node, label)
+                names[node] = name
+                aliases.append((name, alias))
+        return names, aliases
+
+
+def _check_edges(graph: Graph) -> None:
+    causal_order(graph.nodes, graph.directed)
+    directed = set(graph.directed)
+    for a, b in graph.undirected:
+        if a == b:
+            raise GraphError(f"The edge {a} -- {b} joins a node to itself. Remove it.")
+        if (a, b) in directed or (b, a) in directed:
+            raise GraphError(f"{a} and {b} are joined by both a directed and an undirected edge. Keep one.")
+
+
+def unknown_node(name: str, nodes: Iterable[str]) -> GraphError:
+    by_folded = {node.casefold(): node for node in nodes}
+    near = [repr(by_folded[match]) for match in difflib.get_close_matches(name.casefold(), by_folded)]
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    return GraphError(f"The graph has no node {name!r}.{hint}")

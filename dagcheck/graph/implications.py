@@ -1,0 +1,176 @@
+"""The conditional independence statements that a graph implies about its observed nodes."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
+
+from dagcheck.errors import GraphError, LimitError, UsageError
+from dagcheck.graph.limits import MAX_MINIMAL_STATEMENTS, MAX_SEPARATORS_PER_PAIR, MAX_STATEMENTS
+from dagcheck.graph.model import Edge, Graph
+from dagcheck.graph.pdag import Neighbours, neighbours
+from dagcheck.graph.read import read_graph
+from dagcheck.graph.separation import Names, Separation
+from dagcheck.statement import Statement
+
+
+def implications(graph: object, kind: str = "pairs") -> list[Statement]:
+    """List what a graph (or anything that `read_graph` takes) implies, in the order of the names.
+
+    - `pairs`: one minimal separator for each pair that has one.
+    - `all-minimal`: every minimal separator of every pair.
+    - `basis`: each node against all its predecessors jointly, given its parents.
+    - `shipley`: each pair without an edge, given the parents of both.
+
+    Statements hold among the selected rows, and never name a latent or selected node. `basis` and
+    `shipley` raise `GraphError` where hidden causes or selection make one of their statements false.
+    """
+    if kind not in _LISTERS:
+        raise UsageError(f"Unknown kind of statements {kind!r}. Choose from {', '.join(KINDS)}.")
+    return _LISTERS[kind](Separation(graph if isinstance(graph, Graph) else read_graph(graph)))
+
+
+def untestable_pairs(graph: Graph) -> list[Edge]:
+    """Pairs of observed nodes that have no edge, yet that no observed nodes separate."""
+    if _is_plain(graph):
+        return []
+    adjacent = _adjacent(graph)
+    return sorted(
+        (x, y)
+        for x, row in _nearest_separators(Separation(graph)).items()
+        for y, separator in row.items()
+        if separator is None and y not in adjacent[x]
+    )
+
+
+def _pairs(separation: Separation) -> list[Statement]:
+    _check_size(separation.graph)
+    sides = {node: (node,) for node in separation.graph.observed}
+    return [
+        Statement(sides[x], sides[y], given)
+        for x, row in sorted(_nearest_separators(separation).items())
+        for y in sorted(row)
+        if (given := row[y]) is not None
+    ]
+
+
+def _nearest_separators(separation: Separation) -> dict[str, dict[str, Names | None]]:
+    """Indexed by the pair's two names, in order."""
+    table: dict[str, dict[str, Names | None]] = {node: {} for node in separation.graph.observed}
+    for node in table:
+        for other, separator in separation.separators_from_earlier(node):
+            if other < node:
+                table[other][node] = separator
+            else:
+                table[node][other] = separator
+    return table
+
+
+def _all_minimal(separation: Separation) -> list[Statement]:
+    advice = "Use the kind `pairs` (--statements pairs), which takes one separator for each pair."
+    too_many = LimitError(
+        f"`all-minimal` stops at its limit of {MAX_MINIMAL_STATEMENTS:,} statements. {advice}"
+    )
+    if _count_missing_edges(separation.graph) > MAX_MINIMAL_STATEMENTS:
+        raise too_many
+    statements: list[Statement] = []
+    for x, y in _missing_edges(separation.graph):
+        separators = sorted(islice(separation.separators(x, y), MAX_SEPARATORS_PER_PAIR + 1))
+        if len(separators) > MAX_SEPARATORS_PER_PAIR:
+            raise LimitError(
+                f"{x} and {y} have more than {MAX_SEPARATORS_PER_PAIR:,} minimal separators, "
+                f"which is the limit of `all-minimal` for one pair. {advice}"
+            )
+        statements += [Statement((x,), (y,), given) for given in separators]
+        if len(statements) > MAX_MINIMAL_STATEMENTS:
+            raise too_many
+    return statements
+
+
+def _basis(separation: Separation) -> list[Statement]:
+    graph = separation.graph
+    parents, adjacent = _observed_parents(graph), _adjacent(graph)
+    observed = set(graph.observed)
+    order = [node for node in separation.order if node in observed]
+    statements = [
+        Statement((node,), tuple(sorted(others)), tuple(sorted(parents[node])))
+        for rank, node in enumerate(order)
+        if (others := set(order[:rank]) - adjacent[node])
+    ]
+    return _if_sound(sorted(statements), separation, "basis")
+
+
+def _shipley(separation: Separation) -> list[Statement]:
+    _check_size(separation.graph)
+    parents = _observed_parents(separation.graph)
+    statements = [
+        Statement((x,), (y,), tuple(sorted(parents[x] | parents[y])))
+        for x, y in _missing_edges(separation.graph)
+    ]
+    return _if_sound(statements, separation, "shipley")
+
+
+def _if_sound(statements: list[Statement], separation: Separation, kind: str) -> list[Statement]:
+    """Parents are sure to separate only in a fully observed DAG. Elsewhere, check each statement."""
+    graph = separation.graph
+    if _is_plain(graph):
+        return statements
+    for statement in statements:
+        if not separation.implies(statement):
+            raise GraphError(
+                f"`{kind}` statements are unsound for this graph. They condition on observed parents, "
+                f"which is not enough with its {' and '.join(_complications(graph))}: "
+                f"the graph does not imply {statement}. Use `pairs` or `all-minimal`."
+            )
+    return statements
+
+
+def _complications(graph: Graph) -> list[str]:
+    parts = {
+        "latent nodes": graph.latent,
+        "bidirected edges": graph.bidirected,
+        "selected nodes": graph.selected,
+        "undirected edges": graph.undirected if graph.ancestral else (),
+    }
+    return [name for name, present in parts.items() if present]
+
+
+def _is_plain(graph: Graph) -> bool:
+    return not _complications(graph)
+
+
+def _observed_parents(graph: Graph) -> Neighbours:
+    observed = set(graph.observed)
+    return neighbours(
+        graph.nodes, ((child, parent) for parent, child in graph.directed if parent in observed)
+    )
+
+
+def _adjacent(graph: Graph) -> Neighbours:
+    return neighbours(graph.nodes, graph.directed + graph.bidirected + graph.undirected, both_ways=True)
+
+
+def _missing_edges(graph: Graph) -> Iterator[Edge]:
+    adjacent = _adjacent(graph)
+    return ((x, y) for x, y in combinations(sorted(graph.observed), 2) if y not in adjacent[x])
+
+
+def _count_missing_edges(graph: Graph) -> int:
+    observed, adjacent = set(graph.observed), _adjacent(graph)
+    return sum(len(observed) - 1 - len(adjacent[node] & observed) for node in observed) // 2
+
+
+def _check_size(graph: Graph) -> None:
+    count = _count_missing_edges(graph)
+    if count > MAX_STATEMENTS:
+        raise LimitError(
+            f"The graph has {count:,} pairs without an edge, and the limit is {MAX_STATEMENTS:,} statements. "
+            "Use the kind `basis` (--statements basis), which has one statement for each node."
+        )
+
+
+_LISTERS: dict[str, Callable[[Separation], list[Statement]]] = {
+    "pairs": _pairs,
+    "all-minimal": _all_minimal,
+    "basis": _basis,
+    "shipley": _shipley,
+}
+KINDS = tuple(_LISTERS)

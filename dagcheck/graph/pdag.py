@@ -1,0 +1,66 @@
+"""Partly directed graphs, whose undirected edges have an unknown direction.
+
+Such a graph stands for its consistent extensions: the DAGs that direct those edges without a cycle or
+a new unshielded collider. All of them imply the same statements, so any one will do for separation.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
+
+from dagcheck.errors import GraphError
+from dagcheck.graph.model import Edge, Graph
+
+Neighbours = dict[str, set[str]]
+
+
+def neighbours(nodes: Iterable[str], edges: Iterable[Edge], *, both_ways: bool = False) -> Neighbours:
+    """For each node, the nodes that its edges lead to."""
+    found: Neighbours = {node: set() for node in nodes}
+    for a, b in edges:
+        found[a].add(b)
+        if both_ways:
+            found[b].add(a)
+    return found
+
+
+def consistent_extension(graph: Graph) -> Graph:
+    """Direct every undirected edge, by peeling off nodes that can be sinks (Dor and Tarsi, 1992)."""
+    children = neighbours(graph.nodes, graph.directed)
+    lines = neighbours(graph.nodes, graph.undirected, both_ways=True)
+    adjacent = neighbours(graph.nodes, graph.directed + graph.undirected, both_ways=True)
+    confounded = {node for edge in graph.bidirected for node in edge}
+
+    def can_be_sink(node: str) -> bool:
+        # An arrow into a node with a hidden parent would be a new collider too.
+        if children[node] or (lines[node] and node in confounded):
+            return False
+        return all(adjacent[node] - adjacent[other] == {other} for other in lines[node])
+
+    directed = list(graph.directed)
+    candidates = deque(reversed(graph.nodes))
+    queued = set(graph.nodes)
+    while candidates:
+        node = candidates.popleft()
+        queued.remove(node)
+        if not can_be_sink(node):
+            continue
+        directed += [(other, node) for other in lines.pop(node)]
+        for other in sorted(adjacent.pop(node)):
+            for links in (children, lines, adjacent):
+                links[other].discard(node)
+            if other not in queued:
+                queued.add(other)
+                candidates.append(other)
+    if lines:
+        raise _no_extension([(a, b) for a, b in graph.undirected if a in lines and b in lines])
+    return replace(graph, directed=tuple(sorted(directed)), undirected=())
+
+
+def _no_extension(stuck: list[Edge]) -> GraphError:
+    shown = ", ".join(f"{a} -- {b}" for a, b in stuck[:8]) + (", ..." if len(stuck) > 8 else "")
+    return GraphError(
+        f"No DAG fits this partly directed graph (it has no consistent extension): every way of directing "
+        f"{shown} makes a cycle or a new collider. Direct these edges yourself, or write the graph as "
+        "mag { ... } if its undirected edges stand for selection."
+    )

@@ -1,0 +1,66 @@
+"""Graphs as dagitty and DOT text. Whatever a node is called, its name stays text and reads back the same."""
+
+import re
+from typing import TYPE_CHECKING
+
+from dagcheck.quoting import quote
+
+if TYPE_CHECKING:
+    from dagcheck.graph.model import Graph
+
+# Ids that tools number their nodes with. Such a node is known by its label.
+SERIAL_ID = re.compile(r"(?:n|node)?_?\d+", re.IGNORECASE)
+DOT_EDGE_ATTRIBUTES = {"->": "", "<->": "dir=both", "--": "dir=none"}
+
+_DAGITTY_BARE = re.compile(r"(?!(?:graph|node|edge|digraph|dag|pdag|mag|pag)$)[A-Za-z0-9_.]+", re.IGNORECASE)
+
+
+def dot_id(name: str) -> str:
+    """A name as a DOT id or attribute value. Always quoted, so never a keyword, a port or HTML."""
+    return quote(name)
+
+
+def dot_node_attributes(graph: "Graph", node: str) -> list[str]:
+    """The attributes that carry a node's roles and label through a DOT file."""
+    roles = ['observed="no"' if role == "latent" else f"{role}=true" for role in graph.roles(node)]
+    return roles + _label(graph, node)
+
+
+def dot_graph_attributes(graph: "Graph") -> list[str]:
+    """The statements that carry the graph's type through a DOT file."""
+    return ['type="mag"'] if graph.ancestral else []
+
+
+def write_dot(graph: "Graph") -> str:
+    nodes = [dot_id(node) + _bracket(dot_node_attributes(graph, node)) for node in graph.nodes]
+    edges = [
+        f"{dot_id(a)} -> {dot_id(b)}{_bracket([DOT_EDGE_ATTRIBUTES[mark]])}" for a, mark, b in graph.edges()
+    ]
+    return _block("digraph", [f"{line};" for line in dot_graph_attributes(graph) + nodes + edges])
+
+
+def write_dagitty(graph: "Graph") -> str:
+    nodes = [_dagitty_id(node) + _bracket([*graph.roles(node), *_label(graph, node)]) for node in graph.nodes]
+    edges = [f"{_dagitty_id(a)} {mark} {_dagitty_id(b)}" for a, mark, b in graph.edges()]
+    return _block(graph.type, nodes + edges)
+
+
+def _dagitty_id(name: str) -> str:
+    return name if _DAGITTY_BARE.fullmatch(name) else quote(name)
+
+
+def _label(graph: "Graph", node: str) -> list[str]:
+    # A serial id would be renamed by its label on reading, and a serial label says nothing.
+    return [
+        f"label={quote(alias)}"
+        for name, alias in graph.aliases
+        if name == node and not SERIAL_ID.fullmatch(name) and not SERIAL_ID.fullmatch(alias)
+    ]
+
+
+def _bracket(attributes: list[str]) -> str:
+    return f" [{', '.join(attributes)}]" if any(attributes) else ""
+
+
+def _block(keyword: str, lines: list[str]) -> str:
+    return keyword + " {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
