@@ -1,0 +1,193 @@
+"""The verdict and the findings in words, for the terminal, the page and the annotated graph alike."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dagcheck.diagnose.model import Adjustment, Finding, Repair
+from dagcheck.report import wording
+from dagcheck.report.report import Report
+from dagcheck.report.text import braces, count, decimal, listed
+
+TITLES = {
+    "contradicted": "Contradicted",
+    "not_contradicted": "Not contradicted",
+    "inconclusive": "Inconclusive",
+}
+# A check that would miss a partial correlation of this size has seen little.
+_WEAK_CHECK = 0.2
+
+
+@dataclass(frozen=True)
+class Story:
+    """One finding, told through its strongest violation."""
+
+    claim: str
+    shape: str
+    evidence: list[str]
+    remarks: list[str]
+    edits: list[list[str]]  # a header, then a row for each of `repairs`; empty if there are none
+    repairs: Sequence[Repair]
+
+
+def title(report: Report) -> str:
+    weak = report.verdict == "not_contradicted" and _weakness(report)
+    return TITLES[report.verdict] + (", but the check is weak" if weak else "")
+
+
+def headline(report: Report) -> str:
+    """What follows the title, starting in lower case."""
+    if report.verdict == "inconclusive":
+        return _why_inconclusive(report)
+    settings, tested = report.settings, len(report.tested)
+    level = f"{wording.CORRECTIONS[settings.correction]}, alpha {settings.alpha:g}"
+    if settings.tolerance:
+        level += f", tolerance {settings.tolerance:g}"
+    if report.verdict == "contradicted":
+        share = f"{len(report.violations):,} of {count(tested, 'statement')}"
+        return f"the data disagree with {share} ({level}). {_edits_needed(report)}".rstrip()
+    statements = "the one statement tested is not" if tested == 1 else f"none of {tested:,} statements is"
+    return f"{statements} violated ({level}). {_weakness(report) or 'Data cannot prove a graph.'}"
+
+
+def _why_inconclusive(report: Report) -> str:
+    implied = sum(outcome.implied for outcome in report.deciding)
+    if implied:
+        statements = (
+            "its one statement could not" if implied == 1 else f"none of its {implied:,} statements could"
+        )
+        return f"nothing is known about your graph, because {statements} be tested."
+    if report.deciding:
+        return "your graph implies nothing that you asked about, so the results say nothing about it."
+    return f"{wording.NOTHING_IMPLIED} This is not a pass."
+
+
+def detectable_effects(report: Report) -> list[float]:
+    """For each statement that was not found violated, the smallest effect that its test would usually find."""
+    known = report.diagnosis.detectable
+    return [
+        min(known[position], 1.0)
+        for position, outcome in enumerate(report.deciding)
+        if outcome.status in ("consistent", "tolerated") and position in known
+    ]
+
+
+def usually_missed(size: float) -> str:
+    effects = "Even the strongest effects" if size >= 0.995 else f"Effects under {decimal(size)}"
+    return f"{effects} would usually be missed."
+
+
+def _weakness(report: Report) -> str | None:
+    """Why a pass says little, if it does."""
+    sizes = detectable_effects(report)
+    if sizes and statistics.median(sizes) - report.settings.tolerance >= _WEAK_CHECK:
+        return usually_missed(statistics.median(sizes))
+    skipped = sum(outcome.implied and outcome.status == "skipped" for outcome in report.deciding)
+    return "Most statements could not be tested." if skipped > len(report.tested) else None
+
+
+def _fits(repair: Repair) -> bool:
+    return not repair.unexplained and not repair.new_violations
+
+
+def _edits_needed(report: Report) -> str:
+    findings, violations = report.findings, len(report.violations)
+    if report.diagnosis.ungrouped:
+        return "No few edits explain them all."
+    if not findings:
+        return ""
+    explained = sum(finding.checked and any(map(_fits, finding.repairs)) for finding in findings)
+    if len(findings) == 1:
+        them = {1: "it", 2: "both"}.get(violations, f"all {violations:,}")
+        return f"One edit explains {them}." if explained else ""
+    if explained == len(findings):
+        return f"They make {len(findings):,} findings, each explained by one edit."
+    return f"They make {len(findings):,} findings."
+
+
+def story(
+    report: Report,
+    finding: Finding,
+    *,
+    names: int | None = None,
+    edits: int | None = None,
+    sets: int | None = None,
+) -> Story:
+    """With `edits`, only that many of the best-ranked edits are shown. `names` and `sets` cap the others."""
+    strongest = report.tests[finding.tests[0]]
+    best = [repair for repair in finding.repairs if repair.rank == finding.repairs[0].rank]
+    shown = finding.repairs if edits is None else best[:edits]
+    remarks = list(_caveats(report, finding, max(len(best) - len(shown), 0), names))
+    evidence = wording.evidence(strongest)
+    if len(finding.tests) > 1:
+        evidence.append(f"and {count(len(finding.tests) - 1, 'related violation')}")
+    table = _edit_table(shown, report.diagnosis.adjustment, len(best), names, sets) if shown else []
+    return Story(
+        wording.claim(strongest.statement, names), wording.shape(strongest), evidence, remarks, table, shown
+    )
+
+
+def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
+    if not finding.repairs:
+        yield "No single permitted edit explains this."
+    if tied := hidden + finding.omitted:
+        yield f"Not shown: {count(tied, 'more edit')} of the best rank."
+    if not finding.checked:
+        yield "Not everything that these edits imply was tested, so some may fit worse than shown."
+    if finding.excluded:
+        edges = listed([" ".join(edge) for edge in finding.excluded], names)
+        yield f"Your time order or forbidden edges rule out what would fit better: {edges}."
+    if gaps := report.diagnosis.missingness.get(finding.tests[0]):
+        yield f"Leaving out the rows that lack {listed(gaps, names)} could by itself explain this."
+
+
+def _edit_table(
+    repairs: Sequence[Repair], adjustment: Adjustment | None, tied: int, names: int | None, sets: int | None
+) -> list[list[str]]:
+    ranked = repairs[0].rank != repairs[-1].rank
+    if ranked:
+        heading = "Edits, best first"
+    elif _fits(repairs[0]):
+        heading = "Edits that fit equally well" if tied > 1 else "The edit that fits"
+    else:
+        heading = "Edits that fit in part"
+    columns = [[heading, *map(wording.edit, repairs)]]
+    if ranked:
+        columns.append(["rank", *(str(repair.rank) for repair in repairs)])
+    if not all(map(_fits, repairs)):
+        columns.append(["fit", *map(_misfit, repairs)])
+    if adjustment:
+        columns += _consequences(repairs, adjustment.sets[:sets], names)
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _misfit(repair: Repair) -> str:
+    faults = [f"leaves {count(repair.unexplained, 'violation')}"] if repair.unexplained else []
+    if repair.new_violations:
+        faults.append(f"brings {count(repair.new_violations, 'new violation')}")
+    return ", ".join(faults) or "explains all"
+
+
+def _consequences(
+    repairs: Sequence[Repair], sets: Sequence[tuple[str, ...]], names: int | None
+) -> list[list[str]]:
+    """A column for each of the user's adjustment sets, and one for what to do where they all fail."""
+    columns = [
+        [
+            f"adjust {braces(members, names)}" if members else "no adjustment",
+            *("valid" if repair.adjustment_valid[index] else "biased" for repair in repairs),
+        ]
+        for index, members in enumerate(sets)
+    ]
+    advice = [
+        "" if any(repair.adjustment_valid[: len(sets)]) else _new_adjustment(repair, names)
+        for repair in repairs
+    ]
+    return [*columns, ["instead" if sets else "adjustment", *advice]] if any(advice) else columns
+
+
+def _new_adjustment(repair: Repair, names: int | None) -> str:
+    if not repair.adjustment_sets:
+        return "no set works"
+    members = repair.adjustment_sets[0]
+    return f"adjust {braces(members, names)}" if members else "adjust for nothing"

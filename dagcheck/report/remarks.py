@@ -1,0 +1,200 @@
+"""The labelled remarks that follow the findings. `limit` caps each list; None shows everything."""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from dagcheck.report import wording
+from dagcheck.report.findings import detectable_effects, usually_missed
+from dagcheck.report.records import Outcome
+from dagcheck.report.report import Report, strongest_first
+from dagcheck.report.text import braces, count, decimal, listed, p_is
+from dagcheck.statement import Statement
+
+Limit = int | None
+_RESULTS = {
+    "violated": "the data disagree",
+    "tolerated": "the effect is not shown to exceed the tolerance",
+    "consistent": "the data do not disagree",
+}
+
+
+def remarks(report: Report, limit: Limit = None) -> list[tuple[str, list[str]]]:
+    """Each label that has something to say, with its paragraphs."""
+    written = ((label, list(write(report, limit))) for label, write in _WRITERS.items())
+    return [(label, paragraphs) for label, paragraphs in written if paragraphs]
+
+
+def _few(limit: Limit) -> Limit:
+    """The cap for items that are whole phrases, not names."""
+    return limit and max(limit // 3, 1)
+
+
+def _first(paragraphs: list[str], limit: Limit, noun: str) -> Iterator[str]:
+    if limit is None or len(paragraphs) <= limit:
+        yield from paragraphs
+    else:
+        yield from paragraphs[: limit - 1]
+        yield f"{paragraphs[limit - 1]} ({count(len(paragraphs) - limit, f'more {noun}')})"
+
+
+def _asked(report: Report, limit: Limit) -> Iterator[str]:
+    if report.settings.statements == "custom":
+        yield from _first([_answer(outcome, limit) for outcome in report.deciding], limit, "statement")
+
+
+def _answer(outcome: Outcome, limit: Limit) -> str:
+    implied = "implies" if outcome.implied else "does not imply"
+    opening = f"{wording.notation(outcome.statement, limit)}: your graph {implied} this"
+    if outcome.status == "skipped":
+        return f"{opening}; it could not be tested."
+    return f"{opening}; {_RESULTS[outcome.status]} ({', '.join(wording.evidence(outcome))})."
+
+
+def _ungrouped(report: Report, limit: Limit) -> Iterator[str]:
+    rest = sorted((report.tests[position] for position in report.diagnosis.ungrouped), key=strongest_first)
+    if rest:
+        largest = f"{wording.notation(rest[0].statement, limit)}, {wording.evidence(rest[0])[0]}"
+        yield f"No finding covers {count(len(rest), 'violation')}. Largest: {largest}."
+
+
+def _adjustment(report: Report, limit: Limit) -> Iterator[str]:
+    adjustment = report.diagnosis.adjustment
+    if adjustment is None:
+        return
+    effect = f"the effect of {listed(adjustment.exposure, limit)} on {listed(adjustment.outcome, limit)}"
+    if not adjustment.sets:
+        yield f"In your graph, no adjustment set identifies {effect}."
+    elif adjustment.sets == ((),):
+        yield f"In your graph, {effect} needs no adjustment."
+    else:
+        sets = listed([braces(members, limit) for members in adjustment.sets], _few(limit), " or ")
+        others = ", among others" if adjustment.truncated else ""
+        yield f"For {effect}, your graph says to adjust for {sets}{others}."
+
+
+def _data(report: Report, limit: Limit) -> Iterator[str]:
+    kinds: dict[str, list[str]] = {}
+    for name, column in report.columns.items():
+        levels = f" ({column.levels})" if column.levels and column.kind != "binary" else ""
+        kinds.setdefault(column.kind, []).append(name + levels)
+    rows = count(report.n_rows, "row")
+    if report.settings.cluster:
+        rows += f", clustered by {report.settings.cluster}"
+    if report.settings.weights:
+        rows += f", weighted by {report.settings.weights}"
+    types = "; ".join(f"{kind}: {listed(names, limit)}" for kind, names in sorted(kinds.items()))
+    yield f"{rows}. {types}".rstrip()
+
+
+def _missing(report: Report, limit: Limit) -> Iterator[str]:
+    lost = [outcome.rows_lost for outcome in report.deciding if outcome.rows_lost]
+    if not lost:
+        return
+    columns = sorted(report.columns.items(), key=lambda item: -item[1].missing)
+    gaps = listed([f"{name} ({column.missing:,})" for name, column in columns if column.missing], limit)
+    rows = count(max(lost), "row") if min(lost) == max(lost) else f"{min(lost):,} to {max(lost):,} rows"
+    yield f"{count(len(lost), 'test')} lost {rows} to missing values{f' in {gaps}' if gaps else ''}."
+    if doubtful := len(report.diagnosis.missingness):
+        yield f"Leaving those rows out could explain {count(doubtful, 'violation')}."
+
+
+def _skipped(report: Report, limit: Limit) -> Iterator[str]:
+    reasons = Counter(outcome.result.reason for outcome in report.deciding if outcome.status == "skipped")
+    lines = [wording.sentence(f"{count(times, 'statement')}: {why}") for why, times in reasons.most_common()]
+    yield from _first(lines, _few(limit), "reason")
+    if replaced := sum(outcome.replaces is not None for outcome in report.deciding):
+        yield f"Another separator was tested in place of {count(replaced, 'vacuous statement')}."
+
+
+def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
+    tolerated = [outcome for outcome in report.deciding if outcome.status == "tolerated"]
+    if tolerated:
+        largest = min(tolerated, key=strongest_first)
+        yield (
+            f"{count(len(tolerated), 'effect')} detected, but not shown to exceed {report.settings.tolerance:g}. "
+            f"Largest: {wording.notation(largest.statement, limit)}, {wording.evidence(largest)[0]}."
+        )
+
+
+def _unseen(report: Report, limit: Limit) -> Iterator[str]:
+    if sizes := detectable_effects(report):
+        typical, worst = statistics.median(sizes), max(sizes)
+        weakest = f" In the weakest test, that is {decimal(worst)}." if worst > 1.25 * typical else ""
+        yield usually_missed(typical) + weakest
+    elif passed := [outcome.result.n for outcome in report.deciding if outcome.status == "consistent"]:
+        yield f"How large an effect these tests could miss, with {count(min(passed), 'row')}, is not known."
+    if pairs := report.diagnosis.untestable:
+        between = listed([f"{a} and {b}" for a, b in pairs], limit and max(limit // 2, 1), "; ")
+        yield f"No test can reach {count(len(pairs), 'missing edge')}, between {between}."
+
+
+def _engines(report: Report, limit: Limit) -> Iterator[str]:
+    if len(report.by_engine) < 2:
+        return
+    first, *others = report.by_engine
+    deciding = _rejections(report.deciding)
+    for name in others:
+        theirs = _rejections(report.by_engine[name])
+        shared = [statement for statement in theirs if statement in deciding]
+        differing = [statement for statement in shared if theirs[statement] != deciding[statement]]
+        tally = f"{name} rejects {sum(theirs.values()):,} of {count(len(theirs), 'statement')}"
+        if not differing:
+            yield f"{tally}, in agreement with {first}." if shared else f"{tally}."
+            continue
+        cases = [
+            f"{wording.notation(each, limit)} (only {name if theirs[each] else first})" for each in differing
+        ]
+        yield (
+            f"{tally}, and disagrees with {first}, which gives the verdict, on {len(differing):,}: "
+            f"{listed(cases, _few(limit), '; ')}."
+        )
+
+
+def _rejections(outcomes: list[Outcome]) -> dict[Statement, bool]:
+    return {each.statement: each.status == "violated" for each in outcomes if each.status != "skipped"}
+
+
+def _fisher(report: Report, limit: Limit) -> Iterator[str]:
+    if fisher := report.diagnosis.fisher_c:
+        yield (
+            f"C = {fisher.statistic:,.2f}, df = {fisher.df:,}, {p_is(fisher.pvalue)}. "
+            "This pools the tests; the verdict comes from them one by one."
+        )
+        if fisher.skipped:
+            yield f"C covers only part of the graph: it leaves out {count(fisher.skipped, 'skipped statement')}."
+
+
+def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
+    comparison = report.diagnosis.relabelling
+    if comparison is None:
+        return
+    as_good = round(comparison.pvalue * (comparison.graphs + 1)) - 1  # the p-value counts the user's graph
+    yield (
+        f"Not the verdict, since a wrong graph can still beat chance: of {count(comparison.graphs, 'graph')} "
+        f"with the names shuffled, {as_good:,} fit at least as well as yours ({p_is(comparison.pvalue)}), and "
+        f"{comparison.equivalent_share:.0%} imply the same statements."
+    )
+
+
+def _notes(report: Report, limit: Limit) -> Iterator[str]:
+    notes = [wording.sentence(note) for note in report.notes]
+    if report.settings.correction == "none" and len(report.tested) > 1:
+        notes.insert(0, "With no correction, a correct graph is often contradicted by chance.")
+    yield from _first(notes, limit and max(limit // 2, 1), "note")
+
+
+_WRITERS: dict[str, Callable[[Report, Limit], Iterator[str]]] = {
+    "Asked": _asked,
+    "Ungrouped": _ungrouped,
+    "Adjust": _adjustment,
+    "Data": _data,
+    "Missing": _missing,
+    "Skipped": _skipped,
+    "Tolerated": _tolerated,
+    "Unseen": _unseen,
+    "Engines": _engines,
+    "Fisher's C": _fisher,
+    "Relabelled": _relabelling,
+    "Notes": _notes,
+}

@@ -1,0 +1,141 @@
+"""The report as plain text that fits one screen."""
+
+import shutil
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+from dagcheck.report import wording
+from dagcheck.report.findings import Story, headline, story, title
+from dagcheck.report.remarks import remarks
+from dagcheck.report.report import Report, strongest_first
+from dagcheck.report.table import finding_numbers
+from dagcheck.report.text import count, printable, probability, shortened
+
+WIDTH = 110
+HEIGHT = 36
+_NARROWEST = 60
+
+
+class _Detail(NamedTuple):
+    """Caps on what is shown. None shows everything."""
+
+    findings: int | None = None
+    edits: int | None = None
+    sets: int | None = None
+    names: int | None = None
+    lines: int | None = None  # of one paragraph
+
+
+# The first of these that fits the screen is used. Tied edits go last, since they can disagree.
+_DETAILS = (
+    *(_Detail(findings, 8, 3, 12, 5) for findings in (5, 4, 3)),
+    *(_Detail(findings, 8, 3, 6, 4) for findings in (3, 2, 1)),
+    _Detail(1, 6, 2, 4, 3),
+    _Detail(1, 4, 1, 2, 2),
+    _Detail(1, 3, 1, 1, 1),
+)
+
+
+def print_report(report: Report, file: TextIO, *, verbose: bool = False) -> None:
+    width = max(min(shutil.get_terminal_size().columns, WIDTH), _NARROWEST) if file.isatty() else WIDTH
+    print(report_text(report, verbose=verbose, width=width), file=file)
+
+
+def report_text(report: Report, *, verbose: bool = False, width: int = WIDTH) -> str:
+    if verbose:
+        return "\n".join([*_summary(report, _Detail(), width), *_all_tests(report)])
+    for detail in _DETAILS:
+        lines = list(_summary(report, detail, width))
+        if len(lines) <= HEIGHT:
+            break
+    return "\n".join(lines)
+
+
+def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
+    yield from _wrap(f"{title(report)}: {headline(report)}", width)
+    findings = report.findings
+    shown = findings[: detail.findings]
+    for number, finding in enumerate(shown, 1):
+        told = story(report, finding, names=detail.names, edits=detail.edits, sets=detail.sets)
+        yield ""
+        yield from _finding(told, f"{number}. " if len(findings) > 1 else "", detail, width)
+    closing = []
+    if len(shown) < len(findings):
+        closing.append(f"{count(len(findings) - len(shown), 'more finding')}: see --verbose or --html.")
+    if any(finding.repairs for finding in shown):
+        closing.append(wording.FRESH_DATA)
+    if closing:
+        yield ""
+        yield from _wrap(" ".join(closing), width)
+    yield ""
+    yield from _remarks(report, detail, width)
+
+
+def _finding(told: Story, number: str, detail: _Detail, width: int) -> Iterator[str]:
+    indent = " " * (len(number) or 2)
+    lines = detail.lines and detail.lines + 1
+    yield from _wrap(f"{told.claim} {told.shape}", width, number, " " * len(number), lines)
+    yield from _wrap("   ".join(told.evidence), width, indent, indent)
+    if told.edits:
+        yield ""
+        yield from _table(told.edits, indent, width if detail.lines else None)
+    for remark in told.remarks:
+        yield from _wrap(remark, width, indent, indent, detail.lines)
+
+
+def _remarks(report: Report, detail: _Detail, width: int) -> Iterator[str]:
+    labelled = remarks(report, detail.names)
+    margin = max(10, *(len(label) + 2 for label, _ in labelled))
+    for label, paragraphs in labelled:
+        for index, paragraph in enumerate(paragraphs):
+            first = "" if index else label
+            yield from _wrap(paragraph, width, first.ljust(margin), " " * margin, detail.lines)
+
+
+def _all_tests(report: Report) -> Iterator[str]:
+    findings = finding_numbers(report)
+    for engine, outcomes in report.by_engine.items():
+        numbers = findings if outcomes is report.deciding else {}
+        rows = [[f"{engine} tests", "finding", "effect", "adjusted p", "n", "statement"]]
+        order = sorted(
+            enumerate(outcomes), key=lambda item: (item[1].status != "violated", strongest_first(item[1]))
+        )
+        for position, outcome in order:
+            p = "" if outcome.p_adjusted is None else probability(outcome.p_adjusted)
+            reason = f"  ({outcome.result.reason})" if outcome.result.reason else ""
+            numeric = [str(numbers.get(position, "")), wording.effect(outcome), p, f"{outcome.result.n:,}"]
+            rows.append([outcome.status, *numeric, f"{outcome.statement}{reason}"])
+        yield ""
+        yield from _table(rows, "", None)
+
+
+def _wrap(text: str, width: int, first: str = "", rest: str = "", lines: int | None = None) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        width,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_on_hyphens=False,
+        max_lines=lines,
+        placeholder=" ...",
+    )
+
+
+def _table(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Iterator[str]:
+    """Aligned columns. With a `width`, the widest cells are cut until the table fits."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
+    while width and len(indent) + sum(widths) + 3 * (len(widths) - 1) > width and max(widths) > 8:
+        widths[widths.index(max(widths))] -= 1
+    for row in cells:
+        cut = [shortened(cell, room) for cell, room in zip(row, widths, strict=True)]
+        padded = (cell + " " * (room - _columns_taken(cell)) for cell, room in zip(cut, widths, strict=True))
+        yield (indent + "   ".join(padded)).rstrip()
+
+
+def _columns_taken(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)

@@ -1,0 +1,64 @@
+"""Numbers, lists and users' names as text."""
+
+import math
+import re
+from collections.abc import Sequence
+
+# Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_SMALLEST_P = 1e-15
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would act on a terminal or a page instead of showing."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut from the middle, since long names often differ only at the end."""
+    if len(text) <= length:
+        return text
+    tail = (length - 3) // 3
+    return f"{text[: length - 3 - tail]}...{text[-tail:]}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], limit: int | None = None, separator: str = ", ") -> str:
+    """The items, or the first `limit` of them and how many are left."""
+    if limit is None or len(items) <= limit + 1:
+        return separator.join(items)
+    return f"{separator.join(items[:limit])} and {len(items) - limit:,} more"
+
+
+def braces(names: Sequence[str], limit: int | None = None) -> str:
+    return f"{{{listed(names, limit)}}}"
+
+
+def decimal(value: float) -> str:
+    """Two decimals, or as many as it takes for a small effect not to read as zero."""
+    size = abs(value)
+    digits = 2 if size >= 0.05 or size < 5e-5 else 3 if size >= 0.005 else 4
+    return f"{value:z.{digits}f}"
+
+
+def interval(bounds: tuple[float, float]) -> str:
+    return f"[{decimal(bounds[0])}, {decimal(bounds[1])}]"
+
+
+def probability(p: float) -> str:
+    if p < _SMALLEST_P:
+        return f"< {_SMALLEST_P:.0e}"
+    if p < 0.001:
+        return f"{p:.1e}".replace("e-0", "e-")
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_is(p: float) -> str:
+    return f"p {probability(p)}" if p < _SMALLEST_P else f"p = {probability(p)}"
+
+
+def finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
