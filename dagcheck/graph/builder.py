@@ -11,19 +11,21 @@ from dagcheck.graph.order import causal_order
 from dagcheck.graph.write import SERIAL_ID
 
 _ROLE_OF_MARK = {
-    **dict.fromkeys(("latent", "unobserved", "l", "u"), "latent"),
-    **dict.fromkeys(("selected", "s"), "selected"),
-    **dict.fromkeys(("exposure", "treatment", "source", "e"), "exposure"),
-    **dict.fromkeys(("outcome", "target", "o"), "outcome"),
+    **{role: role for role in ROLES},
+    "unobserved": "latent",
+    "treatment": "exposure",
 }
-_NO = {"no", "false", "0"}
+# These count only without a value: `s=1` may be a size, and DOT's `target` is a link setting.
+_ROLE_OF_SHORT_MARK = {
+    **{"l": "latent", "u": "latent", "s": "selected", "e": "exposure", "o": "outcome"},
+    **{"source": "exposure", "target": "outcome"},
+}
+_NO = {"no", "false", "0", "none"}
 
 
-def edge_mark(at_a: str, at_b: str) -> str:
-    """The mark of an edge from its two ends, each "tail", "arrow" or "circle"."""
-    left = {"tail": "", "arrow": "<", "circle": "@"}[at_a]
-    right = {"tail": "", "arrow": ">", "circle": "@"}[at_b]
-    return f"{left}-{right}" if left or right else "--"
+def check_edge_count(count: int) -> None:
+    if count > MAX_EDGES:
+        raise LimitError(f"The graph has more than {MAX_EDGES:,} edges, which is the limit.")
 
 
 class GraphBuilder:
@@ -54,11 +56,13 @@ class GraphBuilder:
         denied = value.lower() in _NO
         if key == "label":
             self._labels[name] = value
-        elif key == "observed" or key in _ROLE_OF_MARK:
-            role, holds = ("latent", denied) if key == "observed" else (_ROLE_OF_MARK[key], not denied)
-            # Only a yes or a no is a mark: DOT's `target="_blank"` is a link setting.
-            if denied or value.lower() in {"", "yes", "true", "1"}:
-                (self._roles[role].add if holds else self._roles[role].discard)(name)
+        elif key == "observed":
+            (self._roles["latent"].add if denied else self._roles["latent"].discard)(name)
+        elif key in _ROLE_OF_MARK:
+            marked = self._roles[_ROLE_OF_MARK[key]]
+            (marked.discard if denied else marked.add)(name)
+        elif key in _ROLE_OF_SHORT_MARK and not value:
+            self._roles[_ROLE_OF_SHORT_MARK[key]].add(name)
 
     def add_edge(self, a: str, mark: str, b: str) -> None:
         """Add an edge with one of dagitty's marks: `->`, `<-`, `<->`, `--`, or one with a circle (`@`)."""
@@ -68,8 +72,7 @@ class GraphBuilder:
                 "Give one MAG from its class instead, as mag { ... }: they all imply the same statements."
             )
         self._edges_written += 1
-        if self._edges_written > MAX_EDGES:
-            raise LimitError(f"The graph has more than {MAX_EDGES:,} edges, which is the limit.")
+        check_edge_count(self._edges_written)
         self.add_node(a)
         self.add_node(b)
         if mark == "<-":
@@ -77,13 +80,10 @@ class GraphBuilder:
         if a != b or mark != "<->":  # a <-> a is how path diagrams draw a variance
             self._edges[mark].add((a, b))
 
-    def add_graph(self, graph: Graph) -> None:
-        self.ancestral = graph.ancestral
-        self.notes += graph.notes
-        for node in graph.nodes:
-            self.add_node(node, dict.fromkeys(graph.roles(node), ""))
-        for edge in graph.edges():
-            self.add_edge(*edge)
+    def note(self, message: str, items: list[str]) -> None:
+        """Tell the user how these parts of the source were read, if there are any."""
+        if items:
+            self.notes.append(f"{message}: {first_few(items)}.")
 
     def build(self) -> Graph:
         if not self.nodes:
@@ -141,3 +141,8 @@ def unknown_node(name: str, nodes: Iterable[str]) -> GraphError:
     near = [repr(by_folded[match]) for match in difflib.get_close_matches(name.casefold(), by_folded)]
     hint = f" Did you mean {' or '.join(near)}?" if near else ""
     return GraphError(f"The graph has no node {name!r}.{hint}")
+
+
+def first_few(items: list[str], shown: int = 8) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(items[:shown]) + more

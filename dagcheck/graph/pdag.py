@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dagcheck.errors import GraphError
+from dagcheck.graph.builder import first_few
 from dagcheck.graph.model import Edge, Graph
 
 Neighbours = dict[str, set[str]]
@@ -57,8 +58,35 @@ def consistent_extension(graph: Graph) -> Graph:
     return replace(graph, directed=tuple(sorted(directed)), undirected=())
 
 
+def orient_compelled(graph: Graph) -> Graph:
+    """Direct the edges on which all consistent extensions agree (Meek, 1995)."""
+    extension = set(consistent_extension(graph).directed)
+    parents = neighbours(graph.nodes, [(b, a) for a, b in graph.directed])
+    lines = neighbours(graph.nodes, graph.undirected, both_ways=True)
+    adjacent = neighbours(graph.nodes, graph.directed + graph.undirected, both_ways=True)
+
+    def compelled(a: str, b: str) -> bool:
+        beside = lines[a] & parents[b]
+        return (
+            bool(parents[a] - adjacent[b])
+            or any(a in parents[c] for c in parents[b])
+            or any(beside - adjacent[c] - {c} for c in beside)
+            or any((parents[c] & lines[a]) - adjacent[b] - {b} for c in parents[b] & adjacent[a])
+        )
+
+    open_edges = extension.difference(graph.directed)
+    while found := {(a, b) for a, b in open_edges if compelled(a, b)}:
+        open_edges -= found
+        for a, b in found:
+            parents[b].add(a)
+            lines[a].remove(b)
+            lines[b].remove(a)
+    undirected = tuple((a, b) for a, b in graph.undirected if b in lines[a])
+    return replace(graph, directed=tuple(sorted(extension - open_edges)), undirected=undirected)
+
+
 def _no_extension(stuck: list[Edge]) -> GraphError:
-    shown = ", ".join(f"{a} -- {b}" for a, b in stuck[:8]) + (", ..." if len(stuck) > 8 else "")
+    shown = first_few([f"{a} -- {b}" for a, b in stuck])
     return GraphError(
         f"No DAG fits this partly directed graph (it has no consistent extension): every way of directing "
         f"{shown} makes a cycle or a new collider. Direct these edges yourself, or write the graph as "

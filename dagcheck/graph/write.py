@@ -1,6 +1,7 @@
 """Graphs as dagitty and DOT text. Whatever a node is called, its name stays text and reads back the same."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from dagcheck.quoting import quote
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 
 # Ids that tools number their nodes with. Such a node is known by its label.
 SERIAL_ID = re.compile(r"(?:n|node)?_?\d+", re.IGNORECASE)
-DOT_EDGE_ATTRIBUTES = {"->": "", "<->": "dir=both", "--": "dir=none"}
+_DOT_EDGE_ATTRIBUTES = {"->": "", "<->": "dir=both", "--": "dir=none"}
 
 _DAGITTY_BARE = re.compile(r"(?!(?:graph|node|edge|digraph|dag|pdag|mag|pag)$)[A-Za-z0-9_.]+", re.IGNORECASE)
 
@@ -20,29 +21,30 @@ def dot_id(name: str) -> str:
     return quote(name)
 
 
-def dot_node_attributes(graph: "Graph", node: str) -> list[str]:
-    """The attributes that carry a node's roles and label through a DOT file."""
-    roles = ['observed="no"' if role == "latent" else f"{role}=true" for role in graph.roles(node)]
-    return roles + _label(graph, node)
-
-
-def dot_graph_attributes(graph: "Graph") -> list[str]:
-    """The statements that carry the graph's type through a DOT file."""
-    return ['type="mag"'] if graph.ancestral else []
-
-
-def write_dot(graph: "Graph") -> str:
-    nodes = [dot_id(node) + _bracket(dot_node_attributes(graph, node)) for node in graph.nodes]
-    edges = [
-        f"{dot_id(a)} -> {dot_id(b)}{_bracket([DOT_EDGE_ATTRIBUTES[mark]])}" for a, mark, b in graph.edges()
-    ]
-    return _block("digraph", [f"{line};" for line in dot_graph_attributes(graph) + nodes + edges])
+def write_dot(
+    graph: "Graph",
+    graph_attrs: Mapping[str, str] | None = None,
+    node_attrs: Mapping[str, Mapping[str, str]] | None = None,
+) -> str:
+    """DOT text, with any further attributes for the drawing. Their values are quoted here."""
+    lines = _dot_attributes({"type": "mag"} if graph.ancestral else {}) + _dot_attributes(graph_attrs or {})
+    for node in graph.nodes:
+        roles = ['observed="no"' if role == "latent" else f"{role}=true" for role in graph.roles(node)]
+        drawing = _dot_attributes((node_attrs or {}).get(node, {}))
+        lines.append(dot_id(node) + _bracket(roles + _label(graph, node) + drawing))
+    for a, mark, b in graph.edges():
+        lines.append(f"{dot_id(a)} -> {dot_id(b)}{_bracket([_DOT_EDGE_ATTRIBUTES[mark]])}")
+    return _block("digraph", [f"{line};" for line in lines])
 
 
 def write_dagitty(graph: "Graph") -> str:
     nodes = [_dagitty_id(node) + _bracket([*graph.roles(node), *_label(graph, node)]) for node in graph.nodes]
     edges = [f"{_dagitty_id(a)} {mark} {_dagitty_id(b)}" for a, mark, b in graph.edges()]
     return _block(graph.type, nodes + edges)
+
+
+def _dot_attributes(attributes: Mapping[str, str]) -> list[str]:
+    return [f"{key}={dot_id(value)}" for key, value in attributes.items()]
 
 
 def _dagitty_id(name: str) -> str:

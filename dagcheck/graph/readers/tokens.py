@@ -50,6 +50,11 @@ def check_nesting(depth: int) -> None:
         raise LimitError(f"The graph nests brackets more than {MAX_NESTING} deep, which is the limit.")
 
 
+def check_token_count(count: int) -> None:
+    if count > MAX_TOKENS:
+        raise LimitError(f"The graph has more than {MAX_TOKENS:,} words and symbols, which is the limit.")
+
+
 class Tokens:
     """A cursor over the tokens of dagitty or DOT text."""
 
@@ -98,8 +103,7 @@ class Tokens:
 
     def _scan(self, position: int) -> Token:
         self._count += 1
-        if self._count > MAX_TOKENS:
-            raise LimitError(f"The graph has more than {MAX_TOKENS:,} words and symbols, which is the limit.")
+        check_token_count(self._count)
         while (match := _TOKEN.match(self.text, position)) and match.lastgroup == "skip":
             position = match.end()
         if match is None:
@@ -111,11 +115,11 @@ class Tokens:
             value = _standard_mark(value)
         elif value == "<":
             return self._scan_html(position)
-        elif value[0] == "-" and self.next_touches_name(position):
+        elif value[0] == "-" and self._follows_name(position):
             return Token("-", "-", position, position + 1)  # `covid-19` is not `covid` and `-19`
         return Token(value if kind == "symbol" else kind, value, position, match.end())
 
-    def next_touches_name(self, position: int) -> bool:
+    def _follows_name(self, position: int) -> bool:
         return position > 0 and self.next.end == position and self.next.is_name
 
     def _scan_html(self, start: int) -> Token:

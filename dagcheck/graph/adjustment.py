@@ -1,0 +1,133 @@
+"""Which covariates to adjust for to estimate the total effect of an exposure on an outcome.
+
+A set is valid when it holds nothing that the effect passes through or gives rise to, and separates
+exposure from outcome once the first edge of each causal path is cut (Shpitser et al., 2010; van der
+Zander et al., 2014). In a CPDAG or MAG that first edge must also be certain (Perković et al., 2018).
+
+Selected nodes count as adjusted for, so the effect is the one among the selected rows.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from dagcheck.errors import GraphError
+from dagcheck.graph.builder import unknown_node
+from dagcheck.graph.model import Edge, Graph
+from dagcheck.graph.pdag import Neighbours, consistent_extension, neighbours, orient_compelled
+from dagcheck.graph.separation import Names, Separation
+from dagcheck.statement import Statement
+
+
+def minimal_adjustment_sets(
+    graph: Graph, exposure: str | Iterable[str], outcome: str | Iterable[str]
+) -> Iterator[Names]:
+    """Every minimal valid set of observed nodes, lazily, starting with the nearest to the outcome.
+
+    One empty set means that no adjustment is needed. No set at all means that adjustment cannot work.
+    """
+    criterion = _criterion(graph, _names(graph, exposure), _names(graph, outcome))
+    if criterion is None:
+        return iter(())
+    return criterion.back_doors.set_separators(criterion.outcome, criterion.exposure, criterion.forbidden)
+
+
+def is_adjustment_set(
+    graph: Graph, exposure: str | Iterable[str], outcome: str | Iterable[str], names: str | Iterable[str]
+) -> bool:
+    """Whether adjusting for these nodes gives the total effect. A latent node cannot be adjusted for."""
+    given = _names(graph, names)
+    criterion = _criterion(graph, _names(graph, exposure), _names(graph, outcome))
+    if criterion is None or not criterion.forbidden.isdisjoint(given):
+        return False
+    return criterion.back_doors.implies(Statement(criterion.exposure, criterion.outcome, given))
+
+
+@dataclass(frozen=True)
+class _Criterion:
+    exposure: Names
+    outcome: Names
+    forbidden: set[str]
+    back_doors: Separation
+
+
+def _criterion(graph: Graph, exposure: Names, outcome: Names) -> _Criterion | None:
+    """What a valid set must do, or None where no set can be valid."""
+    _check_question(graph, exposure, outcome)
+    x, y = set(exposure), set(outcome)
+    if graph.type == "pdag":
+        if _may_start_undirected(graph, x, y):
+            return None
+        graph = consistent_extension(graph)
+    proper = [(a, b) for a, b in graph.directed if b not in x]
+    children = neighbours(graph.nodes, proper)
+    parents = neighbours(graph.nodes, [(b, a) for a, b in proper])
+    on_causal_paths = (_reach(children, x) & _reach(parents, y)) - x
+    first_edges = {(a, b) for a, b in proper if a in x and b in on_causal_paths}
+    forbidden = _reach(children, on_causal_paths) | x | y
+    if not forbidden.isdisjoint(graph.selected):
+        return None
+    if graph.ancestral and not all(_is_visible(graph, edge) for edge in first_edges):
+        return None
+    cut = replace(graph, directed=tuple(edge for edge in graph.directed if edge not in first_edges))
+    return _Criterion(exposure, outcome, forbidden.union(graph.latent), Separation(cut))
+
+
+def _names(graph: Graph, names: str | Iterable[str]) -> Names:
+    found = sorted({names} if isinstance(names, str) else set(names))
+    for name in found:
+        if name not in graph.nodes:
+            raise unknown_node(name, graph.nodes)
+    return tuple(found)
+
+
+def _check_question(graph: Graph, exposure: Names, outcome: Names) -> None:
+    if not exposure or not outcome:
+        raise GraphError("Adjustment sets need both an exposure and an outcome.")
+    if both := set(exposure) & set(outcome):
+        raise GraphError(f"{min(both)} is both an exposure and an outcome, so there is no effect to adjust.")
+    if graph.undirected and (graph.ancestral or graph.bidirected or graph.selected):
+        raise GraphError(
+            "Adjustment sets are not supported for a graph that has undirected edges and is a MAG, or has "
+            "bidirected edges or selected nodes too. Direct those edges, and draw selection as a node."
+        )
+
+
+def _reach(links: Neighbours, start: set[str]) -> set[str]:
+    found, todo = set(start), list(start)
+    while todo:
+        new = links[todo.pop()] - found
+        found |= new
+        todo += new
+    return found
+
+
+def _may_start_undirected(graph: Graph, exposure: set[str], outcome: set[str]) -> bool:
+    """Whether some DAG of the class has a causal path whose first edge the other DAGs reverse."""
+    graph = orient_compelled(graph)
+    lines = neighbours(graph.nodes, graph.undirected, both_ways=True)
+    children = neighbours(graph.nodes, graph.directed)
+    adjacent = neighbours(graph.nodes, graph.directed + graph.undirected, both_ways=True)
+    for x in exposure:
+        closed = exposure | {a for a, b in graph.directed if b == x}
+        # A path with no shortcuts can always be directed from end to end, so follow only such steps.
+        seen: set[tuple[str | None, str]] = {(None, node) for node in lines[x] - closed}
+        todo = list(seen)
+        while todo:
+            previous, node = todo.pop()
+            if node in outcome:
+                return True
+            shortcuts = set() if previous is None else adjacent[previous] | {previous}
+            steps = {(node, after) for after in (lines[node] | children[node]) - closed - shortcuts} - seen
+            seen |= steps
+            todo += steps
+    return False
+
+
+def _is_visible(graph: Graph, edge: Edge) -> bool:
+    """Whether a MAG rules out a hidden common cause beside this edge (Zhang, 2008)."""
+    a, b = edge
+    parents = neighbours(graph.nodes, [(child, parent) for parent, child in graph.directed])
+    siblings = neighbours(graph.nodes, graph.bidirected, both_ways=True)
+    colliders = _reach({node: linked & parents[b] for node, linked in siblings.items()}, {a})
+    near_b = neighbours(graph.nodes, graph.directed + graph.bidirected, both_ways=True)[b] | {b}
+    return any((parents[node] | siblings[node]) - near_b for node in colliders)

@@ -1,0 +1,130 @@
+"""Other libraries' graphs, recognised by what they hold, so that none of those libraries is imported."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dagcheck.errors import GraphError
+from dagcheck.graph.builder import GraphBuilder, check_edge_count
+from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_ends, recorded_mark
+from dagcheck.graph.readers.tables import read_pairs, read_rows
+from dagcheck.graph.readers.text import read_text
+
+_END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
+# Where a graph lives inside DoWhy's models and causal-learn's CausalGraph.
+_INNER_GRAPHS = ("_graph", "graph", "G")
+
+
+def read_object(source: Any, builder: GraphBuilder) -> None:
+    library = type(source).__module__.partition(".")[0]
+    if hasattr(source, "columns") and hasattr(source, "shape"):
+        _read_frame(source, builder)
+    elif library in ("pydot", "pygraphviz", "graphviz"):
+        read_text(str(source), builder)
+    elif hasattr(source, "is_directed") and hasattr(source, "adjacency"):
+        _read_networkx(source, builder)
+    elif hasattr(source, "get_node_names") and hasattr(source, "graph"):
+        _read_causal_learn(source, builder)
+    elif (inner := _inner_graph(source)) is not None:
+        read_object(inner, builder)
+        _add_roles(builder, source, exposure="treatment_name", outcome="outcome_name")
+    elif hasattr(source, "read"):
+        raise GraphError("Give the path of the graph's file, or its text, rather than an open file.")
+    elif isinstance(source, Mapping):
+        _read_children(source, builder)
+    elif isinstance(source, Iterable) and not isinstance(source, bytes | bytearray):
+        _read_edges(source, builder)
+    else:
+        raise GraphError(
+            f"Cannot read a graph from an object of type {type(source).__name__}. Give text, a path, a list "
+            "of edges, a data frame, or a networkx, pgmpy, DoWhy or causal-learn graph."
+        )
+
+
+def _inner_graph(source: Any) -> Any:
+    if isinstance(source, Mapping):  # what causal-learn's ges() returns
+        candidates = [source.get("G")]
+    elif isinstance(source, tuple):  # what its fci() returns
+        candidates = list(source[:1])
+    else:
+        return next((getattr(source, name) for name in _INNER_GRAPHS if hasattr(source, name)), None)
+    return next((inner for inner in candidates if hasattr(inner, "get_node_names")), None)
+
+
+def _read_networkx(source: Any, builder: GraphBuilder) -> None:
+    _check_distinct([str(node) for node in source.nodes])
+    for node, attributes in source.nodes(data=True):
+        builder.add_node(str(node), {key: str(value).strip('"') for key, value in attributes.items()})
+    _add_roles(builder, source, latent="latents", exposure="exposures", outcome="outcomes")
+    # pgmpy's PDAG stores an undirected edge as two arrows, and lists it apart.
+    undirected = {frozenset(edge) for edge in getattr(source, "undirected_edges", ())}
+    for a, b, attributes in source.edges(data=True):
+        if isinstance(marks := attributes.get("marks"), Mapping):  # pgmpy's MAG
+            builder.ancestral = True
+            mark = mark_of_ends(_END_OF_PGMPY_MARK[marks[a]], _END_OF_PGMPY_MARK[marks[b]])
+        else:
+            has_direction = source.is_directed() and frozenset((a, b)) not in undirected
+            mark = recorded_mark("->" if has_direction else "--", attributes)
+        builder.add_edge(str(a), mark, str(b))
+
+
+def _add_roles(builder: GraphBuilder, source: Any, **attribute_of_role: str) -> None:
+    for role, attribute in attribute_of_role.items():
+        for node in getattr(source, attribute, None) or ():
+            builder.add_node(str(node), {role: ""})
+
+
+def _read_causal_learn(source: Any, builder: GraphBuilder) -> None:
+    names = [str(name) for name in source.get_node_names()]
+    _check_distinct(names)
+    for name in names:
+        builder.add_node(name)
+    for i, j in zip(*source.graph.nonzero(), strict=True):
+        if i < j:
+            add_coded_edge(builder, names[i], names[j], source.graph[i, j], source.graph[j, i])
+
+
+def _read_frame(frame: Any, builder: GraphBuilder) -> None:
+    check_edge_count(len(frame))
+    header = [_cell(name) for name in frame.columns]
+    rows = [[_cell(value) for value in row] for row in frame.to_numpy().tolist()]
+    index = [_cell(name) for name in getattr(frame, "index", ())]
+    if sorted(index) == sorted(header):  # a matrix that names its rows
+        header, rows = ["", *header], [[name, *row] for name, row in zip(index, rows, strict=True)]
+    read_rows([header, *rows], builder, has_header=True)
+
+
+def _read_children(source: Mapping[Any, Any], builder: GraphBuilder) -> None:
+    """A mapping from each node to its children, as networkx takes it."""
+    for parent, children in source.items():
+        builder.add_node(str(parent))
+        single = isinstance(children, str) or not isinstance(children, Iterable)
+        for child in [children] if single else children:
+            if child is not None:
+                builder.add_edge(str(parent), "->", str(child))
+
+
+def _read_edges(source: Iterable[Any], builder: GraphBuilder) -> None:
+    if getattr(source, "ndim", 0) == 2 and len(set(source.shape)) == 1 and source.dtype.kind in "bif":  # type: ignore[attr-defined]
+        raise GraphError("A matrix needs names. Give pandas.DataFrame(matrix, index=names, columns=names).")
+    rows = []
+    for edge in source:
+        if isinstance(edge, str) or not isinstance(edge, Iterable):
+            raise GraphError(
+                f"Expected a list of edges such as [('a', 'b'), ('b', 'c')], but found {edge!r}."
+            )
+        rows.append([str(part) for part in edge if not isinstance(part, Mapping)])
+        check_edge_count(len(rows))
+    read_pairs(rows, builder)
+
+
+def _cell(value: object) -> str:
+    text = str(value).strip()
+    if value is None or text == "<NA>" or value != value:
+        return ""
+    return text.removesuffix(".0") if isinstance(value, float) else text
+
+
+def _check_distinct(names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise GraphError(f"Two nodes have the name {repeated!r}. Give each its own.")
