@@ -1,0 +1,87 @@
+"""What a column's cells are: numbers, times or categories."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dagcheck.data.column import Column
+from dagcheck.data.dataset import Floats
+from dagcheck.data.dates import parse_dates
+from dagcheck.data.labels import label, to_levels
+from dagcheck.data.notation import ANY_MISSING, fits, plain, to_float
+from dagcheck.data.numbers import parse_numbers
+from dagcheck.data.table import Coded, Raw, Times
+from dagcheck.data.wording import counted, listed
+from dagcheck.errors import DataError
+
+
+def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
+    """Finite numbers, times, or tidy levels. With `categories`, a mix of numbers and words is no error."""
+    if isinstance(raw, Times):
+        return raw
+    if not isinstance(raw, Coded):
+        return _finite(column, raw)
+    coded = without_missing(column, raw)
+    if not coded.declared:
+        try:
+            if (measured := _measurements(column, coded, required=False)) is not None:
+                return measured
+        except DataError:
+            if not categories:
+                raise
+    return to_levels(column, coded)
+
+
+def as_numbers(column: Column, raw: Raw) -> Floats:
+    """The column as numbers, whatever the source calls it. Any other cell is an error."""
+    if isinstance(raw, Coded):
+        coded = without_missing(column, raw)
+        if coded.numbers is not None:
+            return coded.spread(coded.numbers)
+        measured = _measurements(column, coded, required=True)
+        assert measured is not None
+        return measured.days if isinstance(measured, Times) else measured
+    return raw.days if isinstance(raw, Times) else _finite(column, raw)
+
+
+def without_missing(column: Column, coded: Coded) -> Coded:
+    """With the cells emptied that the user has called missing."""
+    if not (words := column.table.notation.missing):
+        return coded
+    absent = np.array([label(cell) in words for cell in coded.cells] + [True])
+    if coded.numbers is not None:
+        absent[:-1] |= np.isin(coded.numbers, _missing_numbers(column))
+    return replace(coded, codes=np.where(absent[coded.codes], -1, coded.codes))
+
+
+def _measurements(column: Column, coded: Coded, *, required: bool) -> Floats | Times | None:
+    counts = coded.counts()
+    texts = [plain(str(cell)) if count else "" for cell, count in zip(coded.cells, counts, strict=True)]
+    absent = {text: i for i, text in enumerate(texts) if text and text.casefold() in ANY_MISSING}
+    texts = ["" if text in absent else text for text in texts]
+    if not any(texts):
+        # None and NA, or - and --, with nothing else are two levels rather than an empty column.
+        return None if len(absent) > 1 and not required else np.full(len(coded.codes), np.nan)
+    measured: Floats | Times
+    if (days := parse_dates(column, coded, texts)) is not None:
+        measured = Times(coded.spread(days))
+    elif (numbers := parse_numbers(column, coded, texts, required=required)) is not None:
+        measured = _finite(column, coded.spread(numbers))
+    else:
+        return None
+    if absent:
+        column.note(f"{listed(sorted(absent))} read as missing.")
+    return measured
+
+
+def _missing_numbers(column: Column) -> list[float]:
+    return [to_float(word, ".") for word in column.table.notation.missing if fits(word, ".")]
+
+
+def _finite(column: Column, values: Floats) -> Floats:
+    absent = np.isinf(values)
+    if absent.any():
+        column.note(f"{counted(int(absent.sum()), 'infinite value')} read as missing.")
+    if codes := _missing_numbers(column):
+        absent |= np.isin(values, codes)
+    return np.where(absent, np.nan, values) if absent.any() else values

@@ -1,0 +1,215 @@
+"""CSV and its relatives. The wanted names pick the separator and the header, and pandas reads the rest."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+
+from dagcheck.data import limits
+from dagcheck.data.layout import (
+    SAMPLE_ROWS,
+    count_captions,
+    count_footers,
+    find_header,
+    is_blank,
+    left_out,
+)
+from dagcheck.data.matching import Wanted
+from dagcheck.data.notation import Notation, fits
+from dagcheck.data.records import Records, read_line, split_fields
+from dagcheck.data.table import Coded, Raw, Table, take
+from dagcheck.data.wording import counted
+from dagcheck.errors import DataError
+
+SEPARATORS = ",;\t| "
+HEAD_CHARACTERS = 2**20
+CHUNK_CELLS = 2**19
+# Among numbers these are too usual to need a note. Any other spelling takes the way through text.
+USUAL_MISSING = ["", "NA", "NaN", "nan", "N/A", "NULL", "."]
+
+
+class DelimitedTable(Table):
+    def __init__(self, text: TextIO, wanted: Wanted, notation: Notation) -> None:
+        self._text = text
+        lines = self._head()
+        if is_blank([line.strip() for line in lines]):
+            raise DataError("The data file is empty.")
+        separator, rows, ends, position = _find_layout(lines, wanted)
+        header, below = rows[position], rows[position + 1 :]
+        captions = count_captions(below)
+        sample = [row for row in below[captions:] if not is_blank(row)]
+        self._skipped_lines = ends[position + captions]
+        body = "".join(lines[self._skipped_lines :])
+        quoted = lines[ends[position] - 1].startswith('"')
+        bare_na = (
+            quoted and '"NA"' not in body and re.search(r"(^|[,;\t ])NA([,;\t ]|$)", body, re.M) is not None
+        )
+        super().__init__(
+            _aligned(header, sample, row_names=quoted and body.startswith('"')),
+            replace(notation, sample=sample, separator=separator, bare_na=bare_na),
+        )
+        for caption in range(position + 1, position + 1 + captions):
+            self.notes.append(left_out(f"line {ends[caption]}", rows[caption], "units or descriptions"))
+        self._records = Records(separator, len(self.header), self._skipped_lines + 1)
+        self._kept = np.arange(0)
+
+    def _head(self) -> list[str]:
+        lines: list[str] = []
+        size = 0
+        while len(lines) < SAMPLE_ROWS and (size < HEAD_CHARACTERS or len(lines) < 10):
+            if not (line := read_line(self._text)):
+                break
+            lines.append(line)
+            size += len(line)
+        return lines
+
+    def _body(self) -> TextIO:
+        self._text.seek(0)
+        for _ in range(self._skipped_lines):
+            read_line(self._text)
+        return self._text
+
+    def place(self, row: int) -> str:
+        return f"line {self._records.line(int(self._kept[row]))}"
+
+    def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
+        count = self._survey()
+        limits.check_cells(count, len(columns))
+        self._kept = np.delete(np.arange(count), [record for record in self._records.blank if record < count])
+        if not len(self._kept):
+            return [np.empty(0) for _ in columns]
+        decimal = self.notation.decimal_for(".") or ","
+        worded = {i for i in columns if i in identifiers or not self._starts_with_numbers(i, decimal)}
+        raws = self._parse(columns, worded, count, decimal)
+        if late := [i for i in columns if i not in raws]:
+            raws |= self._parse(late, late, count, decimal)
+        ordered = (raws.pop(i) for i in columns)
+        return list(ordered) if len(self._kept) == count else [take(raw, self._kept) for raw in ordered]
+
+    def _survey(self) -> int:
+        """The number of records above any footer, once all of them are known to be whole."""
+        records = self._records
+        records.survey(self._body())
+        last = list(records.last)
+        footers = last[len(last) - count_footers([row for _, row in last], self.notation.sample) :]
+        count = footers[0][0] if footers else records.count
+        if records.ragged and (records.ragged[0][0] < count or self._text.read(1)):
+            record, fields = records.ragged[0]
+            fix = (
+                f"Put quotes around any value that contains {records.separator!r}."
+                if fields > records.width
+                else "Give every row all its fields, even the empty ones."
+            )
+            raise DataError(
+                f"The row at line {records.line(record)} has {counted(fields, 'field')}, "
+                f"but the header has {records.width}. {fix}"
+            )
+        self.notes += [
+            left_out(f"line {records.line(at)}", row, "a total or a footnote") for at, row in footers
+        ]
+        return count
+
+    def _starts_with_numbers(self, position: int, decimal: str) -> bool:
+        """A guess from the first rows, which saves reading the file twice."""
+        cells = {row[position] for row in self.notation.sample[:20] if position < len(row)}
+        return all(fits(cell.strip(), decimal) for cell in cells.difference(USUAL_MISSING))
+
+    def _parse(
+        self, columns: Sequence[int], worded: Collection[int], count: int, decimal: str
+    ) -> dict[int, Raw]:
+        """The `worded` columns as text, and those of the others that hold nothing but plain numbers.
+
+        Chunks go straight to their final place, so memory stays near the size of the result.
+        """
+        numbers = {i: np.empty(count) for i in columns if i not in worded}
+        codes = {i: np.empty(count, dtype=np.intp) for i in worded}
+        cells: dict[int, dict[str, int]] = {i: {} for i in worded}
+        start = 0
+        for chunk in self._chunks(columns, worded, count, decimal):
+            rows = slice(start, start + len(chunk))
+            for i, series in zip(columns, (series for _, series in chunk.items()), strict=True):
+                if i in worded:
+                    local, distinct = pd.factorize(series.to_numpy())
+                    known = cells[i]
+                    codes[i][rows] = np.array(
+                        [known.setdefault(cell, len(known)) for cell in distinct] + [-1]
+                    )[local]
+                elif i in numbers and series.dtype.kind in "iuf":
+                    numbers[i][rows] = series.to_numpy()
+                else:
+                    numbers.pop(i, None)
+            start = rows.stop
+        if start != count:
+            raise DataError(f"Only {start:,} of {count:,} rows could be read. Look for a stray quote.")
+        return {**numbers, **{i: Coded(codes[i], list(cells[i])) for i in worded}}
+
+    def _chunks(
+        self, columns: Sequence[int], worded: Collection[int], count: int, decimal: str
+    ) -> Iterator[pd.DataFrame]:
+        width = len(self.header)
+        try:
+            with pd.read_csv(
+                self._body(),
+                sep=self._records.separator,
+                header=None,
+                names=range(width),
+                index_col=False,
+                usecols=columns,
+                dtype=dict.fromkeys(worded, object) or None,
+                decimal=decimal,
+                keep_default_na=False,
+                na_values={i: [""] if i in worded else USUAL_MISSING for i in columns},
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                nrows=count,
+                chunksize=max(CHUNK_CELLS // width, 200),
+                low_memory=False,
+            ) as reader:
+                yield from reader
+        except pd.errors.ParserError as error:
+            raise DataError(f"The table cannot be read: {error}") from None
+
+
+def _find_layout(lines: list[str], wanted: Wanted) -> tuple[str, list[list[str]], list[int], int]:
+    """The separator, the rows that it gives, the line on which each ends, and the position of the header."""
+    layouts = []
+    for separator in sorted(SEPARATORS, key=lambda mark: mark == " " or mark not in lines[0]):
+        rows, ends = [], []
+        reader = split_fields(lines, separator)
+        with suppress(csv.Error):  # the survey will name the line
+            for row in reader:
+                rows.append(row)
+                ends.append(reader.line_num)
+        if not rows:
+            continue
+        limits.check_columns(len(rows[0]))
+        share, position = find_header(rows, wanted)
+        width = len(rows[position])
+        # A title may name every node too, but the rows under it do not have a field for each of its words.
+        even = 2 * sum(abs(len(row) - width) <= 1 for row in rows[position:]) > len(rows) - position
+        layouts.append(
+            ((even and width > 1, share, separator != " ", width), separator, rows, ends, position)
+        )
+        if share == 1 and even and separator != " ":
+            return layouts[-1][1:]
+    if not layouts:
+        raise DataError("The first line of the table cannot be read. Look for a quote that is never closed.")
+    return max(layouts, key=lambda layout: (layout[0][1] > 0 and layout[1] != " ", *layout[0]))[1:]
+
+
+def _aligned(header: list[str], sample: list[list[str]], *, row_names: bool) -> list[str]:
+    """The header with as many fields as the rows have, where the difference has an innocent cause."""
+    width = Counter(map(len, sample)).most_common(1)[0][0] if sample else len(header)
+    if width < len(header) and is_blank(header[width:]):
+        return header[:width]
+    if width > len(header) and all(is_blank(row[len(header) :]) for row in sample):
+        return header + [""] * (width - len(header))
+    if width == len(header) + 1 and row_names:  # R's write.table gives them no header
+        return ["", *header]
+    return header

@@ -1,0 +1,211 @@
+"""Which columns each node stands for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
+
+from dagcheck.data.dataset import Floats
+from dagcheck.data.notation import folded
+from dagcheck.data.wording import counted, listed, shown
+from dagcheck.errors import DataError, UsageError
+
+Groups = Mapping[str, str | Sequence[object]]
+
+# Fewer numbered columns than this are not taken for a curve: temp_1 is a clearer sign than x1.
+FEWEST_POINTS = 3
+FEWEST_JOINED_POINTS = 10
+MOST_SUGGESTIONS = 50  # finding near matches is slow, and a wrong file needs none
+_NUMBERED = re.compile(r"(.*?)([_. -]?)(-?\d+(?:\.\d+)?)")
+
+
+def loose(name: str) -> str:
+    """A name without the differences that nobody means: case, padding, and space against underscore."""
+    return re.sub(r"(?<=\w)[_. -](?=\w)", "_", folded(name))
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The names that a check looks for. They tell a reader which row is the header."""
+
+    nodes: tuple[str, ...]
+    groups: Groups
+    design: Mapping[str, str]  # "cluster" and "weights", to their columns
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        names = [node for node in self.nodes if node not in self.groups] + list(self.design.values())
+        for members in self.groups.values():
+            names += (
+                re.split(r"[:,]|[_. -]?[*?].*", members) if isinstance(members, str) else map(str, members)
+            )
+        return {loose(name) for name in names} - {""}
+
+    def found_in(self, row: Iterable[str]) -> float:
+        """The share of the names that a row holds, alone or as the stem of numbered columns."""
+        cells = {cell for cell in row if len(cell) < 500}
+        missed = self._keys - set(map(loose, cells))
+        if missed:
+            missed -= {loose(found[1]) for cell in cells if (found := _NUMBERED.fullmatch(cell.strip()))}
+        return 1 - len(missed) / max(len(self._keys), 1)
+
+
+class Header:
+    """A table's column names, searchable as users write them."""
+
+    def __init__(self, names: Sequence[str], notes: list[str]) -> None:
+        self.names = [name.strip() for name in names]
+        self._written = names
+        self._notes = notes
+        self._exact = _positions(self.names)
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        return _positions(map(loose, self.names))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._exact or loose(name) in self._loose
+
+    def find(self, name: str, taken: Iterable[int] = ()) -> int | None:
+        """The column of this name, or else the only one that differs in case or padding and is not taken."""
+        fitting = self._exact.get(name.strip()) or sorted({*self._loose.get(loose(name), ())} - {*taken})
+        if len(fitting) > 1:
+            places = ", ".join(f"{shown(self._written[i])} (column {i + 1})" for i in fitting[:6])
+            raise DataError(
+                f"The header has duplicate columns for {shown(name)}: {places}. Rename or remove all but one."
+            )
+        if fitting and self._written[fitting[0]] != name:
+            self._notes.append(f"{shown(name)} is read from the column {shown(self._written[fitting[0]])}.")
+        return fitting[0] if fitting else None
+
+    def require(self, name: str, role: str) -> int:
+        if (position := self.find(name)) is None:
+            raise DataError(f"The table has no column {shown(name)} for {role}{self.suggest(name)}.")
+        return position
+
+    def suggest(self, name: str, taken: Iterable[int] = ()) -> str:
+        from difflib import get_close_matches
+
+        key, used = loose(name), set(taken)
+        free = {other: self.names[at[0]] for other, at in self._loose.items() if other and at[0] not in used}
+        near = [other for other in free if key in other.split("_") or (len(key) > 2 and key in other)]
+        near = list(dict.fromkeys(get_close_matches(key, list(free)[:5000], cutoff=0.65) + near))[:3]
+        return f" (did you mean {' or '.join(shown(free[other]) for other in near)}?)" if near else ""
+
+    def exact(self, names: Iterable[str]) -> set[int]:
+        return {position for name in names for position in self._exact.get(name.strip(), ())}
+
+    def numbered(self, stem: str, taken: set[int]) -> list[int]:
+        """The columns like stem_1, stem_2, ..., if there are enough and no node has claimed one."""
+        found = self._stems.get(loose(stem), {})
+        fewest = FEWEST_POINTS if all(found.values()) else FEWEST_JOINED_POINTS
+        return list(found) if len(found) >= fewest and taken.isdisjoint(found) else []
+
+    @cached_property
+    def _stems(self) -> dict[str, dict[int, str]]:
+        stems: dict[str, dict[int, str]] = defaultdict(dict)
+        for position, name in enumerate(self.names):
+            if found := _NUMBERED.fullmatch(name):
+                stems[loose(found[1])][position] = found[2]
+        return stems
+
+    def grid(self, positions: Sequence[int]) -> Floats:
+        """The numbers that end the columns' names, or 1, 2, ... if those do not tell the columns apart."""
+        parts = [found for i in positions if (found := _NUMBERED.fullmatch(self.names[i]))]
+        points = [float(found[3]) for found in parts]
+        if len(set(points)) == len(positions) and len({loose(found[1]) for found in parts}) == 1:
+            return np.array(points)
+        return np.arange(1.0, len(positions) + 1)
+
+
+def _positions(names: Iterable[str]) -> dict[str, list[int]]:
+    positions = defaultdict(list)
+    for position, name in enumerate(names):
+        positions[name].append(position)
+    return dict(positions)
+
+
+def match_nodes(header: Header, wanted: Wanted) -> dict[str, list[int]]:
+    """The columns of each node, or one error for all the nodes that have none."""
+    matched = {
+        node: _group(header, node, wanted.groups[node]) for node in wanted.nodes if node in wanted.groups
+    }
+    singles = sorted(set(wanted.nodes) - set(matched))
+    exact = header.exact(singles)
+    owners: dict[int, str] = {}
+    for node in singles:
+        if (position := header.find(node, exact)) is not None:
+            if position in owners:
+                raise DataError(
+                    f"The nodes {listed([owners[position], node])} both fit the column "
+                    f"{shown(header.names[position])}. If they are one variable, spell them alike."
+                )
+            owners[position] = node
+            matched[node] = [position]
+    taken = {position for positions in matched.values() for position in positions}
+    for node in singles:
+        if node not in matched and (positions := header.numbered(node, taken)):
+            matched[node] = _each_once(header, positions)
+            taken.update(positions)
+    if unmatched := [node for node in singles if node not in matched]:
+        raise DataError(_unmatched_message(header, unmatched, taken))
+    return {node: matched[node] for node in wanted.nodes}
+
+
+def _group(header: Header, node: str, members: str | Sequence[object]) -> list[int]:
+    role = f"the group {shown(node)}"
+    if not isinstance(members, str):
+        positions = [header.require(str(member), role) for member in members]
+    elif members in header:
+        positions = [header.require(members, role)]
+    elif "," in members:
+        positions = [at for part in members.split(",") for at in _group(header, node, part.strip())]
+    elif ":" in members:
+        first, last = sorted(header.require(end.strip(), role) for end in members.split(":", 1))
+        positions = _span(header, first, last)
+    else:
+        positions = [i for i, name in enumerate(header.names) if fnmatchcase(folded(name), folded(members))]
+    if not positions:
+        raise DataError(f"No column fits {shown(members)} for {role}{header.suggest(node)}.")
+    if len(set(positions)) < len(positions):
+        raise UsageError(f"A column is named twice in {role}.")
+    return _each_once(header, positions)
+
+
+def _span(header: Header, first: int, last: int) -> list[int]:
+    """temp_1:temp_9 goes by number, wherever those columns stand. Other ranges go by position."""
+    parts = [_NUMBERED.fullmatch(name) for name in header.names]
+    start, end = parts[first], parts[last]
+    if not (start and end and start[1] == end[1]):
+        return list(range(first, last + 1))
+    low, high = sorted((float(start[3]), float(end[3])))
+    return [
+        i
+        for i, found in enumerate(parts)
+        if found and found[1] == start[1] and low <= float(found[3]) <= high
+    ]
+
+
+def _each_once(header: Header, positions: list[int]) -> list[int]:
+    """The positions, once it is certain that none of them has a duplicate header."""
+    for position in positions:
+        header.find(header.names[position])
+    return positions
+
+
+def _unmatched_message(header: Header, unmatched: list[str], taken: set[int]) -> str:
+    lines = [f"The table has no column for {counted(len(unmatched), 'node')}:"]
+    for i, node in enumerate(unmatched):
+        lines.append(f"  {node!r}{header.suggest(node, taken) if i < MOST_SUGGESTIONS else ''}")
+    unused = [name for i, name in enumerate(header.names) if name and i not in taken]
+    if unused:
+        lines.append(f"Columns that no node uses: {listed(unused, most=12)}.")
+    lines.append(
+        "Rename the node or the column. If a node was not measured, mark it as latent with "
+        f"--latent {shown(unmatched[0])} (latent= in Python), or with [latent] in a dagitty graph."
+    )
+    return "\n".join(lines)
