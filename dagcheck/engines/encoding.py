@@ -6,6 +6,8 @@ import numpy as np
 
 from dagcheck.data.dataset import Floats, Variable
 
+COLLINEAR = 1e-12  # a variance this small, relative to the largest, is rounding error
+
 
 def indicators(values: Floats) -> Floats:
     """One 0/1 column for each value that occurs."""
@@ -36,3 +38,15 @@ def response(variable: Variable) -> Floats:
         columns = indicators(variable.values)
         return columns[:, 1:] if columns.shape[1] == 2 else columns
     return standardised(variable.values).reshape(len(variable.values), -1)
+
+
+def principal_axes(matrix: Floats, smallest: float) -> tuple[Floats, Floats]:
+    """Orthonormal axes for the rows of `matrix`, and the sum of squares along each, largest first.
+
+    Axes under `smallest` times the largest are left out. Only the smaller Gram matrix is formed.
+    """
+    wide = matrix.shape[1] > len(matrix)
+    values, vectors = np.linalg.eigh(matrix @ matrix.T if wide else matrix.T @ matrix)
+    kept = np.flatnonzero(values > smallest * values.max(initial=0.0))[::-1]
+    values, vectors = values[kept], vectors[:, kept]
+    return (matrix.T @ vectors / np.sqrt(values) if wide else vectors), values

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dagcheck.data.dataset import Floats, Ints, Variable
-from dagcheck.engines.encoding import response
+from dagcheck.engines.encoding import COLLINEAR, principal_axes, response
 from dagcheck.errors import EngineError, UsageError
 
 Learner = Any  # one of LEARNERS, or a scikit-learn regressor, classifier or pipeline
@@ -130,7 +130,7 @@ def _predictions(model: Any, method: str, features: Floats) -> Floats:
 class Regression:
     """Estimates of the mean of each target column: call it with features to get a matrix."""
 
-    means: Floats  # one row for each model's output, or the only prediction when there is no model
+    means: Floats  # a classifier's targets for each class; otherwise the prediction when there is no model
     models: tuple[Any, ...] = ()
     classifier: bool = False
 
@@ -208,9 +208,13 @@ def residualise(
     weights: Floats | None = None,
 ) -> tuple[Floats, dict[str, float]]:
     """The residuals of `variables` side by side, and each variable's R squared."""
-    blocks, quality = [], {}
-    for variable in variables:
-        targets = response(variable)
-        blocks.append(targets - cross_fit(learner, features, targets, folds, rng, weights))
-        quality[variable.name] = fit_quality(targets, blocks[-1], weights)
-    return np.hstack(blocks), quality
+    responses = [response(variable) for variable in variables]
+    blocks = [part - cross_fit(learner, features, part, folds, rng, weights) for part in responses]
+    quality = {
+        variable.name: fit_quality(part, block, weights)
+        for variable, part, block in zip(variables, responses, blocks, strict=True)
+    }
+    targets, residuals = np.hstack(responses), np.hstack(blocks)
+    # Where the targets cannot vary (indicators add up to 1), a residual would be fitting error alone.
+    axes, _ = principal_axes(targets - targets.mean(axis=0), COLLINEAR)
+    return (residuals if axes.shape[1] == len(axes) else residuals @ axes @ axes.T), quality

@@ -1,0 +1,130 @@
+"""Chi-square and G tests, added up over the strata of the conditioning set."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from dagcheck.data.dataset import Dataset, Floats, Ints, Variable
+from dagcheck.engines import guards
+from dagcheck.engines.base import Engine, Plan, Sample
+from dagcheck.engines.contingency import SparseNull, expected_counts, g_statistic, pearson_statistic
+from dagcheck.engines.determinism import cell_codes
+from dagcheck.engines.effects import chi_square_log_tail
+from dagcheck.engines.evidence import Estimate, evidence
+from dagcheck.engines.result import CIResult, Untestable
+from dagcheck.options import one_of
+from dagcheck.statement import Statement
+
+MAX_NUMERIC_LEVELS = 20
+MAX_CELLS = 5_000_000
+MIN_EXPECTED = 5
+MAX_BIAS = 0.25  # of the classical statistic, in standard deviations
+
+
+@dataclass(frozen=True)
+class ChiSquare(Engine):
+    """For categories only. `statistic` is "pearson" or "g".
+
+    The chi-square distribution is wrong for both when strata are sparse. Those statements get the G
+    statistic, with a tail worked out from the tables' margins.
+    """
+
+    statistic: Literal["pearson", "g"] = "pearson"
+
+    name: ClassVar[str] = "chisq"
+    supports: ClassVar[frozenset[str]] = frozenset({"tolerance"})
+
+    def __post_init__(self) -> None:
+        one_of("statistic", self.statistic, ("pearson", "g"))
+
+    def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
+        guards.refuse_columns(
+            self.name,
+            guards.variables_of(data, statements),
+            _is_continuous,
+            f"It needs categories, not continuous columns or counts with over {MAX_NUMERIC_LEVELS} values. "
+            "Use the default engine or, if these are codes, set their type to nominal.",
+        )
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        sample = guards.testable(sample)
+        stacks = _tables(*(_cells(part, sample.n) for part in (sample.given, sample.x, sample.y)))
+        shapes = np.array([tables.shape for tables in stacks]) - [0, 1, 1]
+        df = int(shapes.prod(axis=1).sum())
+        sparse = _is_sparse(stacks, df)
+        if sparse:
+            null = SparseNull(stacks)
+            statistic, log_pvalue = null.statistic, null.log_tail()
+            _, mean, variance = null.cumulants(0.0)
+        else:
+            statistic = sum(map(g_statistic if self.statistic == "g" else pearson_statistic, stacks))
+            log_pvalue, mean = chi_square_log_tail(statistic, df), df
+        # Cramer's V, pooled over the strata.
+        error = sum(float(tables.sum()) * (min(tables.shape[1:]) - 1) for tables in stacks) ** -0.5
+        estimate = Estimate(error * math.sqrt(max(statistic - mean + df, 0)), error, error, df)
+        details = {
+            "statistic": "g" if sparse else self.statistic,
+            "sparse": sparse,
+            "strata": int(shapes[:, 0].sum()),
+        }
+        return evidence(
+            log_pvalue, statistic, sample.n, estimate, sample.plan.tolerance, "categories", details
+        )
+
+
+def _is_continuous(variable: Variable) -> bool:
+    if variable.kind == "count":
+        return guards.distinct_count(variable) > MAX_NUMERIC_LEVELS
+    return variable.kind in ("continuous", "curve")
+
+
+def _cells(variables: Sequence[Variable], n: int) -> Ints:
+    """A code for each combination of levels, from the rarest to the commonest."""
+    if not variables:
+        return np.zeros(n, dtype=int)
+    codes = cell_codes([variable.values for variable in variables])
+    # Breaking ties by first appearance keeps the labels of the levels out of the result.
+    first = np.full(codes.max() + 1, n)
+    np.minimum.at(first, codes, np.arange(n))
+    return np.argsort(np.lexsort([first, np.bincount(codes)]))[codes]
+
+
+def _within(strata: Ints, codes: Ints) -> tuple[Ints, Ints]:
+    """Each row's place among the levels that its stratum has, and how many each stratum has."""
+    levels = codes.max() + 1
+    present, places = np.unique(strata * levels + codes, return_inverse=True)
+    counts = np.bincount(present // levels)
+    return places - (np.cumsum(counts) - counts)[strata], counts
+
+
+def _tables(strata: Ints, x: Ints, y: Ints) -> list[Floats]:
+    """The strata's tables without empty rows or columns, in a stack for each shape of 2 by 2 or more."""
+    (rows, heights), (columns, widths) = _within(strata, x), _within(strata, y)
+    sizes = heights * widths
+    if sizes[np.minimum(heights, widths) > 1].sum() > MAX_CELLS:
+        raise Untestable(f"its tables have more than {MAX_CELLS:,} cells")
+    order = np.lexsort([widths, heights])
+    starts = np.empty_like(sizes)
+    starts[order] = np.cumsum(sizes[order]) - sizes[order]
+    counts = np.bincount(starts[strata] + rows * widths[strata] + columns, minlength=sizes.sum()).astype(
+        float
+    )
+    shapes, repeats = np.unique(np.column_stack([heights, widths]), axis=0, return_counts=True)
+    pieces = np.split(counts, np.cumsum(shapes.prod(axis=1) * repeats)[:-1])
+    stacks = [
+        piece.reshape(-1, *shape) for piece, shape in zip(pieces, shapes, strict=True) if shape.min() > 1
+    ]
+    if not stacks:
+        raise Untestable("the two sides never both vary within a stratum")
+    return stacks
+
+
+def _is_sparse(stacks: list[Floats], df: int) -> bool:
+    if any(expected_counts(tables).min() < MIN_EXPECTED for tables in stacks):
+        return True
+    # Each table's statistic runs high by about df / n, which adds up over very many strata.
+    bias = sum(math.prod(np.subtract(t.shape[1:], 1)) * (1 / (t.sum(axis=(1, 2)) - 1)).sum() for t in stacks)
+    return bool(bias > MAX_BIAS * math.sqrt(2 * df))

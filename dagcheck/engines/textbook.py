@@ -1,0 +1,79 @@
+"""The generalised covariance measure as published: regress both sides, then test the residual products."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from dagcheck.data.dataset import Dataset, Ints
+from dagcheck.engines import guards
+from dagcheck.engines.base import Engine, Plan, Sample
+from dagcheck.engines.covariance import STATISTICS, Statistic, gcm
+from dagcheck.engines.encoding import COLLINEAR, design_matrix
+from dagcheck.engines.learners import Learner, check_learner, fold_labels, residualise
+from dagcheck.engines.result import CIResult
+from dagcheck.engines.units import Units
+from dagcheck.options import one_of, whole_number
+from dagcheck.statement import Statement
+
+
+@dataclass(frozen=True)
+class TextbookGCM(Engine):
+    """Finds trends and differences between categories, and is only as good as its `learner`.
+
+    `folds` of 0 or 1 fits and tests on the same rows. `guarded=False` gives the published statistic exactly,
+    without the protection for small samples and rare categories.
+    """
+
+    learner: Learner = "auto"
+    folds: int = 5
+    statistic: Statistic = "quadratic"
+    guarded: bool = True
+
+    name: ClassVar[str] = "gcm"
+    supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
+
+    def __post_init__(self) -> None:
+        check_learner(self.learner)
+        whole_number("folds", self.folds)
+        one_of("statistic", self.statistic, STATISTICS)
+
+    def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
+        sides = guards.variables_of(data, [s for s in statements if s.given], sides_only=True)
+        check_learner(self.learner, weighted=data.weights is not None, targets=sides)
+        guards.refuse_many_levels(self.name, data, statements)
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        sample = guards.testable(sample)
+        units = Units(sample.n, sample.weights, sample.clusters, self.guarded)
+        guards.require_room(sample.n, sum(map(guards.width, sample.given)))
+        features = design_matrix(sample.given, sample.n)
+        folds = sample_folds(sample, self.folds, rng)
+        (rx, x_fit), (ry, y_fit) = (
+            residualise(self.learner, features, side, folds, rng, sample.weights)
+            for side in (sample.x, sample.y)
+        )
+        require_left_over(sample, x_fit | y_fit)
+        result = gcm(rx, ry, units, sample.plan.tolerance, self.statistic, rng)
+        return described(result, sample, r_squared=x_fit | y_fit)
+
+
+def sample_folds(sample: Sample, folds: int, rng: np.random.Generator) -> Ints:
+    """Fold labels for a sample's regressions. A plain mean needs no cross-fitting."""
+    return fold_labels(sample.n, max(folds, 1) if sample.given else 1, rng, sample.clusters)
+
+
+def require_left_over(sample: Sample, r_squared: dict[str, float]) -> None:
+    """Raise `Untestable` if the regressions leave nothing of one side but rounding error."""
+    for side in (sample.x, sample.y):
+        if all(r_squared[variable.name] > 1 - COLLINEAR for variable in side):
+            raise guards.fixed_error([v.name for v in side], [v.name for v in sample.given])
+
+
+def described(result: CIResult, sample: Sample, **details: object) -> CIResult:
+    """The result with more details, and with its shape if a side is nominal: a sign means nothing there."""
+    nominal = any(variable.kind == "nominal" for variable in sample.x + sample.y)
+    return replace(
+        result, shape="categories" if nominal else result.shape, details={**result.details, **details}
+    )
