@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from dagcheck.graph.implications import KINDS
+from dagcheck.options import CORRECTIONS, fraction, one_of, whole_number
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -20,3 +23,13 @@ class Settings:
     order: tuple[tuple[str, ...], ...] = ()  # tiers in time order: no repair points to an earlier tier
     forbid: tuple[tuple[str, str, str], ...] = ()  # edges that no repair may make, as ("a", "->", "b")
     relabel: int = 0  # how many randomly relabelled graphs to compare with
+    reading: Mapping[str, Any] = field(default_factory=dict)  # options for reading the table, as JSON values
+
+    def __post_init__(self) -> None:
+        if self.statements != "custom":
+            one_of("statements", self.statements, KINDS)
+        one_of("correction", self.correction, CORRECTIONS)
+        fraction("alpha", self.alpha)
+        fraction("tolerance", self.tolerance, zero_allowed=True)
+        whole_number("seed", self.seed)
+        whole_number("relabel", self.relabel)

@@ -24,3 +24,8 @@ ENGINES = {
 def engine_class(name: str) -> type["Engine"]:
     module, class_name = ENGINES[one_of("engine", name, ENGINES)]
     return getattr(import_module(module), class_name)
+
+
+def engine_names(text: str) -> list[str]:
+    """The names in a list such as "gcm,linear"."""
+    return list(dict.fromkeys(one_of("engine", name.strip(), ENGINES) for name in text.split(",")))

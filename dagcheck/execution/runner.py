@@ -1,7 +1,7 @@
 """Testing many statements with one engine."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dagcheck.data.dataset import Dataset
@@ -35,14 +35,18 @@ class Runner:
         self._confirmed: dict[Statement, tuple[float, CIResult]] = {}  # with the threshold that was used
 
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
-        """A result for each statement. Provisional p-values at or under `confirm_below` are confirmed."""
+        """A result for each statement. Provisional p-values at or under `confirm_below` are confirmed.
+
+        At 0 the results are the screen's own, whatever has been confirmed before.
+        """
         keys = [statement.canonical() for statement in statements]
         new = self._batches({key for key in keys if key not in self._screened}, "screen")
         self._screened.update(
             self._execute([Task(self.engine, self.plan, batch) for batch in new], "Testing")
         )
-        if confirm_below > 0:
-            self._confirm({key for key in keys if self._in_doubt(key, confirm_below)}, confirm_below)
+        if not confirm_below:
+            return [self._screened[key] for key in keys]
+        self._confirm({key for key in keys if self._in_doubt(key, confirm_below)}, confirm_below)
         return [self._latest(key)[1] for key in keys]
 
     def _latest(self, key: Statement) -> tuple[float, CIResult]:
@@ -58,7 +62,7 @@ class Runner:
             Task(self.engine, plan, batch, tuple(self._screened[key] for key in batch))
             for batch in self._batches(keys, "confirm")
         ]
-        for key, result in self._execute(tasks, "Confirming"):
+        for key, result in self._execute(tasks, "Confirming").items():
             self._confirmed[key] = (threshold, result)
 
     def _batches(self, keys: set[Statement], step: str) -> list[tuple[Statement, ...]]:
@@ -70,11 +74,15 @@ class Runner:
             return [(key,) for group in groups.values() for key in group]
         return [tuple(group) for group in groups.values()]
 
-    def _execute(self, tasks: Sequence[Task], doing: str) -> Iterator[tuple[Statement, CIResult]]:
-        if not tasks:
-            return
-        total = sum(len(task.statements) for task in tasks)
-        with progress_bar(f"{doing} ({self.engine.name})", total, self._progress) as advance:
-            for task, results in self._workers.run(tasks):
-                advance(len(results))
-                yield from zip(task.statements, results, strict=True)
+    def _execute(self, tasks: Sequence[Task], doing: str) -> dict[Statement, CIResult]:
+        finished: dict[Statement, CIResult] = {}
+
+        def deliver(task: Task, results: list[CIResult]) -> None:
+            finished.update(zip(task.statements, results, strict=True))
+            show(len(finished))
+
+        if tasks:
+            total = sum(len(task.statements) for task in tasks)
+            with progress_bar(f"{doing} ({self.engine.name})", total, self._progress) as show:
+                self._workers.run(tasks, deliver)
+        return finished

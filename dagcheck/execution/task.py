@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -36,8 +36,9 @@ class Task:
         result = answer if isinstance(answer, CIResult) else self._result_from(answer, statement, data)
         if result.skipped:
             return result if math.isnan(result.pvalue) else replace(result, pvalue=math.nan)
-        pvalues = [result.pvalue, result.pvalue_beyond if self.plan.tolerance else result.pvalue]
-        for pvalue in pvalues:
+        if not self.plan.tolerance and result.pvalue_beyond is not None:
+            result = replace(result, pvalue_beyond=None)
+        for pvalue in [result.pvalue, result.pvalue_beyond] if self.plan.tolerance else [result.pvalue]:
             if pvalue is None:
                 raise EngineError(f"The {self.engine.name} engine gave no pvalue_beyond for {statement}.")
             if math.isnan(pvalue):
@@ -59,8 +60,16 @@ class Task:
         return CIResult(float(pvalue), statistic, int(data.complete(statement.names).sum()))
 
 
+Deliver = Callable[[Task, list[CIResult]], None]
+
+
 class Workers(Protocol):
     """Whatever runs tasks on one table."""
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, list[CIResult]]]:
-        """Each task with its results, in any order."""
+    def run(self, tasks: Sequence[Task], deliver: Deliver) -> None:
+        """Hand each task with its results to `deliver`, in any order."""
+
+
+def portable(data: Dataset) -> Dataset:
+    """The table without the encodings that engines have cached on it, for sending to another process."""
+    return replace(data, variables={name: replace(variable) for name, variable in data.variables.items()})

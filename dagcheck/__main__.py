@@ -1,0 +1,69 @@
+"""The command as a process: what only the owner of a process may set, and Ctrl-C."""
+
+import gc
+import io
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from typing import NoReturn
+
+INTERRUPTED = 130
+GRACE_SECONDS = 1.0
+
+
+def run() -> NoReturn:
+    try:
+        _prepare()
+        from dagcheck.cli import main
+
+        status = main()
+    except KeyboardInterrupt:
+        _stop()
+    gc.freeze()  # spares the search for garbage among everything that is about to be freed
+    sys.exit(status)
+
+
+def _prepare() -> None:
+    # Tasks use one thread each, so these pools would only take time to start.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"
+    # Imports and long lists of statements make many objects and almost no garbage.
+    gc.set_threshold(100_000)
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    threading.Thread(target=_watch, args=_wakeup_sockets(), daemon=True).start()
+
+
+def _wakeup_sockets() -> tuple[socket.socket, socket.socket]:
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.fileno())
+    return receiver, sender
+
+
+def _watch(receiver: socket.socket, _sender: socket.socket) -> None:
+    """Python raises KeyboardInterrupt only between calls, and one call into a library can take minutes."""
+    while receiver.recv(1)[0] != signal.SIGINT:
+        pass
+    time.sleep(GRACE_SECONDS)
+    _stop()
+
+
+def _stop() -> NoReturn:
+    """Leave at once: a normal exit would wait for the workers, and for threads in the middle of a test."""
+    if processes := sys.modules.get("multiprocessing"):
+        for worker in processes.active_children():
+            worker.terminate()
+    try:
+        os.write(2, b"\x1b[?25h\n" * os.isatty(2) + b"dagcheck: Interrupted.\n")  # the bar hides the cursor
+    finally:
+        os._exit(INTERRUPTED)
+
+
+if __name__ == "__main__":
+    run()

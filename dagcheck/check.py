@@ -1,0 +1,101 @@
+"""The pipeline: from a graph and a table to a report."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from dagcheck.asked import Tests, asked_statements
+from dagcheck.data.dataset import Dataset
+from dagcheck.data.load import load_dataset
+from dagcheck.diagnose.constraints import ForbidOption, OrderOption, parse_forbidden, parse_order
+from dagcheck.diagnose.diagnose import diagnose
+from dagcheck.engines.base import Plan
+from dagcheck.engines.learners import Learner
+from dagcheck.engines.selection import (
+    EngineChoice,
+    choose_engines,
+    describe,
+    engine_options,
+    require_suitable,
+)
+from dagcheck.execution.runner import Runner
+from dagcheck.execution.threads import single_threaded
+from dagcheck.execution.workers import open_workers
+from dagcheck.family import run_family
+from dagcheck.graph.read import read_graph
+from dagcheck.options import Names, as_names, job_count, seed_from
+from dagcheck.reading import Reading, loader_options
+from dagcheck.report.correction import strictest_level
+from dagcheck.report.report import Column, Report
+from dagcheck.settings import Settings
+
+
+def check(
+    graph: object,
+    data: object,
+    *,
+    engine: EngineChoice | Sequence[EngineChoice] = "gcm",
+    learner: Learner = "auto",
+    statements: str = "pairs",
+    test: Tests = None,
+    alpha: float = 0.05,
+    correction: str = "holm",
+    tolerance: float = 0.0,
+    latent: Names = (),
+    exposure: Names = (),
+    outcome: Names = (),
+    order: OrderOption = None,
+    forbid: ForbidOption = None,
+    relabel: int = 0,
+    rng: int | np.random.Generator | None = 0,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    progress: bool = False,
+    **reading: Unpack[Reading],
+) -> Report:
+    """Test what `graph` (text, a path or a graph object) implies against `data` (a frame or a path).
+
+    The keywords are the options of the command, with `rng` for `--seed` and `n_jobs` for `--jobs`.
+    """
+    loading, jobs = loader_options(reading, check.__annotations__), job_count(n_jobs)
+    cluster, weights = reading.get("cluster"), reading.get("weights")
+    model = read_graph(graph, latent=as_names(latent), exposure=as_names(exposure), outcome=as_names(outcome))
+    asked, kind = asked_statements(model, statements, test)
+    engines = choose_engines(engine, learner, tolerance=tolerance or None, cluster=cluster, weights=weights)
+    settings = Settings(
+        engines=tuple(engines),
+        engine_options={label: engine_options(each) for label, each in engines.items()},
+        learner=describe(learner),
+        statements=kind,
+        alpha=alpha,
+        correction=correction,
+        tolerance=tolerance,
+        seed=seed_from(rng),
+        cluster=cluster,
+        weights=weights,
+        order=parse_order(order, model),
+        forbid=parse_forbidden(forbid, model),
+        relabel=relabel,
+        reading=describe({key: value for key, value in reading.items() if key not in ("cluster", "weights")}),
+    )
+    table = load_dataset(data, model.observed, **loading)
+    plan = Plan(settings.seed, tolerance, strictest_level(len(asked), correction, alpha))
+    for each in engines.values():
+        require_suitable(each, table, asked, plan)
+
+    with open_workers(table, jobs, scheduler) as workers, single_threaded():
+        runners = {
+            label: Runner(table, each, plan, workers, progress=progress) for label, each in engines.items()
+        }
+        families = [run_family(model, asked, label, runner, settings) for label, runner in runners.items()]
+        diagnosis = diagnose(model, families[0], runners[settings.engines[0]], settings)
+    tests = tuple(outcome for family in families for outcome in family)
+    return Report(model, settings, tests, diagnosis, table.n_rows, _columns(table), model.notes + table.notes)
+
+
+def _columns(table: Dataset) -> dict[str, Column]:
+    return {
+        name: Column(variable.kind, len(variable.levels) or None, table.n_rows - int(variable.observed.sum()))
+        for name, variable in sorted(table.variables.items())
+    }

@@ -1,0 +1,124 @@
+"""Where the command's reports go. A file is replaced whole or not at all, and an input never."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dagcheck.errors import UsageError
+
+STDOUT = "-"
+
+
+def checked_outputs(outputs: Mapping[str, str], inputs: Mapping[str, str | int]) -> dict[str, str]:
+    """Each format's destination, once it is known to be safe to write. An input is a path or a descriptor."""
+    taken = {_identity(source): f"the {role}" for role, source in inputs.items()}
+    checked: dict[str, str] = {}
+    for form, written in outputs.items():
+        path = os.path.expanduser(written)
+        identity = _identity(1 if path == STDOUT else path)
+        if path != os.devnull:
+            # A terminal or a socket can be both standard input and standard output.
+            shared_stream = path == STDOUT and not os.path.isfile(1) and STDOUT not in checked.values()  # type: ignore[arg-type]
+            if identity in taken and not shared_stream:
+                place = "standard output" if path == STDOUT else written
+                raise UsageError(f"--{form} cannot write to {place}: that is already {taken[identity]}.")
+            taken[identity] = f"the --{form} report"
+            if identity == _identity(1):
+                path = STDOUT
+        if path != STDOUT:
+            with _explained(form, path):
+                _probe(path)
+        checked[form] = path
+    return checked
+
+
+def write_outputs(texts: Mapping[str, str], destinations: Mapping[str, str]) -> None:
+    """Write every file beside its destination first, so that a full disk replaces none of them."""
+    staged: list[tuple[str, Path, Path]] = []
+    try:
+        for form, path in destinations.items():
+            if path != STDOUT:
+                with _explained(form, path):
+                    if _is_stream(path):
+                        Path(path).write_bytes(_encoded(texts[form]))
+                        continue
+                    target = Path(path).resolve()
+                    staged.append((form, _beside(target, form), target))
+                    _stage(_encoded(texts[form]), *staged[-1][1:])
+        for form, temporary, target in staged:
+            with _explained(form, str(target)):
+                temporary.replace(target)
+    finally:
+        for _, temporary, _ in staged:
+            temporary.unlink(missing_ok=True)
+    for form, path in destinations.items():
+        if path == STDOUT:
+            with standard_output():
+                sys.stdout.buffer.write(_encoded(texts[form]))
+
+
+@contextmanager
+def standard_output() -> Iterator[None]:
+    """A reader that stops early, such as `head`, is no error and does not change the exit status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more at exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise UsageError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def _identity(place: str | int) -> object:
+    """Equal for two names of one file, links included, whether or not it exists yet."""
+    with suppress(OSError, ValueError):
+        status = os.stat(place)
+        return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(place)) if isinstance(place, str) else place
+
+
+def _is_stream(path: str) -> bool:
+    """A device or a named pipe, which must be written to and not replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _probe(path: str) -> None:
+    if not os.path.basename(path) or os.path.isdir(path):
+        raise OSError("that is a folder, not a file" if path else "the name is empty")
+    with suppress(FileNotFoundError):
+        os.stat(path)  # raises for a name that is too long, or a loop of links
+        if not os.access(path, os.W_OK):
+            raise OSError("the file is read-only")
+    if not _is_stream(path):
+        temporary = _beside(Path(path).resolve(), "probe")
+        if not temporary.parent.exists():
+            raise OSError(f"the folder {temporary.parent} does not exist")
+        temporary.touch(exist_ok=False)
+        temporary.unlink()
+
+
+def _beside(target: Path, label: str) -> Path:
+    return target.with_name(f".dagcheck-{os.urandom(6).hex()}.{label}")
+
+
+def _stage(content: bytes, temporary: Path, target: Path) -> None:
+    with temporary.open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, temporary)
+        file.write(content)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+@contextmanager
+def _explained(form: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"--{form} cannot write to {path}: {error.strerror or error}.") from None
