@@ -63,7 +63,7 @@ def _why_inconclusive(report: Report) -> str:
 
 
 def detectable_effects(report: Report) -> list[float]:
-    """For each statement that was not found violated, the smallest effect that its test would usually find."""
+    """For each statement not found violated, the smallest effect that its test would usually find."""
     known = report.diagnosis.detectable
     return [
         min(known[position], 1.0)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from dagcheck.graph.model import Graph
+from dagcheck.graph.separation import Separation
+from dagcheck.report import wording
 from dagcheck.report.document import FORMAT, json_text, statement_record
 from dagcheck.report.table import csv_text
 from dagcheck.report.text import count, printable
-from dagcheck.report.wording import KINDS, NOTHING_IMPLIED, capitalised
 from dagcheck.statement import Statement
 
 
@@ -16,27 +18,54 @@ from dagcheck.statement import Statement
 class Listing:
     graph: Graph
     statements: Sequence[Statement]
-    kind: str = "pairs"
+    kind: str = "pairs"  # "custom" if the user named the statements, which the graph then need not imply
+
+    @cached_property
+    def _implied(self) -> list[bool]:
+        if self.kind != "custom":
+            return [True] * len(self.statements)
+        return list(map(Separation(self.graph).implies, self.statements))
 
     @property
     def headline(self) -> str:
+        statements = count(len(self.statements), "statement")
+        if self.kind == "custom":
+            return f"Your graph implies {sum(self._implied):,} of the {statements} that you named."
         if not self.statements:
-            return capitalised(NOTHING_IMPLIED)
-        return f"Your graph implies {count(len(self.statements), 'statement')} ({KINDS[self.kind]})."
+            return wording.capitalised(wording.NOTHING_IMPLIED)
+        return f"Your graph implies {statements} ({wording.KINDS[self.kind]})."
 
     def __str__(self) -> str:
-        return "\n".join([self.headline, *(printable(str(statement)) for statement in self.statements)])
+        lines = list(map(str, self.statements))
+        if self.kind == "custom":
+            lines = [
+                wording.implied(each, holds) + "."
+                for each, holds in zip(self.statements, self._implied, strict=True)
+            ]
+        notes = [f"Note: {wording.sentence(note)}" for note in self.graph.notes]
+        return "\n".join(map(printable, [self.headline, *lines, *notes]))
 
     def to_dict(self) -> dict[str, Any]:
-        implications = [statement_record(statement) for statement in self.statements]
-        return {"format": FORMAT, "graph": self.graph.to_dict(), "implications": implications}
+        records = list(zip(map(statement_record, self.statements), self._implied, strict=True))
+        implications = [record for record, implied in records if implied]
+        document = {"format": FORMAT, "graph": self.graph.to_dict(), "implications": implications}
+        if self.kind == "custom":
+            document["not_implied"] = [record for record, implied in records if not implied]
+        return document
 
     def to_json(self) -> str:
         return json_text(self.to_dict())
 
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header, and a row for each statement."""
+        rows = [[", ".join(part) for part in (each.x, each.y, each.given)] for each in self.statements]
+        if self.kind != "custom":
+            return ["x", "y", "given"], rows
+        answers = zip(rows, self._implied, strict=True)
+        return ["x", "y", "given", "implied"], [[*row, str(implied)] for row, implied in answers]
+
     def to_csv(self) -> str:
-        rows = ([", ".join(part) for part in (each.x, each.y, each.given)] for each in self.statements)
-        return csv_text(["x", "y", "given"], rows)
+        return csv_text(*self.table())
 
     def to_dot(self) -> str:
         return self.graph.to_dot()

@@ -44,8 +44,7 @@ def _asked(report: Report, limit: Limit) -> Iterator[str]:
 
 
 def _answer(outcome: Outcome, limit: Limit) -> str:
-    implied = "implies" if outcome.implied else "does not imply"
-    opening = f"{wording.notation(outcome.statement, limit)}: your graph {implied} this"
+    opening = wording.implied(outcome.statement, outcome.implied, limit)
     if outcome.status == "skipped":
         return f"{opening}; it could not be tested."
     return f"{opening}; {_RESULTS[outcome.status]} ({', '.join(wording.evidence(outcome))})."
@@ -112,7 +111,8 @@ def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
     if tolerated:
         largest = min(tolerated, key=strongest_first)
         yield (
-            f"{count(len(tolerated), 'effect')} detected, but not shown to exceed {report.settings.tolerance:g}. "
+            f"{count(len(tolerated), 'effect')} detected, "
+            f"but not shown to exceed {report.settings.tolerance:g}. "
             f"Largest: {wording.notation(largest.statement, limit)}, {wording.evidence(largest)[0]}."
         )
 
@@ -162,18 +162,18 @@ def _fisher(report: Report, limit: Limit) -> Iterator[str]:
             "This pools the tests; the verdict comes from them one by one."
         )
         if fisher.skipped:
-            yield f"C covers only part of the graph: it leaves out {count(fisher.skipped, 'skipped statement')}."
+            yield f"C covers only part of the graph: {count(fisher.skipped, 'statement')} had no test."
 
 
 def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
     comparison = report.diagnosis.relabelling
     if comparison is None:
         return
-    as_good = round(comparison.pvalue * (comparison.graphs + 1)) - 1  # the p-value counts the user's graph
+    as_good = sum(share <= comparison.violated_share for share in comparison.relabelled_shares)
     yield (
         f"Not the verdict, since a wrong graph can still beat chance: of {count(comparison.graphs, 'graph')} "
-        f"with the names shuffled, {as_good:,} fit at least as well as yours ({p_is(comparison.pvalue)}), and "
-        f"{comparison.equivalent_share:.0%} imply the same statements."
+        f"with the names shuffled, {as_good:,} fit at least as well as yours ({p_is(comparison.pvalue)}), "
+        f"and {comparison.equivalent_share:.0%} imply the same statements."
     )
 
 

@@ -28,6 +28,11 @@ def strongest_first(outcome: Outcome) -> tuple[float, float]:
     return -abs(finite(outcome.result.effect) or 0.0), 1.0 if outcome.p_value is None else outcome.p_value
 
 
+def violations_first(outcome: Outcome) -> tuple[bool, bool, tuple[float, float]]:
+    """The order in which tests are shown: violations, then the rest by effect, then those skipped."""
+    return outcome.status != "violated", outcome.status == "skipped", strongest_first(outcome)
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """What the data say about a graph. Print it, or write it out with one of the `to_` methods."""

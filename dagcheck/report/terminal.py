@@ -2,16 +2,15 @@
 
 import shutil
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TextIO
 
 from dagcheck.report import wording
 from dagcheck.report.findings import Story, headline, story, title
 from dagcheck.report.remarks import remarks
-from dagcheck.report.report import Report, strongest_first
+from dagcheck.report.report import Report, violations_first
 from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import count, printable, probability, shortened
+from dagcheck.report.text import columns_taken, count, printable, probability, shortened
 
 WIDTH = 110
 HEIGHT = 36
@@ -99,14 +98,12 @@ def _all_tests(report: Report) -> Iterator[str]:
     for engine, outcomes in report.by_engine.items():
         numbers = findings if outcomes is report.deciding else {}
         rows = [[f"{engine} tests", "finding", "effect", "adjusted p", "n", "statement"]]
-        order = sorted(
-            enumerate(outcomes), key=lambda item: (item[1].status != "violated", strongest_first(item[1]))
-        )
+        order = sorted(enumerate(outcomes), key=lambda item: violations_first(item[1]))
         for position, outcome in order:
             p = "" if outcome.p_adjusted is None else probability(outcome.p_adjusted)
             reason = f"  ({outcome.result.reason})" if outcome.result.reason else ""
-            numeric = [str(numbers.get(position, "")), wording.effect(outcome), p, f"{outcome.result.n:,}"]
-            rows.append([outcome.status, *numeric, f"{outcome.statement}{reason}"])
+            numeric = [str(numbers.get(position, "")), wording.effect(outcome), p, wording.rows_used(outcome)]
+            rows.append([wording.status(outcome), *numeric, f"{outcome.statement}{reason}"])
         yield ""
         yield from _table(rows, "", None)
 
@@ -126,16 +123,10 @@ def _wrap(text: str, width: int, first: str = "", rest: str = "", lines: int | N
 def _table(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Iterator[str]:
     """Aligned columns. With a `width`, the widest cells are cut until the table fits."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(columns_taken, column)) for column in zip(*cells, strict=True)]
     while width and len(indent) + sum(widths) + 3 * (len(widths) - 1) > width and max(widths) > 8:
         widths[widths.index(max(widths))] -= 1
     for row in cells:
         cut = [shortened(cell, room) for cell, room in zip(row, widths, strict=True)]
-        padded = (cell + " " * (room - _columns_taken(cell)) for cell, room in zip(cut, widths, strict=True))
+        padded = (cell + " " * (room - columns_taken(cell)) for cell, room in zip(cut, widths, strict=True))
         yield (indent + "   ".join(padded)).rstrip()
-
-
-def _columns_taken(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
@@ -20,6 +21,13 @@ def shortened(text: str, length: int) -> str:
         return text
     tail = (length - 3) // 3
     return f"{text[: length - 3 - tail]}...{text[-tail:]}"
+
+
+def columns_taken(text: str) -> int:
+    """The width of the text, in which an East Asian character counts twice."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
 def count(number: int, noun: str) -> str:

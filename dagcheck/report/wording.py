@@ -1,8 +1,9 @@
 """The sentences about one statement, test or edit. `limit` caps a list of names; None shows them all."""
 
 from dagcheck.diagnose.model import Repair
+from dagcheck.graph.model import Graph
 from dagcheck.report.records import Outcome
-from dagcheck.report.text import decimal, finite, interval, listed, p_is
+from dagcheck.report.text import count, decimal, finite, interval, listed, p_is
 from dagcheck.statement import Statement
 
 KINDS = {
@@ -10,7 +11,6 @@ KINDS = {
     "all-minimal": "every minimal separator of each separable pair",
     "basis": "each node against its predecessors jointly, given its parents",
     "shipley": "each non-adjacent pair, given the parents of both",
-    "custom": "named by the user",
 }
 CORRECTIONS = {
     "holm": "Holm",
@@ -35,6 +35,26 @@ def notation(statement: Statement, limit: int | None = None) -> str:
     return str(Statement(*((listed(names, limit),) if names else () for names in parts)))
 
 
+def typeset(statement: Statement, limit: int | None = None) -> str:
+    return notation(statement, limit).replace(" _||_ ", " \N{UP TACK} ", 1)
+
+
+def status(outcome: Outcome) -> str:
+    return (
+        "rejected, but not implied"
+        if outcome.status == "violated" and not outcome.implied
+        else outcome.status
+    )
+
+
+def implied(statement: Statement, holds: bool, limit: int | None = None) -> str:
+    return f"{notation(statement, limit)}: your graph {'implies' if holds else 'does not imply'} this"
+
+
+def size(graph: Graph) -> str:
+    return f"{count(len(graph.nodes), 'node')}, {count(sum(1 for _ in graph.edges()), 'edge')}"
+
+
 def claim(statement: Statement, limit: int | None = None) -> str:
     x, y = listed(statement.x, limit), listed(statement.y, limit)
     if len(statement.x) == len(statement.y) == 1:
@@ -45,13 +65,23 @@ def claim(statement: Statement, limit: int | None = None) -> str:
     return f"Your graph says {pair}{given}."
 
 
+def culprits(outcome: Outcome) -> Statement:
+    """The statement, narrowed to its strongest pair if it is a joint test and the engine names one."""
+    statement, pair = outcome.statement, outcome.result.details.get("pair")
+    if isinstance(pair, tuple) and len(pair) == 2 and set(pair) < {*statement.x, *statement.y}:
+        return Statement(pair[:1], pair[1:], statement.given)
+    return statement
+
+
 def shape(outcome: Outcome) -> str:
     """How the two sides of a rejected statement are related."""
-    statement, result = outcome.statement, outcome.result
-    effect = finite(result.effect)
-    if result.shape == "trend" and effect and len(statement.x) == len(statement.y) == 1:
-        return "They rise together." if effect > 0 else "One falls as the other rises."
-    return _SHAPES.get(result.shape or "", "The data show that they are related.")
+    narrowed, kind, sign = culprits(outcome), outcome.result.shape, finite(outcome.effect)
+    words = _SHAPES.get(kind or "", "The data show that they are related.")
+    if kind == "trend" and sign and len(narrowed.x) == len(narrowed.y) == 1:
+        words = "They rise together." if sign > 0 else "One falls as the other rises."
+    if narrowed != outcome.statement:
+        return f"The strongest pair is {narrowed.x[0]} and {narrowed.y[0]}. {words}"
+    return words
 
 
 def effect(outcome: Outcome) -> str:
@@ -67,8 +97,11 @@ def evidence(outcome: Outcome) -> list[str]:
     parts = [f"effect {size}"] if size else []
     if outcome.p_adjusted is not None:
         parts.append(f"adjusted {p_is(outcome.p_adjusted)}")
-    lost = f" ({outcome.rows_lost:,} lost)" if outcome.rows_lost else ""
-    return [*parts, f"n = {outcome.result.n:,}{lost}"]
+    return [*parts, f"n = {rows_used(outcome)}"]
+
+
+def rows_used(outcome: Outcome) -> str:
+    return f"{outcome.result.n:,}" + (f" ({outcome.rows_lost:,} lost)" if outcome.rows_lost else "")
 
 
 def edit(repair: Repair) -> str:

@@ -1,0 +1,35 @@
+"""The annotated graph.
+
+In DOT every line between two nodes is an edge to whatever reads the file next. So findings are marked on
+their nodes and spelled out in the caption, and the file still holds exactly the user's graph.
+"""
+
+import textwrap
+
+from dagcheck.graph.write import write_dot
+from dagcheck.report import wording
+from dagcheck.report.findings import headline, story, title
+from dagcheck.report.report import Report
+from dagcheck.report.text import printable
+
+_MARKED = {"color": "#b5330b", "penwidth": "2.5"}
+
+
+def annotated_dot(report: Report) -> str:
+    caption = [f"{title(report)}: {headline(report)}"]
+    numbers: dict[str, list[str]] = {}
+    for number, finding in enumerate(report.findings, 1):
+        told = story(report, finding, names=8, edits=8, sets=0)
+        caption.append(f"{number}. {told.claim} {told.shape} ({', '.join(told.evidence)})")
+        if told.edits:
+            caption.append(f"{told.edits[0][0]}: {'; '.join(map(wording.edit, told.repairs))}.")
+        caption += told.remarks
+        strongest = wording.culprits(report.tests[finding.tests[0]])
+        for node in strongest.x + strongest.y:
+            numbers.setdefault(node, []).append(str(number))
+    if any(finding.repairs for finding in report.findings):
+        caption.append(wording.FRESH_DATA)
+    # Graphviz reads character entities in a label.
+    lines = (line.replace("&", "&amp;") for text in caption for line in textwrap.wrap(printable(text), 100))
+    marks = {node: _MARKED | {"xlabel": f"finding {', '.join(found)}"} for node, found in numbers.items()}
+    return write_dot(report.graph, {"label": "\n".join(lines), "labelloc": "b", "fontsize": "11"}, marks)

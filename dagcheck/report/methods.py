@@ -1,0 +1,114 @@
+"""The methods paragraph: what was done, with the settings and versions that reproduce it."""
+
+from collections.abc import Iterator
+
+from dagcheck.report import wording
+from dagcheck.report.document import versions
+from dagcheck.report.report import Report
+from dagcheck.report.text import count
+
+_GCM = "the generalised covariance measure (Shah and Peters 2020)"
+_ENGINES = {
+    "gcm": f"{_GCM} in its textbook form",
+    "cci": "a permutation test of held-out predictive performance, adapted from Thorjussen et al. (2024)",
+    "cci-paper": "the permutation test of held-out predictive performance of Thorjussen et al. (2024)",
+    "pcm": "the projected covariance measure (Lundborg, Kim, Shah and Samworth)",
+    "ghcm": "the generalised Hilbertian covariance measure (Lundborg, Shah and Peters)",
+    "kci": "the kernel conditional independence test",
+    "linear": "a test of partial correlation, which assumes linear relations",
+    "multinomial": "a test between nested multinomial regressions",
+    "chisq": "a stratified test of contingency tables",
+}
+_DEFAULT_ENGINE = (
+    f"{_GCM} on the residuals of a ridge smoother, looking for trends, curves, changes in spread and "
+    "interactions. A conditional result that would reject was tested again with gradient-boosted residuals, "
+    "and the larger p-value kept; the other p-values are lower bounds"
+)
+_CONTROLS = {
+    "holm": "Holm's method, which holds the family-wise error rate",
+    "bonferroni": "Bonferroni's method, which holds the family-wise error rate",
+    "bh": "the Benjamini-Hochberg method, which aims to hold the false discovery rate",
+    "by": "the Benjamini-Yekutieli method, which holds the false discovery rate",
+}
+
+
+def methods(report: Report) -> str:
+    parts = (_statements(report), _tests(report), _decisions(report), _software(report))
+    return " ".join(sentence for part in parts for sentence in part)
+
+
+def _statements(report: Report) -> Iterator[str]:
+    graph, kind = report.graph, report.settings.statements
+    latent = f", {len(graph.latent):,} latent" if graph.latent else ""
+    rows = count(report.n_rows, "row")
+    yield f"We checked a causal graph ({wording.size(graph)}{latent}) against {rows} of data."
+    asked = count(
+        sum(not outcome.replaces for outcome in report.deciding), "conditional independence statement"
+    )
+    if kind == "custom":
+        implied = sum(outcome.implied for outcome in report.deciding)
+        yield f"We chose {asked}, of which the graph implies {implied:,}."
+    else:
+        yield f"The graph implies {asked} ({wording.KINDS[kind]})."
+    if skipped := sum(outcome.status == "skipped" for outcome in report.deciding):
+        yield f"We left out {skipped:,} that could not be tested."
+    if added := sum(outcome.replaces is not None for outcome in report.deciding):
+        yield f"We added {added:,} with another separator, where the first one fixed a variable."
+
+
+def _tests(report: Report) -> Iterator[str]:
+    if not report.tests:
+        return
+    settings = report.settings
+    first, *others = report.by_engine
+    yield f"Statements were tested with {_engine(report, first)}."
+    for label in others:
+        yield f"For comparison, as a separate family, they were also tested with {_engine(report, label)}."
+    if any(outcome.rows_lost for outcome in report.tests):
+        yield "Each test used the rows that were complete for its own variables."
+    if settings.weights:
+        yield f"Rows were weighted by {settings.weights}."
+    if settings.cluster:
+        yield f"The tests allowed for clustering by {settings.cluster}."
+
+
+def _engine(report: Report, label: str) -> str:
+    name = label.partition("#")[0]
+    options = report.settings.engine_options.get(label, {})
+    # The textbook form has the same name, and only it has the option `guarded`.
+    if name == "gcm" and options.get("learner", "auto") == "auto" and "guarded" not in options:
+        return _DEFAULT_ENGINE
+    chosen = ", ".join(f"{option} = {value}" for option, value in options.items() if value is not None)
+    return _ENGINES.get(name, f"the custom test {name}") + (f", with {chosen}" if chosen else "")
+
+
+def _decisions(report: Report) -> Iterator[str]:
+    if not report.tests:
+        return
+    settings, diagnosis = report.settings, report.diagnosis
+    if settings.correction == "none":
+        yield f"Each test was judged at level {settings.alpha:g}, with no correction for their number."
+    else:
+        yield f"P-values were adjusted by {_CONTROLS[settings.correction]} at {settings.alpha:g}."
+    if any(outcome.effect is not None for outcome in report.deciding):
+        yield "Effects are on the scale of a partial correlation, with unadjusted 95% intervals."
+    if settings.tolerance:
+        yield f"Only an effect shown to exceed {settings.tolerance:g} counted as a violation."
+    if diagnosis.detectable:
+        yield "Detectable effects are those found with 80% power after correction."
+    if any(finding.repairs for finding in report.findings):
+        yield "Violations were grouped by the single edits that explain them, which is exploratory."
+        if settings.order:
+            yield f"Edits respected the time order {' < '.join(', '.join(tier) for tier in settings.order)}."
+        if settings.forbid:
+            yield f"No edit could make {', '.join(' '.join(edge) for edge in settings.forbid)}."
+    if diagnosis.fisher_c:
+        yield "Fisher's C is minus twice the sum of the log p-values."
+    if diagnosis.relabelling:
+        graphs = count(diagnosis.relabelling.graphs, "relabelled graph")
+        yield f"The share of statements rejected before correction was compared with {graphs} (Eulig et al.)."
+
+
+def _software(report: Report) -> Iterator[str]:
+    ours, *others = (f"{package} {version}" for package, version in versions().items())
+    yield f"We used {ours} with seed {report.settings.seed} ({', '.join(others)})."
