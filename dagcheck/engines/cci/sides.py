@@ -1,0 +1,43 @@
+"""Which side of a statement to predict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from dagcheck.data.dataset import Floats, Variable
+from dagcheck.engines.encoding import indicators, principal_axes
+
+Side = tuple[Variable, ...]
+
+
+def preferred_side(sides: Sequence[Side], given: Sequence[Variable]) -> Side:
+    """The side with fewer variables, then the one most correlated with a conditioning variable.
+
+    That is the paper's rule, which keeps the predictors from being correlated with each other. It is applied
+    to ranks, and ties go to categories and then by name, so neither units nor argument order matter.
+    """
+    if len(sides) == 1:
+        return sides[0]
+    others = [_axes(variable) for variable in given]
+
+    def order(side: Side) -> tuple[int, float, bool, list[str]]:
+        own = [_axes(variable) for variable in side]
+        closest = max((np.linalg.norm(a.T @ b, 2) for a in own for b in others if a.size and b.size), default=0)
+        numeric = not all(variable.categorical for variable in side)
+        return len(side), -round(float(closest), 9), numeric, sorted(variable.name for variable in side)
+
+    return min(sides, key=order)
+
+
+def mid_ranks(values: Floats) -> Floats:
+    """Ranks scaled to lie between 0 and 1. Ties share their middle rank."""
+    return np.asarray((pd.Series(values).rank().to_numpy() - 0.5) / len(values))
+
+
+def _axes(variable: Variable) -> Floats:
+    """Orthonormal columns, whose products give canonical correlations."""
+    columns = indicators(variable.values) if variable.kind == "nominal" else mid_ranks(variable.values)[:, None]
+    centred = columns - columns.mean(axis=0)
+    axes, squares = principal_axes(centred, 1e-9)
+    return centred @ axes / np.sqrt(squares)

@@ -1,0 +1,100 @@
+"""The kernel conditional independence test (Zhang, Peters, Janzing and Schölkopf 2011), in low rank.
+
+Each Gaussian kernel is replaced by a randomly pivoted Cholesky factor, so time and memory are linear in the rows. The
+statistic is then the squared norm of the covariance between two sets of residual features.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from dagcheck.data.dataset import Floats, Ints
+from dagcheck.engines import guards
+from dagcheck.engines.base import Engine, Sample
+from dagcheck.engines.covariance import ghcm
+from dagcheck.engines.encoding import design_matrix
+from dagcheck.engines.result import CIResult
+from dagcheck.engines.ridge import Ridge
+from dagcheck.engines.units import Units
+from dagcheck.errors import UsageError
+from dagcheck.options import whole_number
+
+# A factor is complete when no row lacks more than this share of its kernel value with itself.
+TOLERANCE = 1e-4
+MEDIAN_PAIRS = 5000
+# The conditioning kernel is narrower than the others, so that it can fit whatever they can express.
+CONDITIONING_WIDTH = 0.5
+SIDE_RANK_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class KCI(Engine):
+    """Kernel widths are `width` times the median distance. `rank` limits the conditioning kernel's factor."""
+
+    width: float = 1.0
+    rank: int = 150
+
+    name: ClassVar[str] = "kci"
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.width, int | float) and 0 < self.width < np.inf):
+            raise UsageError(f"width must be a positive number, not {self.width!r}.")
+        if whole_number("rank", self.rank) < 10:
+            raise UsageError(f"rank must be at least 10, not {self.rank}.")
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        sample = guards.testable(sample)
+        guards.require_room(sample.n, max(self.rank, sum(map(guards.width, sample.x + sample.y + sample.given))))
+        x, y, z = (design_matrix(part, sample.n) for part in (sample.x, sample.y, sample.given))
+        # Joining Z to one side lets the test see an effect whose sign changes with Z.
+        joined = np.hstack([x, z / (2 * np.sqrt(max(len(sample.given), 1)))])
+        rank = round(SIDE_RANK_SHARE * self.rank)
+        features = [kernel_factor(side, self.width, rank, rng) for side in (joined, y)]
+        conditioning = kernel_factor(z, CONDITIONING_WIDTH * self.width, min(self.rank, sample.n // 2), rng)
+        smoother = Ridge(conditioning)
+        fits = [smoother.fit(side, undersmoothing=1) for side in features]
+        rx, ry = (side - fit.fitted for side, fit in zip(features, fits, strict=True))
+        units = _FittedRows(sample.n, max(fit.dof for fit in fits))
+        result = ghcm(rx, ry, units, tolerance=0.0)
+        details = {"ranks": tuple(factor.shape[1] for factor in (*features, conditioning))}
+        return CIResult(
+            result.pvalue, result.statistic, sample.n, df=result.df, log_pvalue=result.log_pvalue, details=details
+        )
+
+
+class _FittedRows(Units):
+    """Residuals that lack the same `fitted` directions have products that vary more than they seem to."""
+
+    def __init__(self, n: int, fitted: float) -> None:
+        super().__init__(n)
+        self._inflation = np.sqrt(n / max(n - fitted, 1))
+
+    def deviations(self, values: Callable[[Ints], Floats], mean: Floats) -> Iterator[Floats]:
+        return (self._inflation * block for block in super().deviations(values, mean))
+
+
+def kernel_factor(points: Floats, width: float, rank: int, rng: np.random.Generator) -> Floats:
+    """At most `rank` columns whose inner products across rows approximate a Gaussian kernel."""
+    n = len(points)
+    sharpness = 0.5 / (width**2 * _median_squared_distance(points, rng))
+    norms = (points**2).sum(axis=1)
+    factor, lacking = np.empty((rank, n)), np.ones(n)
+    for done in range(rank):
+        if lacking.max() <= TOLERANCE:
+            return factor[:done].T
+        pivot = rng.choice(n, p=lacking / lacking.sum())
+        distances = (norms + norms[pivot] - 2 * points @ points[pivot]).clip(0)
+        column = np.exp(-sharpness * distances) - factor[:done, pivot] @ factor[:done]
+        factor[done] = column / np.sqrt(lacking[pivot])
+        lacking = (lacking - factor[done] ** 2).clip(0)
+        lacking[lacking < TOLERANCE**2] = 0
+    return factor.T
+
+
+def _median_squared_distance(points: Floats, rng: np.random.Generator) -> float:
+    """Among random pairs of rows that differ."""
+    first, second = rng.integers(len(points), size=(2, MEDIAN_PAIRS))
+    distances = ((points[first] - points[second]) ** 2).sum(axis=1)
+    return float(np.median(distances[distances > 0])) if distances.any() else 1.0
