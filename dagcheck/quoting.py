@@ -3,7 +3,7 @@
 import re
 
 # Straight quotes of either kind, or the curly ones that word processors put in their place.
-QUOTED = r"""(?s:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[“„][^“”]*+[”“]|‘[^‘’]*+’)"""  # noqa: RUF001
+QUOTED = r"""(?s:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[“„][^“”„]*+[”“]|‘[^‘’]*+’)"""  # noqa: RUF001
 
 _ESCAPE = re.compile(r"""\\(?:(["'\\])|\r?\n)""")
 

@@ -4,7 +4,8 @@ A set is valid when it holds nothing that the effect passes through or gives ris
 exposure from outcome once the first edge of each causal path is cut (Shpitser et al., 2010; van der
 Zander et al., 2014). In a CPDAG or MAG that first edge must also be certain (Perković et al., 2018).
 
-Selected nodes count as adjusted for, so the effect is the one among the selected rows.
+Selected nodes count as adjusted for. They must also be unrelated to the outcome in the cut graph, or
+the effect among the selected rows need not be the population's.
 """
 
 from collections.abc import Iterable, Iterator
@@ -69,7 +70,10 @@ def _criterion(graph: Graph, exposure: Names, outcome: Names) -> _Criterion | No
     if graph.ancestral and not all(_is_visible(graph, edge) for edge in first_edges):
         return None
     cut = replace(graph, directed=tuple(edge for edge in graph.directed if edge not in first_edges))
-    return _Criterion(exposure, outcome, forbidden.union(graph.latent), Separation(cut))
+    back_doors = Separation(cut)
+    if not back_doors.implies(Statement(outcome, graph.selected)):
+        return None
+    return _Criterion(exposure, outcome, forbidden.union(graph.latent), back_doors)
 
 
 def _names(graph: Graph, names: str | Iterable[str]) -> Names:

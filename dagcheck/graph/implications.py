@@ -30,7 +30,7 @@ def implications(graph: object, kind: str = "pairs") -> list[Statement]:
 
 def untestable_pairs(graph: Graph) -> list[Edge]:
     """Pairs of observed nodes that have no edge, yet that no observed nodes separate."""
-    if _is_plain(graph):
+    if not _complications(graph):
         return []
     adjacent = _adjacent(graph)
     return sorted(
@@ -109,12 +109,12 @@ def _shipley(separation: Separation) -> list[Statement]:
 
 
 def _if_sound(statements: list[Statement], separation: Separation, kind: str) -> list[Statement]:
-    """Parents are sure to separate only in a fully observed DAG. Elsewhere, check each statement."""
+    """Hidden causes and selection can make a node depend on earlier ones even given its parents."""
     graph = separation.graph
-    if _is_plain(graph):
-        return statements
+    screened = set(filter(separation.screened_by_parents, graph.observed))
     for statement in statements:
-        if not separation.implies(statement):
+        last = separation.later(statement.x[0], statement.y[0])
+        if last not in screened and not separation.implies(statement):
             raise GraphError(
                 f"`{kind}` statements are unsound for this graph. They condition on observed parents, "
                 f"which is not enough with its {' and '.join(_complications(graph))}: "
@@ -131,10 +131,6 @@ def _complications(graph: Graph) -> list[str]:
         "undirected edges": graph.undirected if graph.ancestral else (),
     }
     return [name for name, present in parts.items() if present]
-
-
-def _is_plain(graph: Graph) -> bool:
-    return not _complications(graph)
 
 
 def _observed_parents(graph: Graph) -> Neighbours:

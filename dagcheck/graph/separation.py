@@ -65,7 +65,7 @@ class Separation:
     def separators(self, x: str, y: str) -> Iterator[Names]:
         """Every minimal separator made of observed nodes, lazily, starting with `separator(x, y)`."""
         self.bits((x, y))
-        earlier, later = (x, y) if self._rank[x] < self._rank[y] else (y, x)
+        earlier, later = (x, y) if self.later(x, y) == y else (y, x)
         return self.set_separators((later,), (earlier,))
 
     def set_separators(self, near: Names, far: Names, exclude: Iterable[str] = ()) -> Iterator[Names]:
@@ -82,6 +82,15 @@ class Separation:
             if separator not in known:
                 known[separator] = self.names(separator or 0)
             yield other, known[separator]
+
+    def screened_by_parents(self, node: str) -> bool:
+        """Whether the node's observed parents are sure to separate it from all earlier nodes."""
+        i = self._index[node]
+        hidden_cause = self._parents[i] & ~(self._observed | self._selected) or self._siblings[i]
+        return not (hidden_cause or self._selection_area >> i & 1 or self.graph.undirected)
+
+    def later(self, x: str, y: str) -> str:
+        return x if self._rank[x] > self._rank[y] else y
 
     def bits(self, names: Iterable[str]) -> int:
         nodes = 0
@@ -185,7 +194,8 @@ class Separation:
         """The nearest separator is the part of the node's boundary that the other node touches.
 
         Outside the node's ancestors, a node touches whatever its parents do, so one pass in causal order
-        serves every pair. Only a pair that reaches inside the boundary needs a search of its own.
+        serves every pair. A pair needs a search of its own only if it reaches inside the boundary, or over
+        an undirected edge, which that order does not follow. Either is recorded as touching the node.
         """
         near = self.bits((node,))
         area = self._ancestors_of(near) | self._selection_area
@@ -199,7 +209,7 @@ class Separation:
             if area >> i & 1:
                 touched = near if boundary >> i & 1 else enter(i)
             else:
-                touched = self._parents[i] & given
+                touched = self._parents[i] & given | (near if self._lines[i] else 0)
                 for j in members(self._parents[i] & ~area):
                     touched |= touches[j]
                 for j in members((self._parents[i] & ~given | self._siblings[i]) & area):
@@ -207,7 +217,7 @@ class Separation:
                 touches[i] = touched
             if not self._observed >> i & 1:
                 continue
-            if touched & near or self.graph.undirected:
+            if touched & near:
                 yield other, next(self._minimal_separators(near, 1 << i, self._observed), None)
             else:
                 yield other, touched & boundary

@@ -8,7 +8,17 @@ from dagcheck.graph.builder import GraphBuilder
 _DIRECTION_OF_MARK = {"->": "forward", "<-": "back", "<->": "both", "--": "none"}
 _MARK_OF_WORD = {
     **{mark: mark for mark in (*_DIRECTION_OF_MARK, "@->", "<-@", "@-@", "@--", "--@")},
-    **{"-->": "->", "<--": "<-", "---": "--", "<>": "<->", "o->": "@->", "<-o": "<-@", "o-o": "@-@"},
+    **{
+        "-->": "->",
+        "<--": "<-",
+        "---": "--",
+        "<>": "<->",
+        "o->": "@->",
+        "<-o": "<-@",
+        "o-o": "@-@",
+        "o--": "@--",
+        "--o": "--@",
+    },
     **{"directed": "->", "bidirected": "<->", "undirected": "--"},
 }
 # causal-learn's matrices hold the end at the row's node. 4 and 5 add a bidirected edge to a -1 or a 1.
@@ -47,9 +57,7 @@ def drawn_mark(written: str, attributes: Mapping[str, str]) -> str:
 def add_coded_edge(builder: GraphBuilder, a: str, b: str, at_a: float, at_b: float) -> None:
     """Add an edge from two mirrored cells of a matrix in causal-learn's coding."""
     if at_a not in _END_OF_CODE or at_b not in _END_OF_CODE:
-        raise GraphError(
-            f"The matrix codes the edge between {a} and {b} as {at_a:g} and {at_b:g}, not known."
-        )
+        raise GraphError(f"The matrix has the unknown codes {at_a:g} and {at_b:g} between {a} and {b}.")
     builder.add_edge(a, mark_of_ends(_END_OF_CODE[int(at_a)], _END_OF_CODE[int(at_b)]), b)
     if at_a > 2:
         builder.add_edge(a, "<->", b)

@@ -71,13 +71,14 @@ class _Parser:
     def _statement(self, depth: int) -> tuple[list[str], str]:
         """One chain of edges, node, group or graph setting, as its nodes and its shape."""
         tokens = self.tokens
+        is_reserved = tokens.next.kind == "word" and tokens.next.value in ("graph", "node")
         left = self._operand(depth)
         if tokens.previous.is_name and tokens.next.kind == "=":
             self._setting()
             return [], "other"
         if tokens.next.kind == "[":
             attributes = self._attributes()
-            if tokens.next.kind != "edge" and left in (["graph"], ["node"], ["edge"]) and self._is_default:
+            if is_reserved and all(attributes.values()) and tokens.next.kind != "edge":  # drawing defaults
                 return [], "other"
             for node in left:
                 self.builder.add_node(node, attributes)
@@ -103,7 +104,6 @@ class _Parser:
         if tokens.next.kind == "{":
             return self.group(depth + 1)
         if tokens.next.kind in ("quoted", "word"):
-            self._is_default = tokens.next.kind == "word"
             return [tokens.take().value]
         if tokens.next.kind == "html":
             raise tokens.error(

@@ -53,9 +53,7 @@ class _Reader:
             else:
                 self.builder.add_node(node, attributes)
         self.builder.note("Left out as layout, since they are invisible", spacers + self.invisible)
-        self.builder.note(
-            "Graphviz draws no `arrowtail` without dir=both, so it is ignored on", self.undrawn_tails
-        )
+        self.builder.note("As in Graphviz, `arrowtail` needs dir=both. Ignored on", self.undrawn_tails)
 
     def _chain(self, chain: Chain, scope: _Scope) -> None:
         groups = [self._operand(chain.operands[0], scope)]

@@ -46,6 +46,8 @@ def _formulas(text: str) -> list[list[_Token]]:
     for count, match in enumerate(_TOKEN.finditer(text)):
         check_token_count(count)
         kind, value, current = match.lastgroup or "", match[0], formulas[-1]
+        if kind == "symbol" and value in "'\"":
+            raise syntax_error(text, match.start(), "this quote is never closed", _EXAMPLE)
         if kind == "end":
             ended = bool(current) and current[-1].kind not in ("+", "operator")
         elif kind != "skip":
@@ -82,10 +84,8 @@ class _Reader:
             raise self._error(place, "expected a formula with one ~, ~~ or =~")
         operator = operators[0]
         if operator.value not in _MARKS:
-            if operator.value == "<" and self.text.startswith("<-", operator.start):
-                raise self._error(
-                    operator, "this is R code", "Give only the formulas, without the assignment."
-                )
+            if any(self.text.startswith(arrow, token.start) for token in formula for arrow in ("->", "<-")):
+                raise self._error(operator, "expected a formula, found an arrow")
             return
         left, right = (self._side(side, operator) for side in _split(formula, "operator"))
         mark = _MARKS[operator.value]

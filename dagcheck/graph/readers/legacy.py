@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.readers.arrows import mark_of_word
-from dagcheck.graph.readers.tokens import syntax_error
+from dagcheck.graph.readers.tokens import check_token_count, syntax_error
 
 # A name, its status letters and perhaps a position: `X E @-1.2,1.6`.
 _LEGACY_NODE = r"[ \t]*+([^\s{}]++)[ \t]++([01EOAUS]++)(?:[ \t]++@[-+.,\de]++)?[ \t]*+"
@@ -23,6 +23,7 @@ def is_legacy(text: str) -> bool:
 
 def read_legacy(text: str, builder: GraphBuilder) -> None:
     """Nodes, a blank line, then an adjacency matrix or one line for each parent with its children."""
+    check_token_count(len(text.split()))
     header = _LEGACY_NODES.match(text)
     assert header is not None
     nodes = []

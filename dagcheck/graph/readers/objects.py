@@ -1,12 +1,12 @@
 """Other libraries' graphs, recognised by what they hold, so that none of those libraries is imported."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
 from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_ends, recorded_mark
-from dagcheck.graph.readers.tables import read_pairs, read_rows
+from dagcheck.graph.readers.tables import MAX_ROWS, read_pairs, read_rows
 from dagcheck.graph.readers.text import read_text
 
 _END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
@@ -16,7 +16,7 @@ _INNER_GRAPHS = ("_graph", "graph", "G")
 
 def read_object(source: Any, builder: GraphBuilder) -> None:
     library = type(source).__module__.partition(".")[0]
-    if hasattr(source, "columns") and hasattr(source, "shape"):
+    if all(hasattr(source, name) for name in ("columns", "head", "to_numpy")):
         _read_frame(source, builder)
     elif library in ("pydot", "pygraphviz", "graphviz"):
         read_text(str(source), builder)
@@ -29,7 +29,7 @@ def read_object(source: Any, builder: GraphBuilder) -> None:
         _add_roles(builder, source, exposure="treatment_name", outcome="outcome_name")
     elif hasattr(source, "read"):
         raise GraphError("Give the path of the graph's file, or its text, rather than an open file.")
-    elif isinstance(source, Mapping):
+    elif isinstance(source, Mapping) and not isinstance(source, Set):  # networkx's edge view is both
         _read_children(source, builder)
     elif isinstance(source, Iterable) and not isinstance(source, bytes | bytearray):
         _read_edges(source, builder)
@@ -41,7 +41,7 @@ def read_object(source: Any, builder: GraphBuilder) -> None:
 
 
 def _inner_graph(source: Any) -> Any:
-    if isinstance(source, Mapping):  # what causal-learn's ges() returns
+    if isinstance(source, dict):  # what causal-learn's ges() returns
         candidates = [source.get("G")]
     elif isinstance(source, tuple):  # what its fci() returns
         candidates = list(source[:1])
@@ -84,7 +84,7 @@ def _read_causal_learn(source: Any, builder: GraphBuilder) -> None:
 
 
 def _read_frame(frame: Any, builder: GraphBuilder) -> None:
-    check_edge_count(len(frame))
+    frame = frame.head(MAX_ROWS)
     header = [_cell(name) for name in frame.columns]
     rows = [[_cell(value) for value in row] for row in frame.to_numpy().tolist()]
     index = [_cell(name) for name in getattr(frame, "index", ())]
@@ -103,16 +103,14 @@ def _read_children(source: Mapping[Any, Any], builder: GraphBuilder) -> None:
                 builder.add_edge(str(parent), "->", str(child))
 
 
-def _read_edges(source: Iterable[Any], builder: GraphBuilder) -> None:
-    if getattr(source, "ndim", 0) == 2 and len(set(source.shape)) == 1 and source.dtype.kind in "bif":  # type: ignore[attr-defined]
+def _read_edges(source: Any, builder: GraphBuilder) -> None:
+    if getattr(source, "ndim", 0) == 2 and len(set(source.shape)) == 1 and source.dtype.kind in "bif":
         raise GraphError("A matrix needs names. Give pandas.DataFrame(matrix, index=names, columns=names).")
     rows = []
     for edge in source:
         if isinstance(edge, str) or not isinstance(edge, Iterable):
-            raise GraphError(
-                f"Expected a list of edges such as [('a', 'b'), ('b', 'c')], but found {edge!r}."
-            )
-        rows.append([str(part) for part in edge if not isinstance(part, Mapping)])
+            raise GraphError(f"Expected a list of edges such as [('a', 'b'), ('b', 'c')], found {edge!r}.")
+        rows.append(["" if part is None else str(part) for part in edge if not isinstance(part, Mapping)])
         check_edge_count(len(rows))
     read_pairs(rows, builder)
 

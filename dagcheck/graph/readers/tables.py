@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+from itertools import islice
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
+from dagcheck.graph.limits import MAX_EDGES
 from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_word
 
 Rows = list[list[str]]
@@ -23,8 +25,12 @@ _HEADERS = (
     ("name", "to"),  # ggdag's tidy_dagitty()
 )
 _TITLE_ROWS = 10
-_BLANK = ("", "NA")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+# One more than the longest table that can be read, which is enough to refuse a longer one.
+MAX_ROWS = _TITLE_ROWS + MAX_EDGES + 1
+_GRAPH_SYNTAX = re.compile(r"->|<-|--|[~→←↔]|^/[/*]")
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|\.\d+)([eE][-+]?\d+)?")
+_ROW_WITH_MARK = re.compile(r'\s*+[^\r\n<>]{1,200}[,;]"?(<?-++>?)"?([,;]|[\r\n]|$)')
+_NETWORKX_ROW = re.compile(r"\s*+[\w.]++ [\w.]++ \{(\}|'\w+':)")
 _TRUTH = {"": 0.0, "na": 0.0, "-": 0.0, "false": 0.0, "true": 1.0}
 _SHAPES = (
     "An edge list has the columns `from` and `to`. An adjacency matrix is square, with the names as its "
@@ -34,13 +40,9 @@ _SHAPES = (
 
 def is_edge_list(text: str) -> bool:
     """Whether text that holds arrows or braces is a table even so."""
-    rows = _split(text[:10_000])
-    if _find_header(rows):
+    if _find_header(_split(text[:10_000])):
         return True
-    marked = re.match(r"\s*+[^\s,;]++([,;])[^\s,;]++\1[^\s,;]++\s*+(?:[\r\n]|$)", text) and any(
-        map(mark_of_word, rows[0])
-    )
-    return bool(marked or re.match(r"\s*+[\w.]++ [\w.]++ \{(\}|'\w+':)", text))  # the latter is networkx's
+    return bool(_ROW_WITH_MARK.match(text) or _NETWORKX_ROW.match(text))
 
 
 def read_table_text(text: str, builder: GraphBuilder) -> None:
@@ -51,6 +53,8 @@ def read_rows(rows: Rows, builder: GraphBuilder, *, has_header: bool = False) ->
     """Read a table. Unless `has_header`, a first row that names no known columns is an edge."""
     if header := _find_header(rows):
         position, source, target = header
+        if rows[position][source] == "name":  # ggdag lists a node with no children as going to NA
+            rows = [["" if cell == "NA" else cell for cell in row] for row in rows]
         _read_edge_list(rows[position + 1 :], source, target, builder, first_row=position + 2)
     elif matrix := _as_matrix([row for row in rows if any(row)]):
         _read_matrix(*matrix, builder)
@@ -62,6 +66,7 @@ def read_rows(rows: Rows, builder: GraphBuilder, *, has_header: bool = False) ->
 
 def read_pairs(rows: Rows, builder: GraphBuilder) -> None:
     """Rows of (from, to), (from, mark, to), or (from, to, anything)."""
+    check_edge_count(len(rows))
     for number, row in enumerate(rows, start=1):
         if len(row) == 3 and (mark := mark_of_word(row[1])):
             builder.add_edge(row[0], mark, row[2])
@@ -72,7 +77,9 @@ def read_pairs(rows: Rows, builder: GraphBuilder) -> None:
 
 
 def _split(text: str) -> Rows:
-    text = re.sub(r"(?m)\A\s*+sep=.\r?$|^#[^\r\n]*+| \{[^{}\r\n]*+\}(?=\r?$)", "", text)  # networkx adds {}
+    text = re.sub(
+        r"(?m)\A\s*+sep=.\r?$|^#[^\r\n,;\t]*+(?=\r?$)| \{[^{}\r\n]*+\}(?=\r?$)", "", text
+    )  # networkx adds {}
     sample = re.sub(r'"[^"]*+"', "", text[:10_000])
     # Decimal commas can outnumber the separator, but then a comma is missing from the header.
     separator = max("\t;,", key=lambda char: sum(char in line for line in sample.splitlines()))
@@ -80,7 +87,7 @@ def _split(text: str) -> Rows:
         separator, text = " ", re.sub(r"(?m)^ ++|(?<! ) ++(?=\r?$)", "", text)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [[cell.strip() for cell in row] for row in reader]
+        rows = [[cell.strip() for cell in row] for row in islice(reader, MAX_ROWS)]
     except csv.Error as error:
         raise GraphError(f"Line {reader.line_num} of the graph cannot be read: {error}.") from None
     return rows
@@ -89,6 +96,8 @@ def _split(text: str) -> Rows:
 def _find_header(rows: Rows) -> tuple[int, int, int] | None:
     """The row of an edge list's header, with the columns of the two ends."""
     for position, row in enumerate(rows[:_TITLE_ROWS]):
+        if any(map(_GRAPH_SYNTAX.search, row)):  # `cause -> effect` is an edge
+            break
         cells = [re.sub(r"[ _]", "", cell.lower()) for cell in row]
         for header in _HEADERS:
             if set(header) <= set(cells):
@@ -112,12 +121,12 @@ def _read_edge_list(rows: Rows, source: int, target: int, builder: GraphBuilder,
     kinds = {i for row in rows for i, cell in enumerate(row) if mark_of_word(cell)} - {source, target}
     for number, row in enumerate(rows, start=first_row):
         a, b, kind = (row[i] if i < len(row) else "" for i in (source, target, min(kinds, default=len(row))))
-        mark = "->" if kind in _BLANK else mark_of_word(kind)
+        mark = mark_of_word(kind or "->")
         if mark is None:
             raise GraphError(f"Row {number} of the edge list has the kind {kind!r}. Use ->, <-> or --.")
         if not a and b:
             raise GraphError(f"Row {number} of the edge list has an effect, {b!r}, but no cause.")
-        if a and b in _BLANK:
+        if a and not b:
             builder.add_node(a)
         elif a:
             builder.add_edge(a, mark, b)
@@ -131,10 +140,11 @@ def _as_matrix(rows: Rows) -> tuple[list[str], Rows] | None:
         if len(body) < 2 or len(header) - len(body) not in (0, 1) or len(set(names) - {""}) < len(body):
             continue
         by_name = {row[0]: row[1:] for row in body}
-        if by_name.keys() == set(names) and all(len(row) == len(names) for row in by_name.values()):
-            return names, [by_name[name] for name in names]
-        unnamed = all(len(row) == len(names) and _value(row[0]) is not None for row in body)
-        if unnamed and header == names and _value(header[0]) is None:
+        if by_name.keys() == set(names):
+            body = [by_name[name] for name in names]
+        elif header != names or _value(header[0]) is not None:
+            continue
+        if all(len(row) == len(names) and _value(row[i]) is not None for i, row in enumerate(body)):
             return names, body
     return None
 
@@ -171,7 +181,5 @@ def _read_matrix(names: list[str], cells: Rows, builder: GraphBuilder) -> None:
                 "Keep one, or put 1 in both cells for an edge of unknown direction."
             )
     if not coded:
-        builder.note(
-            "Rows of the matrix were read as causes, as in",
-            [f"{a} -> {b}" for a, b in values if (b, a) not in values][:1],
-        )
+        directed = [f"{a} -> {b}" for a, b in values if (b, a) not in values]
+        builder.note("The matrix was read with causes in rows and effects in columns, as in", directed[:1])

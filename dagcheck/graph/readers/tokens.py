@@ -7,14 +7,14 @@ from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.limits import MAX_NESTING, MAX_TOKENS
 from dagcheck.quoting import QUOTED, unquote
 
-COMMENT = r"(?://|\#)[^\r\n]*+|/\*(?s:.*?)\*/"
+COMMENT = r"(?://|\#)[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 # Any letter of any script, with its accents, but none of Unicode's punctuation, arrows and spaces.
 NAME = r"(?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\ufeff])++"
 
 _TOKEN = re.compile(
     rf"""(?P<skip>[\s\u200b\ufeff]++|{COMMENT})
     |(?P<edge>[<@]-++[>@]?|-++[>@]|--++|[→←↔]|[\u2013\u2014]>|(?<=[\w"][ ])o-[>o](?=[ ])|(?<=[ ])<-o(?=[ ]\w))
-    |(?P<word>-?\d*\.?\d++[eE][-+]\d++|-(?=\.?\d){NAME}|{NAME})
+    |(?P<word>-?(?:\d++\.?\d*+|\.\d++)[eE][-+]\d++|-(?=\.?\d){NAME}|{NAME})
     |(?P<quoted>{QUOTED})
     |(?P<symbol>.)""",
     re.VERBOSE,
@@ -105,6 +105,8 @@ class Tokens:
         self._count += 1
         check_token_count(self._count)
         while (match := _TOKEN.match(self.text, position)) and match.lastgroup == "skip":
+            if match[0].startswith("/*") and not match[0].endswith("*/", 2):
+                raise syntax_error(self.text, position, "this comment is never closed", "End it with */.")
             position = match.end()
         if match is None:
             return Token("end", "", position, position)
@@ -126,6 +128,8 @@ class Tokens:
         depth = 0
         for angle in _ANGLE.finditer(self.text, start):
             depth += 1 if angle[0] == "<" else -1
+            if depth == 0 and self.text[angle.start() - 1] == "-":
+                break  # a stray < must not swallow everything up to the next ->
             if depth == 0:
                 return Token("html", self.text[start + 1 : angle.start()], start, angle.end())
         raise syntax_error(self.text, start, "this < is never closed", "Write an edge as ->, <-, <-> or --.")

@@ -1,0 +1,51 @@
+"""Fuzz the graph readers with atheris: any text must give a graph or a `DagcheckError`.
+
+    pip install atheris
+    python -m tests.benchmarks.fuzz_graphs -max_total_time=60
+
+Arguments go to libFuzzer. The search starts from the examples in the readers' tests. Each graph that is
+read must also survive writing and reading back, and listing what it implies.
+"""
+
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["dagcheck"]):
+    import dagcheck.graph.readers.dot  # noqa: F401  (otherwise imported late, without instrumentation)
+    from dagcheck.errors import DagcheckError
+    from dagcheck.graph.implications import KINDS, implications
+    from dagcheck.graph.read import read_graph
+    from dagcheck.statement import parse_statement
+
+from tests.graph.test_readers import CHAINS
+
+
+def try_text(raw):
+    text = raw.decode(errors="replace") + "\n"  # with a line break it is never taken for a path
+    with contextlib.suppress(DagcheckError):
+        parse_statement(text)
+    try:
+        graph = read_graph(text)
+    except DagcheckError:
+        return
+    assert read_graph(graph.to_dagitty()) == read_graph(graph.to_dot()) == graph
+    for kind in KINDS:
+        with contextlib.suppress(DagcheckError):
+            implications(graph, kind)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        for number, text in enumerate([*CHAINS, "x _||_ y | a, b"]):
+            Path(folder, str(number)).write_bytes(text.encode())
+        options = ["-max_len=300", "-timeout=5", f"-artifact_prefix={tempfile.gettempdir()}/"]
+        atheris.Setup([sys.argv[0], *options, *sys.argv[1:], folder], try_text)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
