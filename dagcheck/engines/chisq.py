@@ -58,7 +58,7 @@ class ChiSquare(Engine):
         if sparse:
             null = SparseNull(stacks)
             statistic, log_pvalue = null.statistic, null.log_tail()
-            _, mean, variance = null.cumulants(0.0)
+            mean = null.cumulants(0.0)[1]
         else:
             statistic = sum(map(g_statistic if self.statistic == "g" else pearson_statistic, stacks))
             log_pvalue, mean = chi_square_log_tail(statistic, df), df

@@ -1,7 +1,7 @@
 """Statistics of stacks of contingency tables, and a tail for the G statistic that holds in sparse tables.
 
-Filling a table cell by cell splits G into the G statistics of 2 by 2 tables. Given the cells before it, each is
-a function of one hypergeometric count, so its distribution is known exactly however few rows it has. A
+Filling a table cell by cell splits G into the G statistics of 2 by 2 tables. Given the cells before it, each
+is a function of one hypergeometric count, so its distribution is known exactly however few rows it has. A
 saddlepoint approximation then gives the tail of their sum.
 """
 

@@ -118,7 +118,8 @@ def gcm(
             value = math.sqrt(value)
     else:
         statistic, variances = "max", products.variances().clip(_floor(units))
-        value, log_pvalue = _maximum(_Products.of(*(_unit_columns(r, units) for r in (rx, ry)), units), rng)
+        columns = _Products.of(_unit_columns(rx, units), _unit_columns(ry, units), units)
+        value, log_pvalue = _maximum(columns, rng)
     if df == 1:
         estimate = correlation_estimate(products.rx, products.ry, units)
     else:

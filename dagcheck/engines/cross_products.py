@@ -66,7 +66,7 @@ class CrossProducts:
         products = self.total[np.ix_(positions, positions)]
         if self.complete.issuperset(names):
             return products
-        lost = self._coded[np.ix_(positions, self._dropped(names))]
+        lost = self._coded[np.array(positions)[:, None], np.flatnonzero(self._dropped(names))]
         return products - lost @ lost.T
 
     def with_each(self, names: Sequence[str], partners: Sequence[str]) -> Floats:

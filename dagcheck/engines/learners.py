@@ -4,17 +4,17 @@ scikit-learn and XGBoost are slow to import, so they load only when a learner is
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dagcheck.data.dataset import Floats, Ints, Variable
 from dagcheck.engines.encoding import COLLINEAR, principal_axes, response
+from dagcheck.engines.estimators import Predictor, fit_named, named_estimator
 from dagcheck.errors import EngineError, UsageError
+from dagcheck.options import LEARNERS
 
 Learner = Any  # one of LEARNERS, or a scikit-learn regressor, classifier or pipeline
-LEARNERS = ("auto", "xgboost", "forest", "linear")
 
 
 def check_learner(learner: Learner, *, weighted: bool = False, targets: Sequence[Variable] = ()) -> None:
@@ -42,6 +42,14 @@ def check_learner(learner: Learner, *, weighted: bool = False, targets: Sequence
             raise EngineError(f"The classifier {name} cannot predict {', '.join(numeric)}. Use a regressor.")
 
 
+def require_regressor(engine: str, learner: Learner) -> None:
+    check_learner(learner)
+    if is_classifier(learner):
+        raise EngineError(
+            f"The {engine} engine needs a regressor, and {type(learner).__name__} is a classifier."
+        )
+
+
 def classifiable(variable: Variable) -> bool:
     return variable.categorical or variable.kind == "ordinal"
 
@@ -60,8 +68,6 @@ def is_classifier(learner: Learner) -> bool:
 def make_learner(learner: Learner, rng: np.random.Generator, *, classify: bool = False) -> Any:
     """An unfitted, seeded, single-threaded estimator. `classify` chooses the kind for a name only."""
     from sklearn.base import clone
-
-    from dagcheck.engines.estimators import named_estimator
 
     model = named_estimator(learner, classify) if isinstance(learner, str) else clone(learner)
     parameters = model.get_params(deep=True)
@@ -126,40 +132,28 @@ def _predictions(model: Any, method: str, features: Floats) -> Floats:
     return values
 
 
-@dataclass(frozen=True)
-class Regression:
-    """Estimates of the mean of each target column: call it with features to get a matrix."""
-
-    means: Floats  # a classifier's targets for each class; otherwise the prediction when there is no model
-    models: tuple[Any, ...] = ()
-    classifier: bool = False
-
-    def __call__(self, features: Floats) -> Floats:
-        if not self.models:
-            return np.tile(self.means, (len(features), 1))
-        if self.classifier:
-            return _predictions(self.models[0], "predict_proba", features) @ self.means
-        return np.hstack([_predictions(model, "predict", features) for model in self.models])
-
-
 def regress(
     learner: Learner,
     features: Floats,
     targets: Floats,
     rng: np.random.Generator,
     weights: Floats | None = None,
-) -> Regression:
-    """Regress each column of `targets` on `features`. A classifier takes each distinct row as a class."""
-    means = np.average(targets, axis=0, weights=weights)
+) -> Predictor:
+    """Regress each column of `targets`, and return a function from features to a matrix of means.
+
+    A classifier takes each distinct row of `targets` as a class.
+    """
     if features.shape[1] == 0 or not np.ptp(targets, axis=0).any():
-        return Regression(means)
+        means = np.average(targets, axis=0, weights=weights)
+        return lambda rows: np.tile(means, (len(rows), 1))
+    if isinstance(learner, str):
+        return fit_named(learner, features, targets, rng, weights)
     if is_classifier(learner):
         classes, labels = np.unique(targets, axis=0, return_inverse=True)
-        model = fit(make_learner(learner, rng), features, labels.ravel(), weights)
-        return Regression(classes, (model,), classifier=True)
-    # The named learners take all columns in one fit. A user's regressor may not.
-    pieces = [targets] if isinstance(learner, str) and targets.shape[1] > 1 else list(targets.T)
-    return Regression(means, tuple(fit(make_learner(learner, rng), features, t, weights) for t in pieces))
+        classifier = fit(make_learner(learner, rng), features, labels.ravel(), weights)
+        return lambda rows: _predictions(classifier, "predict_proba", rows) @ classes
+    models = [fit(make_learner(learner, rng), features, target, weights) for target in targets.T]
+    return lambda rows: np.hstack([_predictions(model, "predict", rows) for model in models])
 
 
 def fold_labels(n: int, folds: int, rng: np.random.Generator, clusters: Ints | None = None) -> Ints:

@@ -1,44 +1,115 @@
-"""Ridge regression with exact leave-one-out predictions, for bases that fit in memory."""
+"""A smooth regression that predicts new rows: ridge on lines, bumps, products and a Gaussian kernel."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
 from dagcheck.data.dataset import Floats
-from dagcheck.engines.encoding import principal_axes
 
-PENALTIES = np.logspace(-2.5, 4, 14)
-MAX_LEVERAGE = 0.999
+PENALTIES = np.logspace(-6, 4, 31)
+REWEIGHTINGS = 2
+BLOCK_ROWS = 5000
+MAX_BUMPS, MAX_LANDMARKS, MAX_INTERACTING = 240, 200, 12
+# Columns arrive standardised, except that a curve's minor components are small. Those get only a line.
+MINOR_SPREAD = 0.2
+KNOTS = np.linspace(-3, 3, 25)
 
 
-@dataclass(frozen=True)
-class RidgeFit:
-    fitted: Floats  # from all rows
-    held_out: Floats  # for each row, from the others
-    dof: float  # the rows' worth of noise that the fit removes from the first target
+class _Features:
+    """Everything but the lines is built on normal scores, so skew and outliers do not distort distances."""
+
+    def __init__(self, train: Floats, rng: np.random.Generator) -> None:
+        n, width = train.shape
+        spread = train.std(axis=0)
+        self.shaped = np.flatnonzero(spread > MINOR_SPREAD)
+        quantiles = np.quantile(train[:, self.shaped], special.ndtr(KNOTS), axis=0).T
+        self.maps = [_score_map(column) for column in quantiles]
+        self.stretch = spread[self.shaped].clip(max=1.0)
+        self.numbers = np.flatnonzero([len(values) > 2 for values, _ in self.maps])
+        bumps = min(round(1.5 * n**0.25), MAX_BUMPS // max(len(self.numbers), 1))
+        self.centres = np.linspace(-2.5, 2.5, bumps if bumps > 2 else 0)
+        leading = np.argsort(-self.stretch.round(1), kind="stable")[:MAX_INTERACTING]
+        self.pairs = leading[np.array(np.triu_indices(len(leading), 1))]
+        count = min(round(3 * n**0.5), n, MAX_LANDMARKS) if len(self.shaped) > 1 else 0
+        self.landmarks = self._scores(train[rng.choice(n, count, replace=False)]) * self.stretch
+        # Features in one group share a prior scale: each line and product, each column's bumps, the kernel.
+        sizes = [1] * (width + len(self.shaped) + self.pairs.shape[1])
+        sizes += [len(self.centres)] * len(self.numbers) + [count]
+        self.groups = np.unique(np.repeat(np.arange(len(sizes)), sizes), return_inverse=True)[1]
+        self.scales = np.where(np.arange(len(self.groups)) < width, 5.0, 0.5)
+
+    def _scores(self, rows: Floats) -> Floats:
+        columns = [np.interp(rows[:, j], *table) for j, table in zip(self.shaped, self.maps, strict=True)]
+        return np.column_stack([np.empty((len(rows), 0)), *columns])
+
+    def __call__(self, rows: Floats) -> Floats:
+        scores = self._scores(rows)
+        points = scores * self.stretch
+        offsets = (scores[:, self.numbers, None] - self.centres) * (len(self.centres) - 1) / 5
+        bumps = np.exp(-0.5 * np.minimum(offsets**2, 60)).reshape(len(rows), -1)
+        distances = (points**2).sum(axis=1)[:, None] - 2 * points @ self.landmarks.T
+        distances += (self.landmarks**2).sum(axis=1)
+        kernel = np.exp(-distances / max(self.stretch @ self.stretch, 1e-3))
+        products = points[:, self.pairs[0]] * points[:, self.pairs[1]]
+        return np.hstack([rows, points**2, products, bumps, kernel])
+
+    def blocks(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, len(rows), BLOCK_ROWS):
+            part = slice(start, start + BLOCK_ROWS)
+            yield part, self(rows[part])
+
+
+def _score_map(quantiles: Floats) -> tuple[Floats, Floats]:
+    """A column's distinct quantiles, and the normal score of each."""
+    values, codes = np.unique(quantiles, return_inverse=True)
+    return values, np.bincount(codes, KNOTS) / np.bincount(codes)
 
 
 class Ridge:
-    """One factorisation of `features` serves every target and penalty. The intercept is not penalised."""
+    """Fits on construction. Each target gets its own penalty, by generalised cross-validation."""
 
-    def __init__(self, features: Floats) -> None:
-        centred = features - features.mean(axis=0)
-        axes, squares = principal_axes(centred, 1e-13)
-        self._basis = centred @ (axes / np.sqrt(squares))
-        self._shrinkage = squares / (squares + PENALTIES[:, None])
-        self._leverage = np.minimum(self._shrinkage @ self._basis.T**2 + 1 / len(features), MAX_LEVERAGE)
+    def __init__(
+        self, train: Floats, targets: Floats, rng: np.random.Generator, weights: Floats | None
+    ) -> None:
+        weights = np.ones(len(train)) if weights is None else weights / weights.mean()
+        self.features = _Features(train, rng)
+        self.mean = np.average(targets, axis=0, weights=weights)
+        centred = targets - self.mean
+        size = len(self.features.groups)
+        gram, moments, totals = np.zeros((size, size)), np.zeros((size, targets.shape[1])), np.zeros(size)
+        for part, block in self.features.blocks(train):
+            roots = np.sqrt(weights[part])[:, None]
+            totals += weights[part] @ block
+            block *= roots
+            gram += block.T @ block
+            moments += block.T @ (centred[part] * roots)
+        self.centre = totals / len(train)
+        gram -= np.outer(totals, self.centre)
+        effective_rows = len(train) ** 2 / (weights @ weights)
+        self.coefficients = self._solve(gram, moments, weights @ centred**2, effective_rows)
 
-    def fit(self, targets: Floats, *, undersmoothing: int = 0) -> RidgeFit:
-        """Each column gets the penalty with the least held-out error, less `undersmoothing` steps."""
-        means = targets.mean(axis=0)
-        centred = targets - means
-        scores = self._basis.T @ centred
-        errors = [
-            (((centred - self._basis @ (shrinkage[:, None] * scores)) / (1 - leverage[:, None])) ** 2).sum(axis=0)
-            for shrinkage, leverage in zip(self._shrinkage, self._leverage, strict=True)
-        ]
-        chosen = np.maximum(np.argmin(errors, axis=0) - undersmoothing, 0)
-        shrinkage = self._shrinkage[chosen].T
-        residuals = centred - self._basis @ (shrinkage * scores)
-        dof = 1 + float(((shrinkage[:, 0] * (2 - shrinkage[:, 0])) ** 2).sum())
-        return RidgeFit(targets - residuals, targets - residuals / (1 - self._leverage[chosen].T), dof)
+    def _solve(self, gram: Floats, moments: Floats, squares: Floats, rows: float) -> Floats:
+        groups, scales = self.features.groups, self.features.scales
+        for _ in range(REWEIGHTINGS + 1):
+            values, vectors = np.linalg.eigh(gram * np.outer(scales, scales))
+            values = values.clip(0)
+            scores = vectors.T @ (moments * scales[:, None])
+            inverse = 1 / (values + PENALTIES[:, None])
+            left = (squares - (inverse * (2 - values * inverse)) @ scores**2).clip(1e-13 * squares)
+            # Counting each parameter for a little more than one keeps clear of interpolation.
+            spare = 1 - (1 + 1.2 * inverse @ values) / rows
+            errors = np.where(spare[:, None] > 0.05, left / spare.clip(0.05)[:, None] ** 2, np.inf)
+            best = len(PENALTIES) - 1 - errors[::-1].argmin(axis=0)
+            coefficients = scales[:, None] * (vectors @ (scores * inverse[best].T))
+            # MacKay's update: a group's prior variance is its coefficients' size for each one it pins down.
+            pinned = np.bincount(groups, vectors**2 @ (values * inverse[best[squares.argmax()]]))
+            variances = np.bincount(groups, (coefficients**2).sum(axis=1)) / (pinned + 1e-12)
+            if not variances.any():
+                break
+            scales = np.sqrt(variances / variances.max()).clip(1e-3)[groups]
+        return np.asarray(coefficients)
+
+    def __call__(self, rows: Floats) -> Floats:
+        blocks = self.features.blocks(rows)
+        return np.vstack([(block - self.centre) @ self.coefficients + self.mean for _, block in blocks])

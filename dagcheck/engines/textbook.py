@@ -67,7 +67,7 @@ def sample_folds(sample: Sample, folds: int, rng: np.random.Generator) -> Ints:
 def require_left_over(sample: Sample, r_squared: dict[str, float]) -> None:
     """Raise `Untestable` if the regressions leave nothing of one side but rounding error."""
     for side in (sample.x, sample.y):
-        if all(r_squared[variable.name] > 1 - COLLINEAR for variable in side):
+        if all(r_squared.get(variable.name, 0.0) > 1 - COLLINEAR for variable in side):
             raise guards.fixed_error([v.name for v in side], [v.name for v in sample.given])
 
 

@@ -1,0 +1,107 @@
+"""The generalised Hilbertian covariance measure (Lundborg, Shah and Peters): the GCM for curves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from dagcheck.data.dataset import Dataset, Floats, Variable
+from dagcheck.engines import curves, guards
+from dagcheck.engines.base import Engine, Plan, Sample
+from dagcheck.engines.covariance import ghcm
+from dagcheck.engines.encoding import design_matrix
+from dagcheck.engines.learners import (
+    Learner,
+    check_learner,
+    cross_fit,
+    fit_quality,
+    require_regressor,
+    residualise,
+)
+from dagcheck.engines.result import CIResult
+from dagcheck.engines.textbook import described, require_left_over, sample_folds
+from dagcheck.engines.units import Units
+from dagcheck.options import whole_number
+from dagcheck.statement import Statement
+
+GAP_PASSES = 3
+
+
+@dataclass(frozen=True)
+class GHCM(Engine):
+    """Curves or scalars on either side and in the conditioning set.
+
+    A curve is regressed, and regressed on, through its principal component scores. `folds` of 0 or 1 fits and
+    tests on the same rows.
+    """
+
+    learner: Learner = "auto"
+    folds: int = 5
+
+    name: ClassVar[str] = "ghcm"
+    supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance", "curves"})
+
+    def __post_init__(self) -> None:
+        require_regressor(self.name, self.learner)
+        whole_number("folds", self.folds)
+
+    def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
+        check_learner(self.learner, weighted=data.weights is not None)
+        guards.refuse_many_levels(self.name, data, statements)
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        sample = guards.testable(sample)
+        units = Units(sample.n, sample.weights, sample.clusters)
+        regressions = _Regressions(self, sample, rng)
+        rx, ry = (
+            np.hstack([regressions.residuals(variable) for variable in side]) for side in (sample.x, sample.y)
+        )
+        require_left_over(sample, regressions.r_squared)
+        return described(ghcm(rx, ry, units, sample.plan.tolerance), sample, r_squared=regressions.r_squared)
+
+
+class _Regressions:
+    def __init__(self, settings: GHCM, sample: Sample, rng: np.random.Generator) -> None:
+        self.learner, self.weights, self.rng = settings.learner, sample.weights, rng
+        scalars = [variable for variable in sample.given if variable.kind != "curve"]
+        scores = [curves.scores(variable) for variable in sample.given if variable.kind == "curve"]
+        guards.require_room(sample.n, sum(map(guards.width, scalars)) + sum(part.shape[1] for part in scores))
+        self.features = np.hstack([design_matrix(scalars, sample.n), *scores])
+        self.folds = sample_folds(sample, settings.folds, rng)
+        self.r_squared: dict[str, float] = {}
+
+    def residuals(self, variable: Variable) -> Floats:
+        """With mean square 1, so that no variable's units give it more say than another."""
+        if variable.kind == "curve":
+            left = self._curve_residuals(variable)
+        else:
+            left, fit = residualise(
+                self.learner, self.features, [variable], self.folds, self.rng, self.weights
+            )
+            self.r_squared |= fit
+        return left / (math.sqrt((left**2).sum(axis=1).mean()) or 1.0)
+
+    def _curve_residuals(self, curve: Variable) -> Floats:
+        values, grid = curves.rescaled(curve.values), curves.grid_of(curve)
+        roots = np.sqrt(curves.spans(grid))
+        vectors = curves.as_vectors(values, grid)
+        # A straight line across a gap misses the curve's shape there, and two curves that were measured at the
+        # same times would share that error. So each pass fills the gaps from the fit before it.
+        for _ in range(GAP_PASSES if np.isnan(values).any() else 1):
+            fitted = self._fitted(vectors)
+            left = curves.as_vectors(values - fitted / roots, grid)
+            vectors = fitted + left
+        self.r_squared[curve.name] = fit_quality(vectors, left, self.weights)
+        return left
+
+    def _fitted(self, vectors: Floats) -> Floats:
+        mean = np.average(vectors, axis=0, weights=self.weights)
+        axes = curves.leading_axes(vectors - mean)
+        scores = (vectors - mean) @ axes
+        scale = float(scores[:, 0].std())
+        # Trees for each of dozens of scores would take most of the time.
+        learner = "ridge" if isinstance(self.learner, str) and self.learner == "auto" else self.learner
+        fitted = cross_fit(learner, self.features, scores / scale, self.folds, self.rng, self.weights)
+        return np.asarray(mean + scale * fitted @ axes.T)

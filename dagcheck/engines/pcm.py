@@ -1,0 +1,183 @@
+"""The projected covariance measure (Lundborg, Kim, Shah and Samworth).
+
+The GCM asks whether Y's residual goes with X. The PCM learns, on half of the rows, which function of X and Z it
+goes with best, and tests that function on the other half. So it finds any way in which X changes Y's mean.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from dagcheck.data.dataset import Dataset, Floats, Mask, Variable
+from dagcheck.engines import guards
+from dagcheck.engines.base import Engine, Plan, Sample
+from dagcheck.engines.covariance import correlation_estimate
+from dagcheck.engines.encoding import COLLINEAR, design_matrix, response
+from dagcheck.engines.estimators import Predictor
+from dagcheck.engines.evidence import Estimate, evidence
+from dagcheck.engines.learners import (
+    Learner,
+    check_learner,
+    cross_fit,
+    fold_labels,
+    regress,
+    require_regressor,
+    residualise,
+)
+from dagcheck.engines.result import CIResult
+from dagcheck.engines.tails import normal_equivalent
+from dagcheck.engines.textbook import require_left_over, sample_folds
+from dagcheck.engines.units import Units
+from dagcheck.errors import EngineError, UsageError
+from dagcheck.options import whole_number
+from dagcheck.statement import Statement
+
+MIN_ROWS = 40
+FOLDS, INNER_FOLDS = 5, 3
+# No row counts for more than this many typical ones, however small its fitted variance.
+MAX_PRECISION = 10
+
+
+@dataclass(frozen=True)
+class PCM(Engine):
+    """Tests whether either side changes the other's mean, given the conditioning set.
+
+    `splits` is how many halves of the rows are tested; their statistics are averaged. `outcome` names the one
+    variable whose mean is of interest, which halves both the time and the p-value.
+    """
+
+    learner: Learner = "auto"
+    splits: int = 4
+    variance_weighting: bool = True
+    outcome: str | None = None
+
+    name: ClassVar[str] = "pcm"
+    supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
+
+    def __post_init__(self) -> None:
+        require_regressor(self.name, self.learner)
+        if whole_number("splits", self.splits) < 1:
+            raise UsageError("splits must be at least 1.")
+
+    def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
+        check_learner(self.learner, weighted=data.weights is not None)
+        guards.refuse_many_levels(self.name, data, statements)
+        for statement in statements:
+            if self.outcome is not None and self.outcome not in statement.x + statement.y:
+                raise EngineError(f"The pcm engine's outcome, {self.outcome}, is no side of {statement}.")
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        sides = sorted([sample.x, sample.y], key=_names)
+        outcomes = [i for i, side in enumerate(sides) if self.outcome is None or self.outcome in _names(side)]
+        sample = guards.testable(replace(sample, x=sides[0], y=sides[1]), MIN_ROWS)
+        guards.require_room(sample.n, sum(map(guards.width, sample.given + sample.x + sample.y)))
+        directions = (replace(sample, x=sample.y, y=sample.x), sample)
+        results = [self._one_way(directions[i], rng) for i in outcomes]
+        best = max(results, key=lambda result: result.statistic)
+        # Bonferroni's correction for having looked in both directions.
+        log_pvalue = min(float(special.log_ndtr(-best.statistic)) + math.log(len(results)), 0.0)
+        beyond = None if best.pvalue_beyond is None else min(best.pvalue_beyond * len(results), 1.0)
+        fits = {name: fit for result in results for name, fit in result.details["r_squared"].items()}
+        return replace(
+            best,
+            pvalue=math.exp(log_pvalue),
+            log_pvalue=log_pvalue,
+            pvalue_beyond=beyond,
+            details={**best.details, "r_squared": fits},
+        )
+
+    def _one_way(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        """Whether `sample.x` changes the mean of `sample.y`."""
+        direction = _Direction(self, sample, rng)
+        scores, estimates = [], []
+        for split in range(self.splits):
+            if split % 2 == 0:
+                halves = fold_labels(sample.n, 2, rng, sample.clusters)
+            estimate = direction.correlation(halves == split % 2)
+            scores.append(normal_equivalent(estimate.value / estimate.null_error, estimate.residual_df))
+            estimates.append(estimate)
+        # However the splits are correlated, their mean varies no more than one of them does.
+        statistic = float(np.mean(scores))
+        value, error, null_error = np.mean(
+            [(e.value, e.error, e.null_error) for e in estimates], axis=0
+        ).tolist()
+        estimate = Estimate(max(value, 0.0), error, null_error, residual_df=estimates[0].residual_df)
+        details = {"outcome": _names(sample.y), "split_statistics": scores, "r_squared": direction.r_squared}
+        log_pvalue = float(special.log_ndtr(-statistic))
+        return evidence(log_pvalue, statistic, sample.n, estimate, sample.plan.tolerance, details=details)
+
+
+def _names(side: tuple[Variable, ...]) -> list[str]:
+    return sorted(variable.name for variable in side)
+
+
+class _Direction:
+    """The regressions for one choice of outcome, `sample.y`."""
+
+    def __init__(self, settings: PCM, sample: Sample, rng: np.random.Generator) -> None:
+        self.settings, self.sample, self.rng = settings, sample, rng
+        self.z = design_matrix(sample.given, sample.n)
+        self.xz = np.hstack([design_matrix(sample.x, sample.n), self.z])
+        self.y = np.hstack([response(variable) for variable in sample.y])
+        folds = sample_folds(sample, FOLDS, rng)
+        self.residuals, self.r_squared = residualise(
+            settings.learner, self.z, sample.y, folds, rng, sample.weights
+        )
+        require_left_over(sample, self.r_squared)
+
+    def correlation(self, tested: Mask) -> Estimate:
+        """Between the outcome's residual and the projection's, on rows that the projection has not seen."""
+        weights = self._weights(tested)
+        clusters = None if self.sample.clusters is None else self.sample.clusters[tested]
+        units = Units(int(tested.sum()), weights, clusters)
+        projection = self._projection(~tested)(self.xz[tested])
+        left = projection - self._fitted(tested, self.z, projection)
+        sizes = [units.shares @ (part**2).sum(axis=1) for part in (left, self.residuals[tested], projection)]
+        if sizes[0] <= COLLINEAR * max(sizes[1:]) or sizes[1] == 0:  # the learner found no use for x
+            error = math.sqrt(units.independent_variance)
+            return Estimate(0.0, error, error, residual_df=units.residual_df)
+        return correlation_estimate(left / sizes[0] ** 0.5, self.residuals[tested] / sizes[1] ** 0.5, units)
+
+    def _projection(self, rows: Mask) -> Predictor:
+        """What x adds to the outcome's mean, over the outcome's variance: the most powerful function."""
+        mean = self._regress(rows, self.xz, self.y[rows])
+        means = mean(self.xz[rows])
+        baseline = self._regress(rows, self.z, means)
+        added = means - baseline(self.z[rows])
+        agreement = np.average(
+            ((self.y[rows] - means + added) * added).sum(axis=1), weights=self._weights(rows)
+        )
+        variance = self._variance(rows, means)
+        start = self.xz.shape[1] - self.z.shape[1]
+        return lambda xz: np.sign(agreement) * (mean(xz) - baseline(xz[:, start:])) / variance(xz)
+
+    def _variance(self, rows: Mask, means: Floats) -> Predictor:
+        """The outcome's variance given x and z, relative to its average."""
+        if not self.settings.variance_weighting:
+            return lambda xz: np.ones((len(xz), 1))
+        if not isinstance(self.settings.learner, str):
+            means = self._fitted(rows, self.xz, self.y[rows])
+        squares = ((self.y[rows] - means) ** 2).sum(axis=1, keepdims=True)
+        squares /= squares.mean() or 1.0
+        model = self._regress(rows, self.xz, squares)
+        fitted = model(self.xz[rows]).clip(0)
+        # The least shift at which the standardised squares average no more than 1, as true variances give.
+        shifts = np.geomspace(1 / MAX_PRECISION, 1, 12)
+        shift = shifts[min(np.count_nonzero((squares / (fitted + shifts)).mean(axis=0) > 1), len(shifts) - 1)]
+        return lambda xz: model(xz).clip(0) + shift
+
+    def _regress(self, rows: Mask, features: Floats, targets: Floats) -> Predictor:
+        return regress(self.settings.learner, features[rows], targets, self.rng, self._weights(rows))
+
+    def _fitted(self, rows: Mask, features: Floats, targets: Floats) -> Floats:
+        """Fitted values. A user's learner may interpolate and leave no residual, so it is cross-fitted."""
+        learner = self.settings.learner
+        folds = fold_labels(len(targets), 1 if isinstance(learner, str) else INNER_FOLDS, self.rng)
+        return cross_fit(learner, features[rows], targets, folds, self.rng, self._weights(rows))
+
+    def _weights(self, rows: Mask) -> Floats | None:
+        return None if self.sample.weights is None else self.sample.weights[rows]
