@@ -16,7 +16,7 @@ from dagcheck.engines.base import Engine, Sample
 from dagcheck.engines.covariance import ghcm
 from dagcheck.engines.encoding import design_matrix
 from dagcheck.engines.result import CIResult
-from dagcheck.engines.ridge import Ridge
+from dagcheck.engines.leave_one_out import LeaveOneOut
 from dagcheck.engines.units import Units
 from dagcheck.errors import UsageError
 from dagcheck.options import whole_number
@@ -53,7 +53,7 @@ class KCI(Engine):
         rank = round(SIDE_RANK_SHARE * self.rank)
         features = [kernel_factor(side, self.width, rank, rng) for side in (joined, y)]
         conditioning = kernel_factor(z, CONDITIONING_WIDTH * self.width, min(self.rank, sample.n // 2), rng)
-        smoother = Ridge(conditioning)
+        smoother = LeaveOneOut(conditioning)
         fits = [smoother.fit(side, undersmoothing=1) for side in features]
         rx, ry = (side - fit.fitted for side, fit in zip(features, fits, strict=True))
         units = _FittedRows(sample.n, max(fit.dof for fit in fits))
