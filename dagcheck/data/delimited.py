@@ -1,7 +1,6 @@
 """CSV and its relatives. The wanted names pick the separator and the header, and pandas reads the rest."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -14,14 +13,14 @@ import pandas as pd
 from dagcheck.data import limits
 from dagcheck.data.layout import (
     SAMPLE_ROWS,
-    count_captions,
+    Head,
     count_footers,
     find_header,
     is_blank,
     left_out,
 )
 from dagcheck.data.matching import Wanted
-from dagcheck.data.notation import Notation, fits
+from dagcheck.data.notation import Notation, Rows, fits
 from dagcheck.data.records import Records, read_line, split_fields
 from dagcheck.data.table import Coded, Raw, Table, take
 from dagcheck.data.wording import counted
@@ -38,24 +37,23 @@ class DelimitedTable(Table):
     def __init__(self, text: TextIO, wanted: Wanted, notation: Notation) -> None:
         self._text = text
         lines = self._head()
-        if is_blank([line.strip() for line in lines]):
+        if is_blank(lines):
             raise DataError("The data file is empty.")
         separator, rows, ends, position = _find_layout(lines, wanted)
-        header, below = rows[position], rows[position + 1 :]
-        captions = count_captions(below)
-        sample = [row for row in below[captions:] if not is_blank(row)]
-        self._skipped_lines = ends[position + captions]
+        head = Head.of(rows, position)
+        self._skipped_lines = ends[head.end - 1]
         body = "".join(lines[self._skipped_lines :])
         quoted = lines[ends[position] - 1].startswith('"')
         bare_na = (
-            quoted and '"NA"' not in body and re.search(r"(^|[,;\t ])NA([,;\t ]|$)", body, re.M) is not None
+            quoted and '"NA"' not in body and f"{separator}NA{separator}" in body.replace("\n", separator)
         )
         super().__init__(
-            _aligned(header, sample, row_names=quoted and body.startswith('"')),
-            replace(notation, sample=sample, separator=separator, bare_na=bare_na),
+            _aligned(list(head.names), head.sample, row_names=quoted and body.startswith('"')),
+            replace(notation, sample=head.sample, separator=separator, bare_na=bare_na),
         )
-        for caption in range(position + 1, position + 1 + captions):
-            self.notes.append(left_out(f"line {ends[caption]}", rows[caption], "units or descriptions"))
+        self.notes += [
+            left_out(f"line {ends[at]}", row, "units or descriptions") for at, row in head.captions
+        ]
         self._records = Records(separator, len(self.header), self._skipped_lines + 1)
         self._kept = np.arange(0)
 
@@ -203,7 +201,7 @@ def _find_layout(lines: list[str], wanted: Wanted) -> tuple[str, list[list[str]]
     return max(layouts, key=lambda layout: (layout[0][1] > 0 and layout[1] != " ", *layout[0]))[1:]
 
 
-def _aligned(header: list[str], sample: list[list[str]], *, row_names: bool) -> list[str]:
+def _aligned(header: list[str], sample: Rows, *, row_names: bool) -> list[str]:
     """The header with as many fields as the rows have, where the difference has an innocent cause."""
     width = Counter(map(len, sample)).most_common(1)[0][0] if sample else len(header)
     if width < len(header) and is_blank(header[width:]):

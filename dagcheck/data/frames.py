@@ -1,5 +1,6 @@
 """Tables that are already in memory: pandas, polars and Arrow frames, dicts of columns, and arrays."""
 
+from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -14,12 +15,10 @@ from dagcheck.errors import DataError
 
 
 def from_series(series: pd.Series, name: str, *, identifier: bool = False) -> Raw:
-    """A pandas column of any dtype. Floats are not copied."""
+    """A pandas column of any dtype. Floats that lie side by side in memory are not copied."""
     dtype = series.dtype
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "iufb":
-        import pyarrow
-
-        series = pyarrow.chunked_array(series.array.__arrow_array__()).to_pandas()
+        series = arrow_series(series.array.__arrow_array__())
         dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         codes = series.array.codes.astype(np.intp)
@@ -28,8 +27,8 @@ def from_series(series: pd.Series, name: str, *, identifier: bool = False) -> Ra
         return Times(to_days(series))
     if dtype.kind in "iuf" and not identifier:
         if isinstance(dtype, np.dtype):
-            return np.asarray(series.to_numpy(), dtype=float)
-        return np.asarray(series.to_numpy(dtype=float, na_value=np.nan))
+            return np.ascontiguousarray(series.to_numpy(), dtype=float)
+        return np.ascontiguousarray(series.to_numpy(dtype=float, na_value=np.nan))
     if dtype.kind == "c":
         raise DataError(f"Column {shown(name)} holds complex numbers. Use their real part or their modulus.")
     try:
@@ -56,8 +55,8 @@ def _name(label: object) -> str:
 class SeriesTable(Table):
     """A table that can give each of its columns as a pandas series."""
 
-    def series(self, position: int) -> pd.Series:
-        raise NotImplementedError
+    @abstractmethod
+    def series(self, position: int) -> pd.Series: ...
 
     def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
         return [from_series(self.series(i), self.header[i], identifier=i in identifiers) for i in columns]
@@ -99,7 +98,7 @@ def arrow_series(array: Any) -> pd.Series:
         values = array.type.value_type
         values = pyarrow.large_string() if str(values) == "string_view" else values
         array = array.cast(pyarrow.dictionary(pyarrow.int64(), values, array.type.ordered))
-    return array.to_pandas(date_as_object=False, integer_object_nulls=False)
+    return array.to_pandas(date_as_object=False)
 
 
 class PolarsTable(Table):

@@ -1,23 +1,47 @@
 """Where the data are in a sheet made for people: under titles and units, above totals and footnotes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
+import numpy as np
+
+from dagcheck.data.dataset import Floats
 from dagcheck.data.matching import Wanted
-from dagcheck.data.notation import ANY_MISSING, Rows, folded, is_number, mostly_numbers
+from dagcheck.data.notation import ANY_MISSING, Rows, folded, mostly_numbers
 from dagcheck.data.wording import listed
 
 HEADER_ROWS = 200  # the header is among these
-SAMPLE_ROWS = 500  # show the table's notation
+SAMPLE_ROWS = 500  # these show the table's notation
 FOOTER_ROWS = 30
-MOST_CAPTION_ROWS = 2  # survey exports have a row of questions and a row of identifiers
+MOST_CAPTIONS = 2  # survey exports have a row of questions and a row of identifiers
 
 _SUMMARY = re.compile(r"((grand|overall) )?(totals?|sum|mean|average|median|sd|summe|gesamt|totaal|totale):?")
 _VALUE_START = re.compile(r"[<>≤≥~=(]* ?[-+$€£]?[.,]?\d")
 
 
-def is_blank(row: Sequence[str]) -> bool:
-    return not "".join(row).strip(" \t\x1a\N{NO-BREAK SPACE}")
+@dataclass(frozen=True)
+class Head:
+    """The top of a table."""
+
+    names: Sequence[str]
+    captions: list[tuple[int, Sequence[str]]]  # rows of units or descriptions, by position
+    end: int  # the position of the first row after those
+    sample: Rows  # the first rows of data
+
+    @classmethod
+    def of(cls, rows: Rows, header: int) -> "Head":
+        filled = [at for at in range(header + 1, len(rows)) if not is_blank(rows[at])]
+        below = [rows[at] for at in filled]
+        count = 0
+        while count < min(MOST_CAPTIONS, len(below)) and _is_caption(below[count], below[count + 1 :]):
+            count += 1
+        end = max([header, *filled[:count]]) + 1
+        return cls(rows[header], [(at, rows[at]) for at in filled[:count]], end, below[count:])
+
+
+def is_blank(row: Iterable[str]) -> bool:
+    return not "".join(row).replace("\x1a", "").strip()  # old Windows programs end a file with \x1a
 
 
 def find_header(rows: Rows, wanted: Wanted) -> tuple[float, int]:
@@ -27,53 +51,64 @@ def find_header(rows: Rows, wanted: Wanted) -> tuple[float, int]:
         share = wanted.found_in(row)
         if share == 1:
             return share, position
-        best = max(best, (share, sum(map(bool, row)), -position))
+        best = max(best, (share, sum(map(bool, row)) if share else _is_full(row), -position))
     return best[0], -best[2]
 
 
-def count_captions(rows: Rows) -> int:
-    """How many of the rows under the header hold units or descriptions."""
-    count = 0
-    while count < min(MOST_CAPTION_ROWS, len(rows)) and _is_caption(rows[count], rows[count + 1 :]):
-        count += 1
-    return count
+def _is_full(row: Sequence[str]) -> bool:
+    return sum(map(bool, row)) > max(1, len(row) / 2)
 
 
 def _is_caption(row: Sequence[str], below: Rows) -> bool:
-    words = {i: cell for i, cell in enumerate(row) if folded(cell) not in ANY_MISSING}
-    if any(_VALUE_START.match(cell.strip()) for cell in words.values()):
+    if any(_VALUE_START.match(cell.strip()) for cell in row):
         return False
+    words = {i: cell for i, cell in enumerate(row) if folded(cell) not in ANY_MISSING}
+    if not words:  # columns without a unit, or a rule under the header
+        return any(cell.strip().startswith("-") for cell in row)
     over_numbers = 0
     for i, word in words.items():
         cells = _column(below, i)
-        if word in cells[MOST_CAPTION_ROWS:]:
+        if word in cells:
             return False
         over_numbers += mostly_numbers(cells[:50])
     # One word among a row's values is a bad cell, which the user must hear of.
-    return over_numbers >= 2 or over_numbers == len(words) == 1
+    return over_numbers >= 2 or over_numbers == len(words) == 1 < len(row)
 
 
 def count_footers(last: Rows, sample: Rows) -> int:
-    """How many of the `last` rows are totals, footnotes or blank. `sample` holds the first rows."""
+    """How many of the `last` rows, none blank, are totals or footnotes. `sample` holds the first rows."""
     count = 0
     for row in reversed(last):
         filled = [i for i, cell in enumerate(row) if cell.strip()]
-        if not is_blank(row):
-            first = row[filled[0]]
-            footnote = filled == [0] and len(sample[0]) > 1 and not is_number(first)
-            if not (footnote or _SUMMARY.fullmatch(folded(first))):
-                break
-            # A total hip replacement, or average health, comes more than once.
-            if max(_column(rows, filled[0]).count(first) for rows in (sample, last)) > 1 and first.isalpha():
-                break
+        first = row[filled[0]]
+        alone = len(filled) == 1 and not _VALUE_START.match(first) and folded(first) not in ANY_MISSING
+        footnote = alone and max(map(len, sample), default=0) > 1 and not any(_column(sample, filled[0] - 1))
+        if not (footnote or _SUMMARY.fullmatch(folded(first))):
+            break
+        # A total hip replacement, or average health, comes more than once.
+        if max(_column(rows, filled[0]).count(first) for rows in (sample, last)) > 1:
+            break
         count += 1
-    return count
+    return count if count < len(last) else 0
+
+
+def ends_with_sums(columns: Iterable[Floats]) -> bool:
+    """Whether the last row is one of totals, whatever it is called: chance does not do that twice."""
+    hits = 0
+    for values in columns:
+        if len(values) > 5 and abs(values[-1]) > 1:
+            with np.errstate(all="ignore"):
+                above = values[:-1]
+                total = above.sum()
+                total = np.nansum(above) if np.isnan(total) else total
+                hits += bool(abs(values[-1] - total) < 1e-4 * abs(total) and (np.abs(above) > 0).sum() > 2)
+    return hits >= 2
 
 
 def _column(rows: Rows, position: int) -> list[str]:
-    return [row[position] for row in rows if position < len(row)]
+    return [row[position] for row in rows if 0 <= position < len(row)]
 
 
 def left_out(place: str, row: Sequence[str], role: str) -> str:
     """The note for a row that is no data."""
-    return f"{place[0].upper()}{place[1:]} ({listed(filter(str.strip, row), most=2)}) was left out as {role}."
+    return f"{place.capitalize()} ({listed(filter(str.strip, row), most=2)}) is left out as {role}."

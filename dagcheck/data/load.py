@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,14 @@ from dagcheck.data.cells import as_numbers
 from dagcheck.data.column import Column
 from dagcheck.data.dataset import Dataset, Floats, Ints, Variable
 from dagcheck.data.design import read_clusters, read_weights
-from dagcheck.data.files import file_table
+from dagcheck.data.files import file_table, is_stream
 from dagcheck.data.frames import frame_table
 from dagcheck.data.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.labels import label
+from dagcheck.data.layout import ends_with_sums
 from dagcheck.data.matching import Groups, Header, Wanted, loose, match_nodes
 from dagcheck.data.notation import Notation
-from dagcheck.data.table import Raw, Table, length
+from dagcheck.data.table import Raw, Table, length, take
 from dagcheck.data.wording import shown
 from dagcheck.errors import DataError, UsageError
 
@@ -31,6 +31,7 @@ def load_dataset(
     *,
     types: Types | None = None,
     groups: Groups | None = None,
+    aliases: Mapping[str, str] | None = None,
     cluster: str | None = None,
     weights: str | None = None,
     sheet: str | int | None = None,
@@ -45,26 +46,32 @@ def load_dataset(
 
     types: a kind for a node, or its levels from low to high (a list, or "low<medium<high").
     groups: the columns of a node that is a curve: a list, "temp_*" or "temp_1:temp_365".
+    aliases: for a node, another name to try if no column has its own.
     sheet: a workbook's sheet, by name or by number from 1. By default, the one that has the nodes.
     decimal, dayfirst: how to read 1,234 and 01/02/2024 where the table leaves that open.
     missing: more values that mean missing, such as -99. Among labels, only these and empty cells then do.
     """
-    design = {
-        role: str(name) for role, name in (("cluster", cluster), ("weights", weights)) if name is not None
-    }
+    roles = {"cluster": cluster, "weights": weights}
     wanted = Wanted(
-        tuple(dict.fromkeys(nodes)), {str(node): to for node, to in (groups or {}).items()}, design
+        nodes=tuple(dict.fromkeys(nodes)),
+        groups=_by_name(groups, "groups"),
+        aliases=_by_name(aliases, "aliases"),
+        design={role: str(name) for role, name in roles.items() if name is not None},
     )
-    asked = {str(name): parse_kind(name, kind) for name, kind in (types or {}).items()}
+    asked = {name: parse_kind(name, kind) for name, kind in _by_name(types, "types").items()}
     notation = _notation(decimal, dayfirst, missing)
-    with ExitStack() as stack:
-        if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
-            table = file_table(source, wanted, notation, sheet, stack)
-        elif sheet is not None:
-            raise UsageError("A sheet can be chosen only in a workbook, and these data are a frame.")
-        else:
-            table = frame_table(source, notation)
-        return _build(table, wanted, asked)
+    if isinstance(source, str | os.PathLike) or is_stream(source):
+        with file_table(source, wanted, notation, sheet) as table:
+            return _build(table, wanted, asked)
+    if sheet is not None:
+        raise UsageError("A sheet can be chosen only in a workbook, and these data are a frame.")
+    return _build(frame_table(source, notation), wanted, asked)
+
+
+def _by_name(option: Mapping[Any, Any] | None, what: str) -> dict[str, Any]:
+    if option is not None and not isinstance(option, Mapping):
+        raise UsageError(f"The {what} must be a dict by node, not {shown(option)}.")
+    return {str(name): value for name, value in (option or {}).items()}
 
 
 def _notation(decimal: str | None, dayfirst: bool | None, missing: Any) -> Notation:
@@ -76,29 +83,37 @@ def _notation(decimal: str | None, dayfirst: bool | None, missing: Any) -> Notat
 
 def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
     limits.check_columns(len(table.header))
-    header = Header(table.header, table.notes)
+    header = Header(table.header)
     matched = match_nodes(header, wanted)
     design = {role: header.require(name, f"--{role}") for role, name in wanted.design.items()}
+    table.notes += header.notes()
     kinds = _kinds_by_node(asked, header, matched)
     # With no node to read, the first column still tells the number of rows.
     used = sorted({*design.values()}.union(*matched.values())) or [0][: len(header.names)]
-    raws = dict(zip(used, table.read(used, [design["cluster"]] if "cluster" in design else []), strict=True))
-    if not raws or not (n_rows := length(raws[used[0]])):
-        raise DataError("The table has a header but no rows of data.")
+    raws = _read(table, used, [design["cluster"]] if "cluster" in design else [])
+    n_rows = length(raws[used[0]])
     columns = {position: (Column(header.names[position], table), raw) for position, raw in raws.items()}
     variables = {}
     for node, positions in sorted(matched.items()):
         if len(positions) == 1:
             variables[node] = to_variable(node, *columns[positions[0]], kinds.get(node))
         else:
-            variables[node] = _curve(
-                node, [columns[position] for position in positions], header.grid(positions)
-            )
-    weights, clusters = _design(
-        {role: columns[at] for role, at in design.items()}, variables.values(), n_rows
-    )
+            variables[node] = _curve(node, [columns[at] for at in positions], header.grid(positions))
+    design_columns = {role: columns[at] for role, at in design.items()}
+    weights, clusters = _design(design_columns, variables.values(), n_rows)
     in_order = {node: variables[node] for node in wanted.nodes}
     return Dataset(in_order, n_rows, weights, clusters, tuple(dict.fromkeys(table.notes)))
+
+
+def _read(table: Table, used: list[int], identifiers: list[int]) -> dict[int, Raw]:
+    raws = table.read(used, identifiers) if used else []
+    if not raws or not length(raws[0]):
+        raise DataError("The table has no rows of data.")
+    if table.notation.sample and ends_with_sums(raw for raw in raws if isinstance(raw, np.ndarray)):
+        place = table.place(length(raws[0]) - 1)
+        table.notes.append(f"{place.capitalize()} is left out, since it holds the sums of the rows above.")
+        raws = [take(raw, slice(-1)) for raw in raws]
+    return dict(zip(used, raws, strict=True))
 
 
 def _kinds_by_node(
@@ -108,9 +123,7 @@ def _kinds_by_node(
     kinds = {}
     for name, kind in asked.items():
         nodes = [name] if name in matched else []
-        nodes = nodes or [
-            node for node, at in matched.items() if len(at) == 1 and header.names[at[0]] == name
-        ]
+        nodes = nodes or [node for node, at in matched.items() if set(at) == header.exact([name])]
         if not nodes and not header.exact([name]):
             nodes = [node for node in matched if loose(node) == loose(name)]
         if not nodes and name not in header:
@@ -129,9 +142,8 @@ def _curve(node: str, columns: list[tuple[Column, Raw]], grid: Floats) -> Variab
         f"{shown(node)} is read as a curve from the {len(columns):,} columns "
         f"{shown(first.name)} to {shown(last.name)}."
     )
-    return Variable(
-        node, "curve", np.column_stack([as_numbers(*columns[i]) for i in order]), grid=grid[order]
-    )
+    values = np.column_stack([as_numbers(*columns[i]) for i in order])
+    return Variable(node, "curve", values, grid=grid[order])
 
 
 def _design(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -34,22 +34,24 @@ class Wanted:
 
     nodes: tuple[str, ...]
     groups: Groups
+    aliases: Mapping[str, str]
     design: Mapping[str, str]  # "cluster" and "weights", to their columns
 
     @cached_property
     def _keys(self) -> set[str]:
         names = [node for node in self.nodes if node not in self.groups] + list(self.design.values())
         for members in self.groups.values():
-            names += (
-                re.split(r"[:,]|[_. -]?[*?].*", members) if isinstance(members, str) else map(str, members)
-            )
+            if isinstance(members, str):  # the ends of a range, or the stem of a pattern
+                members = re.split(r"[:,]|[_. -]?[*?].*", members)
+            names += map(str, members)
         return {loose(name) for name in names} - {""}
 
     def found_in(self, row: Iterable[str]) -> float:
         """The share of the names that a row holds, alone or as the stem of numbered columns."""
         cells = {cell for cell in row if len(cell) < 500}
-        missed = self._keys - set(map(loose, cells))
-        if missed:
+        present = set(map(loose, cells))
+        if missed := self._keys - present:
+            missed -= {loose(node) for node, alias in self.aliases.items() if loose(alias) in present}
             missed -= {loose(found[1]) for cell in cells if (found := _NUMBERED.fullmatch(cell.strip()))}
         return 1 - len(missed) / max(len(self._keys), 1)
 
@@ -57,10 +59,10 @@ class Wanted:
 class Header:
     """A table's column names, searchable as users write them."""
 
-    def __init__(self, names: Sequence[str], notes: list[str]) -> None:
+    def __init__(self, names: Sequence[str]) -> None:
         self.names = [name.strip() for name in names]
         self._written = names
-        self._notes = notes
+        self._renamed: dict[str, str] = {}
         self._exact = _positions(self.names)
 
     @cached_property
@@ -70,17 +72,26 @@ class Header:
     def __contains__(self, name: str) -> bool:
         return name in self._exact or loose(name) in self._loose
 
-    def find(self, name: str, taken: Iterable[int] = ()) -> int | None:
+    def find(self, name: str, taken: Collection[int] = (), alias: str | None = None) -> int | None:
         """The column of this name, or else the only one that differs in case or padding and is not taken."""
-        fitting = self._exact.get(name.strip()) or sorted({*self._loose.get(loose(name), ())} - {*taken})
+        fitting = self._exact.get(name.strip()) or [
+            at for at in self._loose.get(loose(alias or name), ()) if at not in taken
+        ]
         if len(fitting) > 1:
             places = ", ".join(f"{shown(self._written[i])} (column {i + 1})" for i in fitting[:6])
             raise DataError(
                 f"The header has duplicate columns for {shown(name)}: {places}. Rename or remove all but one."
             )
         if fitting and self._written[fitting[0]] != name:
-            self._notes.append(f"{shown(name)} is read from the column {shown(self._written[fitting[0]])}.")
+            self._renamed[name] = self._written[fitting[0]]
         return fitting[0] if fitting else None
+
+    def notes(self) -> list[str]:
+        """One note for all the names that were found under another spelling."""
+        if not self._renamed:
+            return []
+        columns = "column" if len(self._renamed) == 1 else "columns"
+        return [f"Matched {listed(self._renamed)} to the {columns} {listed(self._renamed.values())}."]
 
     def require(self, name: str, role: str) -> int:
         if (position := self.find(name)) is None:
@@ -131,14 +142,15 @@ def _positions(names: Iterable[str]) -> dict[str, list[int]]:
 
 def match_nodes(header: Header, wanted: Wanted) -> dict[str, list[int]]:
     """The columns of each node, or one error for all the nodes that have none."""
-    matched = {
-        node: _group(header, node, wanted.groups[node]) for node in wanted.nodes if node in wanted.groups
-    }
+    matched = {node: _group(header, node, to) for node, to in wanted.groups.items() if node in wanted.nodes}
     singles = sorted(set(wanted.nodes) - set(matched))
     exact = header.exact(singles)
     owners: dict[int, str] = {}
     for node in singles:
-        if (position := header.find(node, exact)) is not None:
+        position = header.find(node, exact)
+        if position is None and node in wanted.aliases:
+            position = header.find(node, exact, alias=wanted.aliases[node])
+        if position is not None:
             if position in owners:
                 raise DataError(
                     f"The nodes {listed([owners[position], node])} both fit the column "
@@ -178,16 +190,11 @@ def _group(header: Header, node: str, members: str | Sequence[object]) -> list[i
 
 def _span(header: Header, first: int, last: int) -> list[int]:
     """temp_1:temp_9 goes by number, wherever those columns stand. Other ranges go by position."""
-    parts = [_NUMBERED.fullmatch(name) for name in header.names]
-    start, end = parts[first], parts[last]
-    if not (start and end and start[1] == end[1]):
+    parts = {i: found for i, name in enumerate(header.names) if (found := _NUMBERED.fullmatch(name))}
+    if not (first in parts and last in parts and parts[first][1] == parts[last][1]):
         return list(range(first, last + 1))
-    low, high = sorted((float(start[3]), float(end[3])))
-    return [
-        i
-        for i, found in enumerate(parts)
-        if found and found[1] == start[1] and low <= float(found[3]) <= high
-    ]
+    low, high = sorted(float(parts[end][3]) for end in (first, last))
+    return [i for i, found in parts.items() if found[1] == parts[first][1] and low <= float(found[3]) <= high]
 
 
 def _each_once(header: Header, positions: list[int]) -> list[int]:

@@ -1,0 +1,67 @@
+"""Pipes and compressed files as plain files, within the limits on size."""
+
+import bz2
+import gzip
+import io
+import lzma
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import IO, Any
+
+from dagcheck.data import limits
+from dagcheck.data.wording import listed
+from dagcheck.errors import DataError
+
+BLOCK = 2**18
+IN_MEMORY_BYTES = 32 * 2**20  # more goes to a nameless temporary file
+
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
+# zipfile raises RuntimeError for a password, and its subclass NotImplementedError for an unknown method.
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
+
+
+def spooled(stream: Any, name: str, stack: ExitStack, packed: int | None = None) -> IO[bytes]:
+    """A copy of the rest of a stream."""
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
+    while block := stream.read(BLOCK):
+        copy.write(block.encode() if isinstance(block, str) else block)
+        limits.check_size(copy.tell(), name, packed)
+    copy.seek(0)
+    return copy
+
+
+def unpacked(file: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
+    """The content of a compressed file. Any other file, or a workbook, is returned as it is."""
+    start = file.read(8)
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    try:
+        for signature, decompress in _COMPRESSIONS.items():
+            if start.startswith(signature):
+                return spooled(stack.enter_context(decompress(file)), name, stack, size)
+        if start.startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            limits.check_size(sum(member.file_size for member in archive.infolist()), name, size)
+            if member := _only_member(archive, name):
+                return spooled(stack.enter_context(archive.open(member)), name, stack, size)
+    except _DAMAGE as error:
+        raise DataError(f"{name} cannot be unpacked, and may be cut short: {error}") from None
+    file.seek(0)
+    return file
+
+
+def _only_member(archive: zipfile.ZipFile, name: str) -> str | None:
+    """The one file in an archive, or None if the archive is a workbook."""
+    members = [path for path in archive.namelist() if not path.endswith("/") and "__MACOSX" not in path]
+    if "[Content_Types].xml" in members or "content.xml" in members:
+        return None
+    if len(members) != 1:
+        raise DataError(f"{name} holds several files ({listed(members)}). Unpack it and name the table.")
+    return members[0]
