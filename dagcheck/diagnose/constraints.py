@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dagcheck.errors import UsageError
 from dagcheck.graph.model import Graph
@@ -18,10 +19,10 @@ _MARKS = ("<->", "->", "<-", "--")
 def parse_order(order: OrderOption, graph: Graph) -> Tiers:
     """Tiers from the text `age, sex < drug < stroke`, or from a list with a name or names for each tier."""
     tiers = []
-    for tier in _split(order, "<") if isinstance(order, str) else (() if order is None else order):
+    for tier in _split(order, "<") if isinstance(order, str) else _items(order):
         if isinstance(tier, str):
             tier = [tier] if tier in graph.nodes else _split(tier, ",")
-        tiers.append(tuple(sorted({_node(name, graph, "time order") for name in tier})))
+        tiers.append(tuple(sorted({_node(name, graph, "time order") for name in _items(tier)})))
     names = [name for tier in tiers for name in tier]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise UsageError(f"The time order puts {', '.join(repeated)} in more than one tier.")
@@ -33,10 +34,10 @@ def parse_order(order: OrderOption, graph: Graph) -> Tiers:
 def parse_forbidden(forbid: ForbidOption, graph: Graph) -> tuple[Arrow, ...]:
     """Edges from texts such as `a -> b, c <-> d`, pairs or triples. `a -- b` forbids all three edges."""
     arrows: set[Arrow] = set()
-    for item in [forbid] if isinstance(forbid, str) else (() if forbid is None else forbid):
+    for item in _items(forbid):
         written = [_edge_parts(text) for text in _split(item, "[,;]")] if isinstance(item, str) else [item]
         for parts in written:
-            arrows.update(_arrows(parts, graph))
+            arrows.update(_arrows(_items(parts), graph))
     return tuple(sorted(arrows))
 
 
@@ -53,6 +54,13 @@ class Constraints:
             return arrow not in self._forbidden and (head, mark, tail) not in self._forbidden
         backwards = tail in self._tier and head in self._tier and self._tier[tail] > self._tier[head]
         return not backwards and arrow not in self._forbidden
+
+
+def _items(value: object) -> list[Any]:
+    """A lone value stands for a list of one, and None for an empty list."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def _split(text: str, separator: str) -> list[str]:

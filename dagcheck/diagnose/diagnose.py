@@ -1,13 +1,60 @@
 """Everything that a check says beyond its tests."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
+from dagcheck.diagnose.consequences import adjustment_of, with_consequences
 from dagcheck.diagnose.model import Diagnosis
+from dagcheck.diagnose.power import detectable_effects
+from dagcheck.diagnose.summaries import fisher_c, relabelling
+from dagcheck.errors import GraphError
+from dagcheck.execution.runner import Runner
+from dagcheck.graph.implications import untestable_pairs
 from dagcheck.graph.model import Graph
 from dagcheck.report.records import Outcome
 from dagcheck.settings import Settings
 
+MAX_PROFILES = 4
 
-def diagnose(graph: Graph, outcomes: Sequence[Outcome], runner: Any, settings: Settings) -> Diagnosis:
-    return Diagnosis(ungrouped=tuple(i for i, outcome in enumerate(outcomes) if outcome.status == "violated"))
+
+def diagnose(graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings: Settings) -> Diagnosis:
+    """`outcomes` and `runner` are those of the engine that gives the verdict."""
+    try:
+        diagnosis = Diagnosis(adjustment=adjustment_of(graph))
+    except GraphError as unsupported:
+        diagnosis = Diagnosis(notes=(str(unsupported),))
+    diagnosis = replace(
+        diagnosis,
+        detectable=detectable_effects(outcomes, settings),
+        untestable=tuple(untestable_pairs(graph)),
+        fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
+        relabelling=relabelling(graph, runner, settings) if settings.relabel else None,
+    )
+    if any(outcome.status == "violated" for outcome in outcomes):
+        return _with_violations(diagnosis, graph, outcomes, runner, settings)
+    return diagnosis
+
+
+def _with_violations(
+    diagnosis: Diagnosis, graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings: Settings
+) -> Diagnosis:
+    # A check that passes does not pay for loading these.
+    from dagcheck.diagnose.findings import findings, strongest_first
+    from dagcheck.diagnose.missingness import explained_by_gaps
+    from dagcheck.diagnose.profiles import profile
+
+    violated = strongest_first((i for i, o in enumerate(outcomes) if o.status == "violated"), outcomes)
+    against_graph = [position for position in violated if outcomes[position].implied]
+    found = findings(graph, outcomes, runner, settings) if against_graph else ()
+    if diagnosis.adjustment:
+        found = tuple(with_consequences(finding, diagnosis.adjustment) for finding in found)
+    grouped = {position for finding in found for position in finding.tests}
+    leading = list(dict.fromkeys([*(finding.tests[0] for finding in found), *violated]))
+    profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in leading[:MAX_PROFILES]}
+    return replace(
+        diagnosis,
+        findings=found,
+        ungrouped=tuple(position for position in against_graph if position not in grouped),
+        missingness=explained_by_gaps(graph, outcomes, leading, runner),
+        profiles={position: shown for position, shown in profiles.items() if shown},
+    )

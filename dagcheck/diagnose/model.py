@@ -94,3 +94,4 @@ class Diagnosis:
     profiles: Mapping[int, Profile] = field(default_factory=dict)
     fisher_c: FisherC | None = None
     relabelling: Relabelling | None = None
+    notes: tuple[str, ...] = ()  # why something that was asked for is not here

@@ -1,0 +1,34 @@
+"""The smallest effect that each test would usually find."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from scipy import special
+
+from dagcheck.report.correction import strictest_level
+from dagcheck.report.records import Outcome
+from dagcheck.settings import Settings
+
+POWER = 0.8
+
+
+def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[int, float]:
+    """By position, the effect that a test finds with 80% power if it is the check's only violation."""
+    tested = sum(not outcome.result.skipped for outcome in outcomes)
+    level = strictest_level(tested, settings.correction, settings.alpha)
+    effects = {}
+    for position, outcome in enumerate(outcomes):
+        result = outcome.result
+        if result.skipped or not result.standard_error or not math.isfinite(result.standard_error):
+            continue
+        # An engine that looks for several shapes gives each only a share of the level.
+        errors = _errors_needed(level * result.details.get("level_share", 1.0), result.df or 1.0)
+        effects[position] = min(settings.tolerance + errors * result.standard_error, 1.0)
+    return effects
+
+
+@lru_cache(maxsize=1024)
+def _errors_needed(level: float, df: float) -> float:
+    """How many standard errors long an effect must be, for a chi-square test at this level."""
+    return math.sqrt(special.chndtrinc(special.chdtri(df, level), df, 1 - POWER))

@@ -1,0 +1,15 @@
+"""How strongly a result speaks against its statement."""
+
+import math
+
+from dagcheck.engines.result import CIResult
+
+
+def log_pvalue(result: CIResult) -> float:
+    """Finite even if the p-value is zero."""
+    return math.log(max(result.pvalue, math.ulp(0.0))) if result.log_pvalue is None else result.log_pvalue
+
+
+def strength(result: CIResult) -> tuple[float, float]:
+    """A sort key that puts the strongest evidence first."""
+    return (log_pvalue(result), -abs(result.effect or 0.0))
