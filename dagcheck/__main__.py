@@ -30,6 +30,10 @@ def _prepare() -> None:
     # Tasks use one thread each, so these pools would only take time to start.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
+    # After Ctrl-C joblib's helper process frees what the workers held, and would warn that it had to.
+    os.environ["PYTHONWARNINGS"] = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker".lstrip(
+        ","
+    )
     # Imports and long lists of statements make many objects and almost no garbage.
     gc.set_threshold(100_000)
     if sys.stdout is None:

@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -59,19 +60,13 @@ def parse_arguments(argv: Sequence[str] | None) -> dict[str, Any]:
 
 def _type_pairs(text: str) -> list[str]:
     """`a=nominal,b=ordinal` is two pairs, but the comma in `weight, kg=continuous` is part of a name."""
-    pairs: list[str] = []
-    for part in text.split(","):
-        if pairs and "=" not in pairs[-1]:
-            pairs[-1] += f",{part}"
-        else:
-            pairs.append(part)
-    return pairs
+    return re.findall(r"([^=]*=\s*\w+\s*(?=,)|.+),?", text) or [text]
 
 
 def _assignments(option: str, form: str, texts: Sequence[str]) -> dict[str, str]:
     assigned: dict[str, str] = {}
     for text in texts:
-        name, _, value = (part.strip() for part in text.rpartition("="))
+        name, _, value = (part.strip() for part in text.partition("="))
         if not (name and value):
             raise UsageError(f"{option} takes {form}, not {text!r}.")
         if assigned.setdefault(name, value) != value:
@@ -118,7 +113,10 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("table").add_argument
     add(
-        "--type", metavar="COLUMN=KIND", action="append", help="continuous, count, binary, ordinal or nominal"
+        "--type",
+        metavar="COLUMN=KIND",
+        action="append",
+        help="continuous, count, binary, ordinal, nominal, or low<mid<high",
     )
     add("--cluster", metavar="COLUMN", help="rows come in groups, such as hospitals or persons")
     add("--weights", metavar="COLUMN", help="sampling weights")

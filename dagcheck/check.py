@@ -79,7 +79,7 @@ def check(
         relabel=relabel,
         reading=describe({key: value for key, value in reading.items() if key not in ("cluster", "weights")}),
     )
-    table = load_dataset(data, model.observed, **loading)
+    table = load_dataset(data, model.observed, aliases=dict(model.aliases), **loading)
     plan = Plan(settings.seed, tolerance, strictest_level(len(asked), correction, alpha))
     for each in engines.values():
         require_suitable(each, table, asked, plan)

@@ -1,0 +1,66 @@
+import runpy
+
+import pandas as pd
+import pytest
+
+import dagcheck
+from examples.hospital import generate as hospital
+from examples.sleep import generate as sleep
+
+DESIGN = {"cluster": "hospital", "weights": "survey_weight"}
+
+
+def first_repairs(report):
+    return {repair.edge for finding in report.findings for repair in finding.repairs if repair.rank == 1}
+
+
+def test_sleep(root):
+    folder = root / "examples" / "sleep"
+    assert dagcheck.check(folder / "model.dot", folder / "data.csv").verdict == "not_contradicted"
+    assert ("stress", "->", "sleep") in first_repairs(
+        dagcheck.check(folder / "flawed.dot", folder / "data.csv")
+    )
+
+
+def test_hospital_from_its_raw_file(root):
+    folder = root / "examples" / "hospital"
+    assert (
+        dagcheck.check(folder / "model.dagitty", folder / "data.csv", **DESIGN).verdict == "not_contradicted"
+    )
+    flawed = dagcheck.check(folder / "flawed.dagitty", folder / "data.csv", **DESIGN)
+    assert ("bmi", "->", "drug") in first_repairs(flawed)
+
+
+def test_a_raw_file_gives_what_its_frame_gives(root, tmp_path):
+    study, graph = hospital.simulate(1, n=600), root / "examples" / "hospital" / "model.dagitty"
+    hospital.write_raw(study, tmp_path / "raw.csv")
+    from_frame, from_file = (dagcheck.check(graph, data, **DESIGN) for data in (study, tmp_path / "raw.csv"))
+    pd.testing.assert_frame_equal(from_frame.to_frame(), from_file.to_frame())
+
+
+def test_the_sleep_generator_follows_its_graph(root):
+    assert (
+        dagcheck.check(root / "examples" / "sleep" / "model.dot", sleep.simulate(1)).verdict
+        == "not_contradicted"
+    )
+
+
+def output_of(script, root, capsys):
+    runpy.run_path(str(root / "examples" / script))
+    return capsys.readouterr().out
+
+
+def test_diabetes(root, capsys):
+    assert "442 rows" in output_of("diabetes/run.py", root, capsys)
+
+
+def test_from_dagitty(root, capsys):
+    out = output_of("workflows/from_dagitty.py", root, capsys)
+    assert "age _||_ coffee | stress" in out
+    assert out.endswith("(('stress',),)\n")
+
+
+def test_before_dowhy(root, capsys):
+    pytest.importorskip("dowhy")
+    estimate = float(output_of("workflows/before_dowhy.py", root, capsys).split()[-1])
+    assert estimate == pytest.approx(-0.15, abs=0.04)
