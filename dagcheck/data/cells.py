@@ -1,14 +1,16 @@
 """What a column's cells are: numbers, times or categories."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dagcheck.data.column import Column
 from dagcheck.data.dataset import Floats
 from dagcheck.data.dates import parse_dates
 from dagcheck.data.labels import label, to_levels
-from dagcheck.data.notation import ANY_MISSING, fits, plain, to_float
+from dagcheck.data.notation import ANY_MISSING, fits, folded, is_number, plain, to_float
 from dagcheck.data.numbers import parse_numbers
 from dagcheck.data.table import Coded, Raw, Times
 from dagcheck.data.wording import counted, listed
@@ -21,7 +23,7 @@ def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
         return raw
     if not isinstance(raw, Coded):
         return _finite(column, raw)
-    coded = without_missing(column, raw)
+    coded = _without_missing(column, raw)
     if not coded.declared:
         try:
             if (measured := _measurements(column, coded, required=False)) is not None:
@@ -35,7 +37,7 @@ def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
 def as_numbers(column: Column, raw: Raw) -> Floats:
     """The column as numbers, whatever the source calls it. Any other cell is an error."""
     if isinstance(raw, Coded):
-        coded = without_missing(column, raw)
+        coded = _without_missing(column, raw)
         if coded.numbers is not None:
             return coded.spread(coded.numbers)
         measured = _measurements(column, coded, required=True)
@@ -44,7 +46,20 @@ def as_numbers(column: Column, raw: Raw) -> Floats:
     return raw.days if isinstance(raw, Times) else _finite(column, raw)
 
 
-def without_missing(column: Column, coded: Coded) -> Coded:
+def as_categories(column: Column, raw: Raw) -> Coded:
+    """The column as levels. Codes such as 1.10, or of 20 digits, never pass through floating point."""
+    if not isinstance(raw, Coded):
+        codes, distinct = pd.factorize(raw.days if isinstance(raw, Times) else raw)
+        raw = Coded(codes, distinct.tolist())
+    coded = _without_missing(column, raw)
+    if not coded.declared:
+        texts = ["" if folded(text) in ANY_MISSING else text for text in map(label, coded.cells)]
+        if all(map(is_number, filter(None, texts))):
+            coded = Coded(coded.codes, [re.sub(r"(?<=\d)\.0$", "", text) for text in texts])
+    return to_levels(column, coded)
+
+
+def _without_missing(column: Column, coded: Coded) -> Coded:
     """With the cells emptied that the user has called missing."""
     if not (words := column.table.notation.missing):
         return coded

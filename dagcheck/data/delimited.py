@@ -29,6 +29,7 @@ from dagcheck.errors import DataError
 SEPARATORS = ",;\t| "
 HEAD_CHARACTERS = 2**20
 CHUNK_CELLS = 2**19
+FEWEST_CHUNK_ROWS = 1000
 # Among numbers these are too usual to need a note. Any other spelling takes the way through text.
 USUAL_MISSING = ["", "NA", "NaN", "nan", "N/A", "NULL", "."]
 
@@ -166,7 +167,7 @@ class DelimitedTable(Table):
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 nrows=count,
-                chunksize=max(CHUNK_CELLS // width, 200),
+                chunksize=max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS),
                 low_memory=False,
             ) as reader:
                 yield from reader

@@ -107,13 +107,14 @@ def _table(
 
 
 def _as_text(file: IO[bytes], name: str) -> io.TextIOWrapper:
-    """The first lines that are more than ASCII tell the encoding, since a whole file may not fit in memory."""
+    """The first lines that are more than ASCII tell the encoding, as the whole may not fit in memory."""
     blocks = iter(lambda: file.read(BLOCK) + file.readline(limits.MAX_LINE), b"")
     telling = next((block for block in blocks if not block.isascii()), b"")
     # A line of UTF-16 ends one byte after its line feed.
     encoding = encoding_of(telling + bytes(len(telling) % 2)) if telling else "utf_8"
     file.seek(0)
-    if encoding is None or (encoding != "utf_16" and b"\0" in file.readline(64).rstrip(b"\0\r\n")):
+    start = file.read(256)
+    if encoding is None or (encoding != "utf_16" and 10 * start.count(0) > len(start)):
         raise DataError(
             f"{name} is not in a format that dagcheck reads: text (UTF-8, cp1252, or UTF-16 with a byte-order "
             "mark), Excel, Parquet, Feather, Stata, SPSS or SAS. Save it as CSV in UTF-8."

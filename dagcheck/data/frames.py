@@ -16,10 +16,8 @@ from dagcheck.errors import DataError
 
 def from_series(series: pd.Series, name: str, *, identifier: bool = False) -> Raw:
     """A pandas column of any dtype. Floats that lie side by side in memory are not copied."""
+    series = _with_plain_dtype(series, identifier=identifier)
     dtype = series.dtype
-    if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "iufb":
-        series = arrow_series(series.array.__arrow_array__())
-        dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         codes = series.array.codes.astype(np.intp)
         return Coded(codes, dtype.categories.tolist(), declared=True, ordered=bool(dtype.ordered))
@@ -39,6 +37,18 @@ def from_series(series: pd.Series, name: str, *, identifier: bool = False) -> Ra
             "columns named like temp_1, temp_2, ... make a curve."
         ) from None
     return Coded(codes, list(map(_cell, distinct.tolist())))
+
+
+def _with_plain_dtype(series: pd.Series, *, identifier: bool) -> pd.Series:
+    if isinstance(series.dtype, pd.ArrowDtype) and series.dtype.kind not in "iufb":
+        return arrow_series(series.array.__arrow_array__())
+    if series.dtype == object and not identifier:
+        held = pd.api.types.infer_dtype(series)
+        if held == "timedelta":
+            return pd.to_timedelta(series)
+        if held in ("floating", "integer", "mixed-integer-float"):
+            return pd.to_numeric(series)
+    return series
 
 
 def _cell(value: object) -> object:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dagcheck.data import limits
-from dagcheck.data.cells import as_numbers, interpret
+from dagcheck.data.cells import as_categories, as_numbers, interpret
 from dagcheck.data.column import Column
 from dagcheck.data.dataset import Floats, Kind, Variable
 from dagcheck.data.labels import evident_order, is_identifier, label
@@ -41,6 +41,10 @@ def parse_kind(name: str, kind: str | Sequence[object]) -> Asked:
 def to_variable(node: str, column: Column, raw: Raw, asked: Asked | None) -> Variable:
     if asked in ("continuous", "count"):
         return _measured(node, column, raw, asked)
+    if asked == "nominal":
+        return _categories(node, column, as_categories(column, raw), asked)
+    if asked == "ordinal" and isinstance(raw, Coded) and raw.numbers is not None:
+        raw = replace(raw, ordered=True)  # labels follow their codes
     data = interpret(column, raw, categories=asked is not None)
     if isinstance(data, Coded):
         return _categories(node, column, data, asked)
@@ -69,9 +73,8 @@ def _infer(values: Floats) -> Kind:
     if len(distinct) <= MOST_ORDINAL_VALUES:
         return "ordinal"
     # Counts start near zero and have a long right tail. Ages, years and percentages do not.
-    return (
-        "count" if 0 <= distinct.min() <= 2 and np.nanmean(values) < 0.45 * distinct.max() else "continuous"
-    )
+    like_counts = 0 <= distinct.min() <= 2 and np.nanmean(values) < 0.45 * distinct.max()
+    return "count" if like_counts else "continuous"
 
 
 def _distinct(values: Floats) -> Floats:
@@ -83,16 +86,20 @@ def _whole(values: Floats) -> bool:
     return not (np.floor(values) < values).any()
 
 
+def _scored(column: Column, raw: Raw) -> Raw:
+    """Ordered words, and the two words of a yes-or-no answer, as 0, 1, ... Other levels stay as they are."""
+    if not isinstance(raw, Coded) or raw.numbers is not None:
+        return raw
+    data = interpret(column, raw)
+    if not isinstance(data, Coded):
+        return data
+    if (data.ordered or len(data.cells) == 2) and not all(map(is_number, data.cells)):
+        return data.spread(range(len(data.cells)))
+    return raw
+
+
 def _measured(node: str, column: Column, raw: Raw, kind: Asked) -> Variable:
-    if isinstance(raw, Coded) and raw.numbers is None:
-        data = interpret(column, raw)
-        # Ordered levels and yes-or-no answers have scores, even if they are words.
-        if isinstance(data, Coded) and (data.ordered or len(data.cells) == 2):
-            scored = not all(map(is_number, data.cells))
-            raw = data.spread(range(len(data.cells))) if scored else raw
-        elif not isinstance(data, Coded):
-            raw = data
-    values = as_numbers(column, raw)
+    values = as_numbers(column, _scored(column, raw))
     if kind == "continuous":
         return Variable(node, "continuous", values)
     if (wrong := (values < 0) | (np.floor(values) < values)).any():
@@ -135,12 +142,9 @@ def _order(column: Column, levels: list[str]) -> list[str]:
 
 
 def _in_order(column: Column, coded: Coded, order: Sequence[str]) -> Coded:
-    position = {folded(level): i for i, level in enumerate(order)} | {
-        level: i for i, level in enumerate(order)
-    }
-    ranks = np.array(
-        [position.get(level, position.get(folded(level), -1)) for level in coded.cells], dtype=int
-    )
+    exact = {level: i for i, level in enumerate(order)}
+    loose = {folded(level): i for level, i in exact.items()}
+    ranks = np.array([exact.get(level, loose.get(folded(level), -1)) for level in coded.cells], dtype=int)
     if (ranks < 0).any():
         raise column.cell_error(coded, ranks < 0, f"is not among the levels given: {listed(order)}.")
     used, recode = np.unique(ranks, return_inverse=True)

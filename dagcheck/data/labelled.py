@@ -54,11 +54,12 @@ class LabelledTable(Table):
         return [self._column(frame, self.header[i], identifier=i in identifiers) for i in columns]
 
     def _column(self, frame: pd.DataFrame, name: str, *, identifier: bool) -> Raw:
-        series = frame[name].infer_objects()
+        series = frame[name]
         labels = self._label_sets.get(self._meta.variable_to_label.get(name), {})
         measure = self._meta.variable_measure.get(name)
         if not labels:
             return from_series(series, name, identifier=identifier)
+        series = series.infer_objects()
         codes, distinct = pd.factorize(series.mask(series.eq("")), sort=True)
         values = distinct.tolist()
         named = [value for value in values if value in labels]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from dagcheck.data.notation import MISSING, MISSING_OR_LABEL, folded
 from dagcheck.data.table import Coded
 from dagcheck.data.wording import counted, listed, shown
 
-_ANSWERS = frozenset({"true", "false", "yes", "no"})
+_ANSWERS = ({"true", "false"}, {"yes", "no"})
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1)+")
 _TWO_LETTER_CODE = re.compile(r"[A-Z]{2}")
 _SCALES = [
@@ -56,10 +57,18 @@ def to_levels(column: Column, coded: Coded) -> Coded:
         for name in _missing_labels(column, counts):
             del counts[name]
         spelling = _one_spelling(column, counts)
-    levels = list(spelling) if coded.ordered else sorted(set(spelling.values()))
+    levels = list(spelling) if coded.ordered else _sorted(set(spelling.values()))
     position = {level: i for i, level in enumerate(levels)}
     recode = np.array([position[spelling[name]] if name in spelling else -1 for name in names] + [-1])
     return Coded(recode[coded.codes], levels, declared=True, ordered=coded.ordered)
+
+
+def _sorted(levels: set[str]) -> list[str]:
+    """Codes by their value, and anything else by its text."""
+    ordered = sorted(levels)
+    with suppress(ValueError):
+        return sorted(ordered, key=float)
+    return ordered
 
 
 def _missing_labels(column: Column, counts: dict[str, int]) -> list[str]:
@@ -72,9 +81,7 @@ def _missing_labels(column: Column, counts: dict[str, int]) -> list[str]:
     doubtful = sorted(name for name, key in keys.items() if key in MISSING_OR_LABEL)
     others = keys.keys() - {*missing, *doubtful}
     for name in doubtful:
-        among_answers = (
-            len(others) > 1 and keys[name] == "na" and {keys[other] for other in others} <= _ANSWERS
-        )
+        among_answers = keys[name] == "na" and {keys[other] for other in others} in _ANSWERS
         among_codes = name == "NA" and any(_TWO_LETTER_CODE.fullmatch(other) for other in others)
         if among_answers or (name in notation.missing_words and (notation.bare_na or not among_codes)):
             missing.append(name)

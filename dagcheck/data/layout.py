@@ -9,7 +9,9 @@ import numpy as np
 from dagcheck.data.dataset import Floats
 from dagcheck.data.matching import Wanted
 from dagcheck.data.notation import ANY_MISSING, Rows, folded, mostly_numbers
+from dagcheck.data.table import Coded, Raw, Table, length, take
 from dagcheck.data.wording import listed
+from dagcheck.errors import DataError
 
 HEADER_ROWS = 200  # the header is among these
 SAMPLE_ROWS = 500  # these show the table's notation
@@ -92,17 +94,39 @@ def count_footers(last: Rows, sample: Rows) -> int:
     return count if count < len(last) else 0
 
 
-def ends_with_sums(columns: Iterable[Floats]) -> bool:
+def without_added_rows(table: Table, positions: Sequence[int], raws: list[Raw]) -> list[Raw]:
+    """The columns without a last row of sums. A header among the rows is an error."""
+    if (row := _repeated_header([table.header[at] for at in positions], raws)) is not None:
+        raise DataError(f"The row at {table.place(row)} repeats the header, as in joined files. Remove it.")
+    if not _ends_with_sums(raw for raw in raws if isinstance(raw, np.ndarray)):
+        return raws
+    place = table.place(length(raws[0]) - 1)
+    table.notes.append(f"{place.capitalize()} is left out, since it holds the sums of the rows above.")
+    return [take(raw, slice(-1)) for raw in raws]
+
+
+def _repeated_header(names: list[str], raws: list[Raw]) -> int | None:
+    """A column called smoker may have that level, but not in just the rows where the others have theirs."""
+    found = []
+    for name, raw in zip(names, raws, strict=True):
+        if not (isinstance(raw, Coded) and name in raw.cells):
+            return None
+        found.append(raw.codes == raw.cells.index(name))
+    alike = len(found) > 1 and all(np.array_equal(rows, found[0]) for rows in found)
+    return int(found[0].argmax()) if alike and found[0].any() else None
+
+
+def _ends_with_sums(columns: Iterable[Floats]) -> bool:
     """Whether the last row is one of totals, whatever it is called: chance does not do that twice."""
-    hits = 0
-    for values in columns:
-        if len(values) > 5 and abs(values[-1]) > 1:
-            with np.errstate(all="ignore"):
-                above = values[:-1]
-                total = above.sum()
-                total = np.nansum(above) if np.isnan(total) else total
-                hits += bool(abs(values[-1] - total) < 1e-4 * abs(total) and (np.abs(above) > 0).sum() > 2)
-    return hits >= 2
+    return sum(map(_ends_with_sum, columns)) >= 2
+
+
+def _ends_with_sum(values: Floats) -> bool:
+    above, last = values[:-1], abs(values[-1])
+    if len(above) < 5 or not np.isfinite(last) or (np.abs(above[:SAMPLE_ROWS]) >= last).any():
+        return False
+    with np.errstate(all="ignore"):
+        return bool(abs(np.nansum(above) - values[-1]) < 1e-4 * last and (np.abs(above) > 0).sum() >= 5)
 
 
 def _column(rows: Rows, position: int) -> list[str]:

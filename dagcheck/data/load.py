@@ -15,10 +15,10 @@ from dagcheck.data.files import file_table, is_stream
 from dagcheck.data.frames import frame_table
 from dagcheck.data.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.labels import label
-from dagcheck.data.layout import ends_with_sums
+from dagcheck.data.layout import without_added_rows
 from dagcheck.data.matching import Groups, Header, Wanted, loose, match_nodes
 from dagcheck.data.notation import Notation
-from dagcheck.data.table import Raw, Table, length, take
+from dagcheck.data.table import Raw, Table, length
 from dagcheck.data.wording import shown
 from dagcheck.errors import DataError, UsageError
 
@@ -77,7 +77,7 @@ def _by_name(option: Mapping[Any, Any] | None, what: str) -> dict[str, Any]:
 def _notation(decimal: str | None, dayfirst: bool | None, missing: Any) -> Notation:
     if decimal not in (None, ".", ","):
         raise UsageError(f"The decimal mark must be '.' or ',', not {shown(decimal)}.")
-    words = () if missing is None else [missing] if isinstance(missing, str | int | float) else missing
+    words = () if missing is None else [missing] if np.isscalar(missing) else missing
     return Notation(decimal, dayfirst, tuple(map(label, words)))
 
 
@@ -90,7 +90,8 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
     kinds = _kinds_by_node(asked, header, matched)
     # With no node to read, the first column still tells the number of rows.
     used = sorted({*design.values()}.union(*matched.values())) or [0][: len(header.names)]
-    raws = _read(table, used, [design["cluster"]] if "cluster" in design else [])
+    identifiers = {matched[node][0] for node, kind in kinds.items() if kind == "nominal"}
+    raws = _read(table, used, identifiers | {at for role, at in design.items() if role == "cluster"})
     n_rows = length(raws[used[0]])
     columns = {position: (Column(header.names[position], table), raw) for position, raw in raws.items()}
     variables = {}
@@ -105,14 +106,12 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
     return Dataset(in_order, n_rows, weights, clusters, tuple(dict.fromkeys(table.notes)))
 
 
-def _read(table: Table, used: list[int], identifiers: list[int]) -> dict[int, Raw]:
+def _read(table: Table, used: list[int], identifiers: set[int]) -> dict[int, Raw]:
     raws = table.read(used, identifiers) if used else []
     if not raws or not length(raws[0]):
         raise DataError("The table has no rows of data.")
-    if table.notation.sample and ends_with_sums(raw for raw in raws if isinstance(raw, np.ndarray)):
-        place = table.place(length(raws[0]) - 1)
-        table.notes.append(f"{place.capitalize()} is left out, since it holds the sums of the rows above.")
-        raws = [take(raw, slice(-1)) for raw in raws]
+    if table.notation.sample:  # a sheet that people may have added rows to
+        raws = without_added_rows(table, used, raws)
     return dict(zip(used, raws, strict=True))
 
 

@@ -79,14 +79,10 @@ class Records:
         if (counts != self.width - 1).any():
             return 0
         # A row of bare separators is short and starts with no value.
-        opening = data[starts]
-        doubtful = (ends - starts <= 3 * self.width) & np.isin(
-            opening, list(f'{self.separator} "\n'.encode())
-        )
-        lines = (
-            data[start:end].tobytes() for start, end in zip(starts[doubtful], ends[doubtful], strict=True)
-        )
-        return len(ends) if all(line.strip(f'{self.separator} "'.encode()) for line in lines) else 0
+        filler = f'{self.separator} "\n'.encode()
+        doubtful = np.flatnonzero(ends - starts <= 3 * self.width)
+        doubtful = doubtful[np.isin(data[starts[doubtful]], list(filler))] if len(doubtful) else doubtful
+        return len(ends) if all(data[starts[i] : ends[i]].tobytes().strip(filler) for i in doubtful) else 0
 
     def _parse(self, block: str, text: TextIO) -> None:
         """Go through a block field by field, and on into `text` if it ends inside quotes."""
@@ -102,7 +98,8 @@ class Records:
         while own:
             try:
                 row = next(rows)
-                if len(consumed) > 1:  # either a cell with a line break, or a stray quote that swallows rows
+                # Either a cell has a line break, or a stray quote is swallowing rows.
+                if len(consumed) > 1 or (row and row[-1].endswith("\n")):
                     list(split_fields(consumed, self.separator, strict=True))
             except csv.Error as error:
                 raise DataError(

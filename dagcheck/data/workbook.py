@@ -5,10 +5,8 @@ import zipfile
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
@@ -50,9 +48,7 @@ class SheetTable(Table):
         raws = []
         for i in columns:
             cells = [None if (cell := self._rows[at][i]) == "" else cell for at in self._kept]
-            kinds = set(map(type, cells)) - {type(None)}
-            plain = kinds <= {float, int} or kinds == {timedelta}
-            series = pd.Series(cells) if plain else pd.Series(np.array(cells, dtype=object), dtype=object)
+            series = pd.Series(cells, dtype=object)
             raws.append(from_series(series, self.header[i], identifier=i in identifiers))
         return raws
 
@@ -72,7 +68,7 @@ def read_workbook(
     with reading(name, "a workbook"):
         _check_extent(file, name)
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=True)
+        book = CalamineWorkbook.from_filelike(file)
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if sheet is None:
             titles = [
@@ -83,7 +79,7 @@ def read_workbook(
             titles = [_chosen([each.name for each in sheets], str(sheet), name)]
         best: tuple[float, int, str, Any] | None = None
         for title in titles:
-            cells = book.get_sheet_by_name(title)
+            cells = _sheet(book, title)
             if head := _rows(cells, SAMPLE_ROWS):
                 found = (*find_header(_as_text(head), wanted), title, cells)
                 best = found if best is None or found[0] > best[0] else best
@@ -100,10 +96,17 @@ def read_workbook(
     return table
 
 
+def _sheet(book: CalamineWorkbook, title: str) -> Any:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(title, load_merged_cells=False)
+
+
 def _rows(sheet: Any, count: int | None = None) -> list[list[Any]]:
     """The cells from A1 on. One that is merged down a column holds for every row that it spans."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, nrows=count)
-    with suppress(MergedCellsNotSupported):  # OpenDocument
+    with suppress(MergedCellsNotSupported):
         for (top, left), (bottom, right) in sheet.merged_cell_ranges:
             for row in rows[top + 1 : bottom + 1] if left == right else ():
                 row[left : left + 1] = rows[top][left : left + 1]

@@ -1,0 +1,163 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from dagcheck.data.load import load_dataset
+from dagcheck.errors import DataError, UsageError
+
+AS_NUMBERS = {"types": {"x": "continuous"}}
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,5", "1.234,5", "2.000"], [1.5, 1234.5, 2000]),
+        (["1.5", "1,234.5", "2,000"], [1.5, 1234.5, 2000]),
+        (["1,234,567", "1,234", "12,34,567"], [1234567, 1234, 1234567]),
+        (["1.234.567", "1.234", "7"], [1234567, 1234, 7]),
+        (["1\N{NO-BREAK SPACE}234,5", "1 000", "0,125"], [1234.5, 1000, 0.125]),
+        (["1'234.5", "3", "4"], [1234.5, 3, 4]),
+        (["\N{MINUS SIGN}3", "(4.5)", "2-", "+1"], [-3, -4.5, -2, 1]),
+        (["$1,200.50", "-$3", "($4)", "5"], [1200.5, -3, -4, 5]),
+        (["12,5 €", "3 €"], [12.5, 3]),
+        (["12%", "7.5 %"], [12, 7.5]),
+        (["1E3", "1,5e-2"], [1000, 0.015]),
+        (["\N{FULLWIDTH DIGIT ONE}\N{FULLWIDTH DIGIT TWO}", " 3 "], [12, 3]),
+        (["1.234", "2.345"], [1.234, 2.345]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, expected, load_cells):
+    assert load_cells(cells, **AS_NUMBERS)[0].values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "word", ["", "NA", "n/a", "NaN", "None", "null", ".", "-", "?", "#N/A", "#DIV/0!", "missing", ".a", "inf"]
+)
+def test_spellings_of_a_missing_number(word, load_cells):
+    np.testing.assert_array_equal(load_cells([1.5, word, 2, 3])[0].values, [1.5, np.nan, 2, 3])
+
+
+@pytest.mark.parametrize("cell", ["<5", "12 kg", "1.2.3", "5%", "1,5", "twelve", "1_000"])
+@pytest.mark.parametrize("position", [0, 2, 4])
+def test_a_stray_cell_among_numbers_is_named(cell, position, load_cells):
+    cells = ["1.5", "2.5", "3.5", "4.5"]
+    cells.insert(position, cell)
+    with pytest.raises(DataError, match=f"'x', line {position + 2}: '{cell}'"):
+        load_cells(cells)
+
+
+def test_a_stray_cell_in_a_frame_is_named_by_its_index():
+    with pytest.raises(DataError, match="index 'c': '<5'"):
+        load_dataset(pd.DataFrame({"x": [1, 2.5, "<5", 7]}, index=list("abcd")), "x")
+
+
+def test_mostly_censored_or_all_with_units_is_still_no_category(load_cells):
+    with pytest.raises(DataError, match="'<5'"):
+        load_cells(["<5"] * 20 + [6, 7.5, 9, 11])
+    with pytest.raises(DataError, match="'50 kg'"):
+        load_cells([f"{weight} kg" for weight in range(50, 90)])
+
+
+def test_bands_are_categories(load_cells):
+    assert load_cells(["<18", "18-64", "65+"] * 2)[0].kind == "nominal"
+    variable, _ = load_cells(["0", "1", "2", "3+"], types={"x": "ordinal"})
+    assert variable.levels == ("0", "1", "2", "3+")
+
+
+@pytest.mark.parametrize("text", ["x;y\n1.234;1\n987;2\n", 'x,y\n"1,234",1\n987,2\n'])
+def test_an_ambiguous_mark_needs_the_option(text, load_text):
+    with pytest.raises(DataError, match=r"line 2: '1.234' may have.*--decimal"):
+        load_text(text)
+    firsts = {load_text(text, decimal=mark, **AS_NUMBERS).variables["x"].values[0] for mark in ".,"}
+    assert firsts == {1.234, 1234}
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [("1.234;0,5", 1234), ("1.234;0.5", 1.234), ("1,234;0,5", 1.234), ("1,234;0.5", 1234)],
+)
+def test_another_column_settles_an_ambiguous_mark(row, expected, load_text):
+    assert load_text(f"x;y\n{row}\n", "x").variables["x"].values[0] == expected
+
+
+def test_an_unknown_decimal_mark_is_refused(load_text):
+    with pytest.raises(UsageError, match="decimal"):
+        load_text("x,y\n1,2\n", decimal=";")
+
+
+def test_the_users_missing_codes(load_text):
+    data = load_text("x,y\n-99.0,a\n<5,NA\n1.5,b\n2,refused\n3,N/A\n", missing=[-99, "<5", "NA", "refused"])
+    np.testing.assert_array_equal(data.variables["x"].values, [np.nan, np.nan, 1.5, 2, 3])
+    assert data.variables["y"].levels == ("N/A", "a", "b")
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d/%m/%y", "%d %b %Y", "%B %d, %Y", "%d%b%Y", "%d-%b-%y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%A, %d %B %Y"])  # fmt: skip
+def test_dates_are_read_as_time(form, load_cells):
+    dates = pd.to_datetime(["2024-01-02", "2023-12-31", "2024-03-01"])
+    variable, notes = load_cells([*dates.strftime(form), "NA"])
+    np.testing.assert_array_equal(variable.values, [19724, 19722, 19783, np.nan])
+    assert variable.kind == "continuous"
+    assert "time" in notes
+
+
+def test_zones_clocks_and_months(load_cells):
+    zoned = ["1970-01-02T00:00+00:00", "1970-01-02T12:00+06:00", "1970-01-03"]
+    assert load_cells(zoned)[0].values.tolist() == [1, 1.25, 2]
+    assert load_cells(["6:00", "12:00 AM", "6:00:00 pm"])[0].values.tolist() == [0.25, 0, 0.75]
+    assert load_cells(["1970-01", "1970-02", "1970-03"])[0].values.tolist() == [0, 31, 59]
+    assert load_cells(["2011-12", "2012-13", "2013-14"])[0].kind == "nominal"
+
+
+def test_an_ambiguous_date_needs_the_option(load_cells):
+    cells = ["01/02/1970", "01/03/1970", "01/01/1970"]
+    with pytest.raises(DataError, match=r"line 2: '01/02/1970'.*--dayfirst"):
+        load_cells(cells)
+    assert load_cells(cells, dayfirst=True)[0].values.tolist() == [31, 59, 0]
+    assert load_cells(cells, dayfirst=False)[0].values.tolist() == [1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "culprit"),
+    [
+        (["31/01/2024", "30/01/2024", "01/29/2024"], "01/29/2024"),
+        (["2024-01-01", "2024-02-30", "2024-03-01"], "2024-02-30"),
+        (["2024-01-01", "2024-13-01", "2024-03-01"], "2024-13-01"),
+        (["2024-01-01", "pending", "2024-03-01"], "pending"),
+        (["3. März 2024", "5. Mai 2024", "7. Juli 2024"], "3. März 2024"),
+        (["31/01/55", "31/01/68", "31/01/70", "31/01/85"], "31/01/68"),
+    ],
+)
+def test_a_date_that_cannot_be_read_is_named(cells, culprit, load_cells):
+    with pytest.raises(DataError, match=culprit):
+        load_cells(cells)
+
+
+@pytest.mark.parametrize(
+    ("level", "others"), [("NA", ["EU", "Asia"]), ("None", ["drug", "placebo"]), ("-", ["+"])]
+)
+def test_a_label_that_looks_missing_stays_a_level(level, others, load_cells):
+    variable, notes = load_cells([level, *others] * 2)
+    assert level in variable.levels
+    assert variable.observed.all()
+    assert "kept as a level" in notes
+
+
+def test_na_among_labels_is_missing_where_the_file_writes_missing_so(load_text):
+    data = load_text("x,y,z\nmale,1.5,EU\nNA,NA,NA\nfemale,2,SA\n", "xyz")
+    assert data.variables["x"].levels == ("female", "male")
+    assert data.variables["z"].levels == ("EU", "NA", "SA")
+    assert any("'x': 'NA' (1 row) read as missing" in note for note in data.notes)
+    assert load_text('"x","y"\n"a",1\nNA,2\n"b",3\n').variables["x"].levels == ("a", "b")
+    assert "NA" in load_text('"x","y"\n"a",1\n"NA",2\n"b",3\n').variables["x"].levels
+
+
+def test_spellings_of_one_level_are_merged(load_cells):
+    variable, notes = load_cells(["Süd", "Süd ", "SÜD", "Su\N{COMBINING DIAERESIS}d", "Süd.", "Nord"])
+    assert variable.levels == ("Nord", "Süd")
+    assert variable.values.tolist() == [1, 1, 1, 1, 1, 0]
+    assert "'SÜD'" in notes
+
+
+@pytest.mark.parametrize("levels", [("AA", "Aa", "aa"), ("A", "a"), ("AABb", "AaBb", "Aabb", "aabb")])
+def test_genotypes_are_not_merged(levels, load_cells):
+    assert load_cells(levels * 3)[0].levels == levels
