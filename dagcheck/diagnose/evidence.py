@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import product
 
-from dagcheck.diagnose.strength import log_pvalue, strength
+from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
 from dagcheck.diagnose.walks import Batch
 from dagcheck.engines.base import Engine
 from dagcheck.engines.result import CIResult
@@ -23,6 +23,7 @@ SET_PRICE, STATEMENT_PRICE, CONFIRMATION_PRICE = 12, 1, 50
 LEAST_BUDGET, LARGEST_BUDGET = 700, 8000
 # Follow-ups face Bonferroni's level for the check, and for no fewer tests than this.
 LEAST_FAMILY = 20
+PERSISTING = 0.5  # the share of a confirmed effect that must stay, by the low end of its interval
 
 
 def sides(statement: Statement) -> Sides:
@@ -115,7 +116,7 @@ class Evidence:
                 if deciding_pvalue(result) <= level:
                     self.suspects.add(statement)
         for statement in sorted(self.suspects.intersection(wanted), key=self._strongest_first):
-            if self._results[statement].provisional:
+            if self._results[statement].provisional and not self._persists(statement):
                 if not self.spend(CONFIRMATION_PRICE):
                     return False
                 [self._results[statement]] = self._runner.run([statement], level)
@@ -124,6 +125,17 @@ class Evidence:
                 self._accuse(statement, self._parts.get(sides(statement), []))
                 return True
         return False
+
+    def _persists(self, statement: Statement) -> bool:
+        """Whether this is a confirmed dependence over again, at much the same size.
+
+        Confirmation guards against the remnant that a poor fit leaves of a dependence. Where the new
+        conditioning set takes little or nothing away, what stays is no remnant.
+        """
+        result = self._results[statement]
+        earlier = (self._results[s] for s in self.violations.statements if sides(s) == sides(statement))
+        sizes = [abs(old.effect) for old in earlier if old.effect and not old.provisional]
+        return bool(sizes) and least_effect(result) >= PERSISTING * max(sizes)
 
     def _record(self, statement: Statement, result: CIResult) -> None:
         self._results[statement] = result

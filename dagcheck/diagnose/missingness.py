@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dagcheck.data.dataset import Variable
+from dagcheck.diagnose.strength import least_effect
 from dagcheck.engines.gcm.engine import GCM
-from dagcheck.engines.result import CIResult
 from dagcheck.execution.runner import Runner
 from dagcheck.graph.model import Graph
 from dagcheck.graph.pdag import neighbours
@@ -48,7 +48,7 @@ def _enough_rows_lost(outcome: Outcome) -> bool:
     if not outcome.rows_lost:
         return False
     share = outcome.rows_lost / (outcome.rows_lost + outcome.result.n)
-    return _least_effect(outcome.result) <= share * (1 - math.log(share)) / (1 - share)
+    return least_effect(outcome.result) <= share * (1 - math.log(share)) / (1 - share)
 
 
 def _worst_pair(outcome: Outcome) -> Statement:
@@ -116,10 +116,4 @@ class _Gaps:
         if any(sign.pvalue <= NO_SIGN / len(signs) for sign in signs):
             return False
         pairs = zip(closeness, signs, strict=True)
-        return any(_least_effect(link) >= CLOSE_EFFECT and not sign.skipped for link, sign in pairs)
-
-
-def _least_effect(result: CIResult) -> float:
-    """The smallest size that the effect's interval allows."""
-    low, high = result.effect_interval or (0.0, 0.0)
-    return max(low, -high, 0.0)
+        return any(least_effect(link) >= CLOSE_EFFECT and not sign.skipped for link, sign in pairs)

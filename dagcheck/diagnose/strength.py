@@ -10,6 +10,12 @@ def log_pvalue(result: CIResult) -> float:
     return math.log(max(result.pvalue, math.ulp(0.0))) if result.log_pvalue is None else result.log_pvalue
 
 
+def least_effect(result: CIResult) -> float:
+    """The smallest size that the effect's interval allows."""
+    low, high = result.effect_interval or (0.0, 0.0)
+    return max(low, -high, 0.0)
+
+
 def strength(result: CIResult) -> tuple[float, float]:
     """A sort key that puts the strongest evidence first."""
     return (log_pvalue(result), -abs(result.effect or 0.0))
