@@ -16,6 +16,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from dagcheck import integrations, simulate
+    from dagcheck.applications import conditional_independence_graph, variable_importance
     from dagcheck.check import check
     from dagcheck.diagnose.model import Finding, Repair
     from dagcheck.engines.base import Engine, Sample
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
     from dagcheck.engines.kci import KCI
     from dagcheck.engines.linear import Linear
     from dagcheck.engines.multinomial import Multinomial
+    from dagcheck.engines.partial_correlation import partial_correlation_test
     from dagcheck.engines.pcm import PCM
+    from dagcheck.engines.residual_tests import gcm_test, ghcm_test
     from dagcheck.engines.result import CIResult, Untestable
     from dagcheck.engines.textbook import TextbookGCM
     from dagcheck.graph.implications import implications
@@ -52,6 +55,11 @@ _HOMES = {
     "Outcome": "report.records",
     "Finding": "diagnose.model",
     "Repair": "diagnose.model",
+    "conditional_independence_graph": "applications",
+    "variable_importance": "applications",
+    "gcm_test": "engines.residual_tests",
+    "ghcm_test": "engines.residual_tests",
+    "partial_correlation_test": "engines.partial_correlation",
     "Engine": "engines.base",
     "Sample": "engines.base",
     "CIResult": "engines.result",
@@ -99,10 +107,15 @@ __all__ = [
     "assert_consistent",
     "check",
     "ci_test",
+    "conditional_independence_graph",
+    "gcm_test",
+    "ghcm_test",
     "implications",
     "integrations",
+    "partial_correlation_test",
     "read_graph",
     "simulate",
+    "variable_importance",
 ]
 
 

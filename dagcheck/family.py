@@ -38,7 +38,7 @@ def run_family(
 
     deciding = [deciding_pvalue(result) for result in results]
     adjusted = adjust(deciding, settings.correction).tolist()
-    detected = adjust([result.pvalue for result in results], settings.correction) <= settings.alpha
+    detected = (adjust([result.pvalue for result in results], settings.correction) <= settings.alpha).tolist()
     rows_lost = _rows_lost(runner.data, family)
     return [
         Outcome(
