@@ -1,6 +1,7 @@
 """Collects what a reader finds, checks it, and makes the `Graph`."""
 
 import difflib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -89,16 +90,22 @@ class GraphBuilder:
         if not self.nodes:
             raise GraphError("The graph has no nodes.")
         names, aliases = self._names_and_aliases()
+        nodes = sorted(set(names.values()))
+        spellings = Counter(node.casefold() for node in nodes if len(node) > 1)
+        self.note(
+            "Separate nodes, though they differ only in case",
+            [n for n in nodes if spellings[n.casefold()] > 1],
+        )
 
         def pairs(mark: str) -> tuple[Edge, ...]:
             named = ((names[a], names[b]) for a, b in self._edges[mark])
             return tuple(sorted({(a, b) if mark == "->" or a < b else (b, a) for a, b in named}))
 
         def role(name: str) -> tuple[str, ...]:
-            return tuple(sorted(names[node] for node in self._roles[name]))
+            return tuple(sorted({names[node] for node in self._roles[name]}))
 
         graph = Graph(
-            nodes=tuple(sorted(names.values())),
+            nodes=tuple(nodes),
             directed=pairs("->"),
             bidirected=pairs("<->"),
             undirected=pairs("--"),
@@ -115,7 +122,9 @@ class GraphBuilder:
 
     def _names_and_aliases(self) -> tuple[dict[str, str], list[tuple[str, str]]]:
         """A node keeps its id, unless that is a serial number. A label that two nodes share names neither."""
-        names = {node: node for node in self.nodes}
+        # An accent can be saved as part of its letter or after it. If a file has both, they are one node.
+        composed = {node: unicodedata.normalize("NFC", node) for node in self.nodes}
+        names = {node: name if name in self.nodes else node for node, name in composed.items()}
         aliases = []
         uses = Counter(self._labels.values())
         for node, label in self._labels.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from dagcheck.data.text import encoding_of
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.limits import MAX_FILE_BYTES
@@ -45,7 +46,7 @@ def is_path(source: object) -> bool:
     text = source.strip()
     if os.path.exists(source):
         return True
-    if not text or len(text) > 4096 or _ONLY_IN_TEXT.search(text):
+    if not text or len(source) > 4096 or _ONLY_IN_TEXT.search(text):
         return False
     return bool(_OFTEN_IN_PATHS.search(text) or not _OFTEN_IN_TEXT.search(text))
 
@@ -76,12 +77,10 @@ def _file_text(path: Path) -> str:
         reason = getattr(error, "strerror", None) or error
         raise GraphError(f"The graph file {str(path)!r} cannot be read: {reason}.") from None
     _check_size(len(raw))
-    from charset_normalizer import from_bytes
-
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
+    encoding = encoding_of(raw)
+    if encoding is None:
         raise GraphError(f"The graph file {str(path)!r} is not text. Give the graph first, then the data.")
-    return str(decoded)
+    return raw.decode(encoding)
 
 
 def _check_size(size: int) -> None:

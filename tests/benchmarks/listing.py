@@ -53,7 +53,7 @@ def run_r(rscript, script, text):
 
 
 def sparse_graph(size, *, hidden=False):
-    """Two parents for each node. With `hidden`, a tenth of the nodes are latent and as many pairs confounded."""
+    """Two parents for each node. With `hidden`, one in ten is latent, with as many `<->` edges."""
     rng = random.Random(size)
     edges = [(f"x{j}", "->", f"x{i}") for i in range(2, size) for j in rng.sample(range(i), 2)]
     if not hidden:
@@ -70,7 +70,7 @@ def real_graphs(folder, rscript):
         line = f"{name}, {kind}: {len(statements):,} statements in {seconds:.3f} s"
         if rscript and kind == "all-minimal":
             count, theirs = run_r(rscript, R_LISTING, text).split()
-            line += f"; dagitty {int(count):,} in {float(theirs):.2f} s, {float(theirs) / seconds:.0f} times as long"
+            line += f"; dagitty {int(count):,} in {float(theirs):.2f} s, ratio {float(theirs) / seconds:.0f}"
         print(line)
 
 

@@ -167,7 +167,7 @@ def test_bad_requests():
     graph = read_graph("age -> bmi")
     with pytest.raises(UsageError, match="all-minimal"):
         implications(graph, "minimal")
-    with pytest.raises(GraphError, match="no node 'BMI'. Did you mean 'bmi'"):
+    with pytest.raises(GraphError, match=r"no node 'BMI'\. Did you mean 'bmi'"):
         Separation(graph).implies(Statement(("age",), ("BMI",)))
     with pytest.raises(GraphError, match="cycle"):
         Separation(replace(graph, directed=(("age", "bmi"), ("bmi", "age"))))

@@ -32,7 +32,7 @@ CHAINS = [
     f'graph[directed 1{GML_NODES}edge[source "a" target "b"]edge[source "b" target "c"]]',
     "graph [directed 1 node [id 'a'] node [id 'b'] node [id 'c']\n"
     "edge [source 'a' target 'b'] edge [source 'a' target 'b'] edge [source 'b' target 'c']]",
-    'Creator "igraph"\nVersion 1\ngraph [ directed 1 node [id 0 name "a"] node [id 1label "b" graphics [x -1.5]]'
+    'Creator "igraph"\nVersion 1\ngraph [ directed 1 node [id 0 name "a"] node [id 1label "b" at [x -1.5]]'
     ' node [id 2 label "&#99;"] edge [source 0target 1] edge [source 1 target 2] ]',
     "a 1 @0,1\nb 1 @-1.5,2\nc A @1,1\n\na b @0.4,0.6\nb c\n",
     "a 1\r\nb 1\r\nc 1\r\n\r\n0 1 0\r\n0 0 1\r\n0 0 0",
@@ -46,6 +46,9 @@ CHAINS = [
     "a\tb\nb\tc\n",
     "a b\nb  c \n",
     "a b {}\nb c {'weight': 2}\n",
+    ",a,b,\n,b,c,",
+    "node,a,b,c,\nA,0,1,0,\nB,0,0,1,\nC,0,0,0,",
+    "```dot\ndigraph { a -> b -> c }\n```\n",
     "a,->,b\nc,<-,b",
     ",a,b,c\na,0,1,0\nb,0,0,1\nc,0,0,0\n",
     "a,b,c\n0,1,0\n0,0,1\n0,0,0\n",
@@ -67,6 +70,7 @@ def test_ways_to_write_a_chain(text):
         ("dag { {a, b} <-> c; a <-> a }", "a <-> c; b <-> c"),
         ("dag { x[e] y[o] {u v}[u] s[s] }", "dag { x[exposure] y[outcome] u[latent] v[latent] s[selected] }"),
         ("Größe -> 年龄 -> आयु", '"Größe" -> "年龄" -> "आयु"'),
+        ("a -> e\u0301; \xe9 -> b", "a -> \xe9 -> b"),
         ("x -> m o->y", "x -> m; o -> y"),
         ("digraph { a <-> b }", "a <-> b"),
         ("digraph { a <- b; c -> d }", "b -> a; c -> d"),
@@ -124,6 +128,8 @@ def test_a_label_is_another_name():
         ("digraph { a -> b; b -> c [style=invis] }", "a -> b; c", "b -> c"),
         ("digraph { a -> b; gap [style=invis]; gap -> a [style=invis] }", "a -> b", "gap"),
         ("digraph { a -> b [arrowtail=normal] }", "a -> b", "dir=both"),
+        ("age -> BMI; bmi -> y", "{age} -> BMI; {bmi} -> y", "only in case: BMI, bmi"),
+        ("one,two\na,b", "one -> two; a -> b", "first row is an edge"),
         ("y ~ a*b", "b -> y", "labels of coefficients"),
         ("y ~ a + b", "{a b} -> y", "independent unless joined"),
     ],
@@ -205,6 +211,7 @@ def test_refusals(text, message):
         lambda: "graph [" + "a [" * 10_000,
         lambda: " -> ".join(f"x{i}" for i in range(2001)),
         lambda: "{0} -> {0}".format("{" + " ".join(f"x{i}" for i in range(1000)) + "}"),
+        lambda: "a," * 3000 + "\nb",
         lambda: "a -> b" + " " * 10_000_000,
         lambda: "digraph { a" + ",a" * 10_000 + " }",
     ],

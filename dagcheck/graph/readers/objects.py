@@ -6,7 +6,7 @@ from typing import Any
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
 from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_ends, recorded_mark
-from dagcheck.graph.readers.tables import MAX_ROWS, read_pairs, read_rows
+from dagcheck.graph.readers.tables import MAX_ROWS, cell_value, read_pairs, read_rows
 from dagcheck.graph.readers.text import read_text
 
 _END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
@@ -88,7 +88,8 @@ def _read_frame(frame: Any, builder: GraphBuilder) -> None:
     header = [_cell(name) for name in frame.columns]
     rows = [[_cell(value) for value in row] for row in frame.to_numpy().tolist()]
     index = [_cell(name) for name in getattr(frame, "index", ())]
-    if sorted(index) == sorted(header):  # a matrix that names its rows
+    names_its_rows = sorted(index) == sorted(header)
+    if rows and names_its_rows and cell_value(rows[0][0]) is not None:
         header, rows = ["", *header], [[name, *row] for name, row in zip(index, rows, strict=True)]
     read_rows([header, *rows], builder, has_header=True)
 

@@ -5,9 +5,9 @@ import io
 import re
 from itertools import islice
 
-from dagcheck.errors import GraphError
+from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
-from dagcheck.graph.limits import MAX_EDGES
+from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
 from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_word
 
 Rows = list[list[str]]
@@ -25,6 +25,7 @@ _HEADERS = (
     ("name", "to"),  # ggdag's tidy_dagitty()
 )
 _TITLE_ROWS = 10
+_HEADER_CHARACTERS = 1_000
 # One more than the longest table that can be read, which is enough to refuse a longer one.
 MAX_ROWS = _TITLE_ROWS + MAX_EDGES + 1
 _GRAPH_SYNTAX = re.compile(r"->|<-|--|[~→←↔]|^/[/*]")
@@ -33,14 +34,14 @@ _ROW_WITH_MARK = re.compile(r'\s*+[^\r\n<>]{1,200}[,;]"?(<?-++>?)"?([,;]|[\r\n]|
 _NETWORKX_ROW = re.compile(r"\s*+[\w.]++ [\w.]++ \{(\}|'\w+':)")
 _TRUTH = {"": 0.0, "na": 0.0, "-": 0.0, "false": 0.0, "true": 1.0}
 _SHAPES = (
-    "An edge list has the columns `from` and `to`. An adjacency matrix is square, with the names as its "
-    "header. If this is the table of data, give the graph first, then the data."
+    "An edge list has the columns `from` and `to`. An adjacency matrix is square, with the same names "
+    "on its columns and rows. If this is the table of data, give the graph first, then the data."
 )
 
 
 def is_edge_list(text: str) -> bool:
     """Whether text that holds arrows or braces is a table even so."""
-    if _find_header(_split(text[:10_000])):
+    if _find_header(_split(text[:_HEADER_CHARACTERS])):
         return True
     return bool(_ROW_WITH_MARK.match(text) or _NETWORKX_ROW.match(text))
 
@@ -51,6 +52,8 @@ def read_table_text(text: str, builder: GraphBuilder) -> None:
 
 def read_rows(rows: Rows, builder: GraphBuilder, *, has_header: bool = False) -> None:
     """Read a table. Unless `has_header`, a first row that names no known columns is an edge."""
+    used = {i for row in rows for i, cell in enumerate(row) if cell}
+    rows = [[cell for i, cell in enumerate(row) if i in used] for row in rows]
     if header := _find_header(rows):
         position, source, target = header
         if rows[position][source] == "name":  # ggdag lists a node with no children as going to NA
@@ -60,6 +63,9 @@ def read_rows(rows: Rows, builder: GraphBuilder, *, has_header: bool = False) ->
         _read_matrix(*matrix, builder)
     elif _is_bare_edge_list([row for row in rows[has_header:] if any(row)]):
         read_pairs(rows[has_header:], builder)
+        if not has_header:
+            first = next(row for row in rows if any(row))
+            builder.note("The edge list has no header `from,to`, so its first row is an edge", first)
     else:
         raise GraphError(f"This is not a graph in a format that dagcheck reads. {_SHAPES}")
 
@@ -87,10 +93,12 @@ def _split(text: str) -> Rows:
         separator, text = " ", re.sub(r"(?m)^ ++|(?<! ) ++(?=\r?$)", "", text)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [[cell.strip() for cell in row] for row in islice(reader, MAX_ROWS)]
+        rows = list(islice(reader, MAX_ROWS))
     except csv.Error as error:
         raise GraphError(f"Line {reader.line_num} of the graph cannot be read: {error}.") from None
-    return rows
+    if max(map(len, rows), default=0) > MAX_NODES + 1:
+        raise LimitError(f"The graph's table has more columns than the limit of {MAX_NODES:,} nodes.")
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _find_header(rows: Rows) -> tuple[int, int, int] | None:
@@ -139,17 +147,19 @@ def _as_matrix(rows: Rows) -> tuple[list[str], Rows] | None:
         names = header[len(header) - len(body) :]
         if len(body) < 2 or len(header) - len(body) not in (0, 1) or len(set(names) - {""}) < len(body):
             continue
-        by_name = {row[0]: row[1:] for row in body}
-        if by_name.keys() == set(names):
-            body = [by_name[name] for name in names]
-        elif header != names or _value(header[0]) is not None:
+        fold = str if {row[0] for row in body} == set(names) else str.casefold
+        by_name = {fold(row[0]): row[1:] for row in body}
+        if len(by_name) == len(names) and by_name.keys() == set(map(fold, names)):
+            body = [by_name[fold(name)] for name in names]
+        elif header != names or cell_value(header[0]) is not None:
             continue
-        if all(len(row) == len(names) and _value(row[i]) is not None for i, row in enumerate(body)):
+        if all(len(row) == len(names) and cell_value(row[i]) is not None for i, row in enumerate(body)):
             return names, body
     return None
 
 
-def _value(cell: str) -> float | None:
+def cell_value(cell: str) -> float | None:
+    """A matrix cell as a number, or None if it is text."""
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else _TRUTH.get(cell.lower())
 
 
@@ -157,7 +167,7 @@ def _read_matrix(names: list[str], cells: Rows, builder: GraphBuilder) -> None:
     """A cell that is not zero is an edge from its row to its column. Mirrored ones mean no direction."""
     for name in names:
         builder.add_node(name)
-    value_of = {cell: _value(cell) for cell in {cell for row in cells for cell in row}}
+    value_of = {cell: cell_value(cell) for cell in {cell for row in cells for cell in row}}
     values: dict[tuple[str, str], float] = {}
     for a, row in zip(names, cells, strict=True):
         for b, cell in zip(names, row, strict=True):

@@ -25,6 +25,8 @@ _OPERATOR = re.compile(
 
 def read_text(text: str, builder: GraphBuilder) -> None:
     text = text.removeprefix("\ufeff").rstrip("\x1a")
+    if text.lstrip().startswith("```"):  # copied from Markdown with its fence
+        text = re.sub(r"(?m)^ *+```[^\r\n]*+", "", text)
     if not text.strip():
         raise GraphError("The graph is empty.")
     wrapper = _WRAPPER.match(text)
