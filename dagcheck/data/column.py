@@ -30,6 +30,4 @@ class Column:
 
     @property
     def nominal_hint(self) -> str:
-        return (
-            f"If the column holds categories, pass --type {shown(self.name + '=nominal')} (types= in Python)."
-        )
+        return f"If the column holds categories, pass --type {shown(self.name + '=nominal')}."

@@ -20,18 +20,16 @@ from dagcheck.data.layout import (
     left_out,
 )
 from dagcheck.data.matching import Wanted
-from dagcheck.data.notation import Notation, Rows, fits
+from dagcheck.data.notation import ANY_MISSING, Notation, Rows, fits
 from dagcheck.data.records import Records, read_line, split_fields
-from dagcheck.data.table import Coded, Raw, Table, take
+from dagcheck.data.table import Coded, Raw, Table
 from dagcheck.data.wording import counted
 from dagcheck.errors import DataError
 
 SEPARATORS = ",;\t| "
 HEAD_CHARACTERS = 2**20
-CHUNK_CELLS = 2**19
+CHUNK_CELLS = 2**18
 FEWEST_CHUNK_ROWS = 1000
-# Among numbers these are too usual to need a note. Any other spelling takes the way through text.
-USUAL_MISSING = ["", "NA", "NaN", "nan", "N/A", "NULL", "."]
 
 
 class DelimitedTable(Table):
@@ -57,6 +55,8 @@ class DelimitedTable(Table):
         ]
         self._records = Records(separator, len(self.header), self._skipped_lines + 1)
         self._kept = np.arange(0)
+        self._decimal = next((mark for mark in ".," if self.notation.decimal_for(mark) == mark), None)
+        self._missing = _missing_spellings(self.notation)
 
     def _head(self) -> list[str]:
         lines: list[str] = []
@@ -83,13 +83,11 @@ class DelimitedTable(Table):
         self._kept = np.delete(np.arange(count), [record for record in self._records.blank if record < count])
         if not len(self._kept):
             return [np.empty(0) for _ in columns]
-        decimal = self.notation.decimal_for(".") or ","
-        worded = {i for i in columns if i in identifiers or not self._starts_with_numbers(i, decimal)}
-        raws = self._parse(columns, worded, count, decimal)
+        worded = {i for i in columns if i in identifiers or not self._starts_with_numbers(i)}
+        raws = self._parse(columns, worded)
         if late := [i for i in columns if i not in raws]:
-            raws |= self._parse(late, late, count, decimal)
-        ordered = (raws.pop(i) for i in columns)
-        return list(ordered) if len(self._kept) == count else [take(raw, self._kept) for raw in ordered]
+            raws |= self._parse(late, late)
+        return [raws[i] for i in columns]
 
     def _survey(self) -> int:
         """The number of records above any footer, once all of them are known to be whole."""
@@ -114,31 +112,32 @@ class DelimitedTable(Table):
         ]
         return count
 
-    def _starts_with_numbers(self, position: int, decimal: str) -> bool:
+    def _starts_with_numbers(self, position: int) -> bool:
         """A guess from the first rows, which saves reading the file twice."""
-        cells = {row[position] for row in self.notation.sample[:20] if position < len(row)}
-        return all(fits(cell.strip(), decimal) for cell in cells.difference(USUAL_MISSING))
+        cells = {row[position].strip() for row in self.notation.sample[:20] if position < len(row)}
+        filled = cells.difference(self._missing)
+        return all(fits(cell, self._decimal or ".") for cell in filled) and bool(
+            filled or cells <= {"", "NA"}
+        )
 
-    def _parse(
-        self, columns: Sequence[int], worded: Collection[int], count: int, decimal: str
-    ) -> dict[int, Raw]:
+    def _parse(self, columns: Sequence[int], worded: Collection[int]) -> dict[int, Raw]:
         """The `worded` columns as text, and those of the others that hold nothing but plain numbers.
 
         Chunks go straight to their final place, so memory stays near the size of the result.
         """
+        count = len(self._kept)
         numbers = {i: np.empty(count) for i in columns if i not in worded}
         codes = {i: np.empty(count, dtype=np.intp) for i in worded}
         cells: dict[int, dict[str, int]] = {i: {} for i in worded}
         start = 0
-        for chunk in self._chunks(columns, worded, count, decimal):
+        for chunk in self._chunks(columns, worded):
             rows = slice(start, start + len(chunk))
             for i, series in zip(columns, (series for _, series in chunk.items()), strict=True):
                 if i in worded:
                     local, distinct = pd.factorize(series.to_numpy())
                     known = cells[i]
-                    codes[i][rows] = np.array(
-                        [known.setdefault(cell, len(known)) for cell in distinct] + [-1]
-                    )[local]
+                    positions = [known.setdefault(cell, len(known)) for cell in distinct]
+                    codes[i][rows] = np.array([*positions, -1])[local]
                 elif i in numbers and series.dtype.kind in "iuf":
                     numbers[i][rows] = series.to_numpy()
                 else:
@@ -148,9 +147,7 @@ class DelimitedTable(Table):
             raise DataError(f"Only {start:,} of {count:,} rows could be read. Look for a stray quote.")
         return {**numbers, **{i: Coded(codes[i], list(cells[i])) for i in worded}}
 
-    def _chunks(
-        self, columns: Sequence[int], worded: Collection[int], count: int, decimal: str
-    ) -> Iterator[pd.DataFrame]:
+    def _chunks(self, columns: Sequence[int], worded: Collection[int]) -> Iterator[pd.DataFrame]:
         width = len(self.header)
         try:
             with pd.read_csv(
@@ -161,12 +158,13 @@ class DelimitedTable(Table):
                 index_col=False,
                 usecols=columns,
                 dtype=dict.fromkeys(worded, object) or None,
-                decimal=decimal,
+                decimal=self._decimal or "\x7f",  # with no known mark, a cell that has one is left as text
                 keep_default_na=False,
-                na_values={i: [""] if i in worded else USUAL_MISSING for i in columns},
+                na_values={i: [""] if i in worded else self._missing for i in columns},
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                nrows=count,
+                skiprows=set(self._records.blank) or None,
+                nrows=len(self._kept),
                 chunksize=max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS),
                 low_memory=False,
             ) as reader:
@@ -200,6 +198,12 @@ def _find_layout(lines: list[str], wanted: Wanted) -> tuple[str, list[list[str]]
     if not layouts:
         raise DataError("The first line of the table cannot be read. Look for a quote that is never closed.")
     return max(layouts, key=lambda layout: (layout[0][1] > 0 and layout[1] != " ", *layout[0]))[1:]
+
+
+def _missing_spellings(notation: Notation) -> list[str]:
+    """What pandas is to take as missing among numbers. Other spellings take the slow way, through text."""
+    words = {cell for row in notation.sample for cell in row if not cell[-1:].isdigit()}
+    return ["", "NA", *notation.missing, *(cell for cell in words if cell.casefold() in ANY_MISSING)]
 
 
 def _aligned(header: list[str], sample: Rows, *, row_names: bool) -> list[str]:

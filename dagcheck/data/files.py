@@ -116,8 +116,8 @@ def _as_text(file: IO[bytes], name: str) -> io.TextIOWrapper:
     start = file.read(256)
     if encoding is None or (encoding != "utf_16" and 10 * start.count(0) > len(start)):
         raise DataError(
-            f"{name} is not in a format that dagcheck reads: text (UTF-8, cp1252, or UTF-16 with a byte-order "
-            "mark), Excel, Parquet, Feather, Stata, SPSS or SAS. Save it as CSV in UTF-8."
+            f"{name} is not in a format that dagcheck reads: text (UTF-8, cp1252, or UTF-16 with a "
+            "byte-order mark), Excel, Parquet, Feather, Stata, SPSS or SAS. Save it as CSV in UTF-8."
         )
     file.seek(0)
     return io.TextIOWrapper(file, encoding=encoding)

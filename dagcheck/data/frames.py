@@ -30,7 +30,7 @@ def from_series(series: pd.Series, name: str, *, identifier: bool = False) -> Ra
     if dtype.kind == "c":
         raise DataError(f"Column {shown(name)} holds complex numbers. Use their real part or their modulus.")
     try:
-        codes, distinct = pd.factorize(series.array)
+        codes, distinct = pd.factorize(series.to_numpy() if isinstance(dtype, np.dtype) else series.array)
     except TypeError:
         raise DataError(
             f"Column {shown(name)} holds lists or other containers. Give each value a column of its own; "

@@ -137,7 +137,7 @@ def _order(column: Column, levels: list[str]) -> list[str]:
         return levels
     raise column.error(
         f"the order of the levels {listed(levels)} is not evident. Give them from low to high, "
-        f"as in --type {shown(column.name + '=' + '<'.join(levels[:3]))} (a list in Python's types=)."
+        f"as in --type {shown(column.name + '=' + '<'.join(levels[:3]))} (or as a list in Python)."
     )
 
 

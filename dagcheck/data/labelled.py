@@ -71,9 +71,10 @@ class LabelledTable(Table):
             and not (measure == "nominal" and 2 * len(named) > len(values))
         ):
             if named:
+                pairs = listed(f"{label(value)} = {labels[value]}" for value in named)
                 Column(name, self).note(
-                    f"only {listed(f'{label(value)} = {labels[value]}' for value in named)} have labels, so all "
-                    "values are read as numbers. Pass any code that means missing to --missing."
+                    f"only some values have labels ({pairs}), so all are read as numbers. "
+                    "Pass any code that means missing to --missing."
                 )
             return from_series(series, name, identifier=identifier)
         # Where the file does not say, labelled codes are treated as bare codes would be.

@@ -108,7 +108,7 @@ def _one_spelling(column: Column, counts: dict[str, int]) -> dict[str, str]:
         or (len(alike) > 20 and is_identifier(len(alike), sum(counts.values())))
     ):
         return {name: name for name in counts}
-    spelling = {}
+    spelling: dict[str, str] = {}
     for names in alike.values():
         spelling |= dict.fromkeys(names, min(names, key=lambda name: (-counts[name], name)))
     merged = sorted(name for name, level in spelling.items() if name != level)

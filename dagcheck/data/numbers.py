@@ -35,7 +35,7 @@ def parse_numbers(column: Column, coded: Coded, texts: list[str], *, required: b
         raise column.cell_error(
             coded,
             filled & ~numeric,
-            f"is not a number. Correct it, or pass it to --missing (missing= in Python). {column.nominal_hint}",
+            f"is not a number. Correct it, or pass it to --missing. {column.nominal_hint}",
         )
     _check_units(column, coded, units, filled)
     decimal = _decimal_mark(column, coded, digits, fit, filled & ~stored)

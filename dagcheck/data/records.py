@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from dagcheck.data import limits
 from dagcheck.data.layout import FOOTER_ROWS, is_blank
 from dagcheck.errors import DataError, LimitError
 
-BLOCK = 2**17  # characters; small enough to stay in the processor's cache
+BLOCK = 2**19  # characters; small enough to stay in the processor's cache
 
 
 def read_line(text: TextIO) -> str:
@@ -26,7 +26,8 @@ def read_line(text: TextIO) -> str:
     return line
 
 
-def split_fields(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+def split_fields(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    """A csv reader, whose type has no public name."""
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -70,13 +71,14 @@ class Records:
         starts = np.append(0, ends[:-1] + 1)
         separators = data == ord(self.separator)
         if '"' in block:
-            quotes = data == ord('"')
-            inside = np.logical_xor.accumulate(quotes)
+            inside = np.logical_xor.accumulate(data == ord('"'))
             if inside[ends].any():
                 return 0
             separators &= ~inside
-        counts = np.diff(np.searchsorted(np.flatnonzero(separators), ends), prepend=0)
-        if (counts != self.width - 1).any():
+        # Adding bytes is many times faster than adding wider numbers, and the total shows any overflow.
+        counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.uint8)
+        expected = self.width - 1
+        if (counts != expected % 256).any() or np.count_nonzero(separators) != expected * len(ends):
             return 0
         # A row of bare separators is short and starts with no value.
         filler = f'{self.separator} "\n'.encode()

@@ -31,6 +31,7 @@ class SheetTable(Table):
         sample = [
             [cell if isinstance(cell, str) else "0" for cell in row] for row in rows[head.end : SAMPLE_ROWS]
         ]
+        # Text among stored numbers came from elsewhere, so 1.234 is doubted as it is between semicolons.
         super().__init__(head.names, replace(notation, sample=sample, separator=";"))
         self.notes += [left_out(f"row {at + 1}", row, "units or descriptions") for at, row in head.captions]
         self._rows = rows
@@ -137,6 +138,7 @@ def _check_extent(file: IO[bytes], name: str) -> None:
             width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(corner[1])))
             if width * int(corner[2]) > limits.MAX_SHEET_CELLS:
                 raise LimitError(
-                    f"{name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, and the limit is "
-                    f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray rows and columns, or save the table as CSV."
+                    f"{name} has a sheet that reaches cell {(corner[1] + corner[2]).decode()}, "
+                    f"and the limit is {limits.MAX_SHEET_CELLS:,} cells. "
+                    "Delete stray rows and columns, or save the table as CSV."
                 )

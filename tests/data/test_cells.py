@@ -64,7 +64,9 @@ def test_bands_are_categories(load_cells):
     assert variable.levels == ("0", "1", "2", "3+")
 
 
-@pytest.mark.parametrize("text", ["x;y\n1.234;1\n987;2\n", 'x,y\n"1,234",1\n987,2\n'])
+@pytest.mark.parametrize(
+    "text", ["x;y\n1.234;1\n987;2\n", "x;y\n1,234;1\n987;2\n", 'x,y\n"1,234",1\n987,2\n']
+)
 def test_an_ambiguous_mark_needs_the_option(text, load_text):
     with pytest.raises(DataError, match=r"line 2: '1.234' may have.*--decimal"):
         load_text(text)
@@ -91,7 +93,24 @@ def test_the_users_missing_codes(load_text):
     assert data.variables["y"].levels == ("N/A", "a", "b")
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d/%m/%y", "%d %b %Y", "%B %d, %Y", "%d%b%Y", "%d-%b-%y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%A, %d %B %Y"])  # fmt: skip
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%d/%m/%y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%d%b%Y",
+        "%d-%b-%y",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%m/%d/%Y %I:%M %p",
+        "%A, %d %B %Y",
+    ],
+)
 def test_dates_are_read_as_time(form, load_cells):
     dates = pd.to_datetime(["2024-01-02", "2023-12-31", "2024-03-01"])
     variable, notes = load_cells([*dates.strftime(form), "NA"])
@@ -124,7 +143,7 @@ def test_an_ambiguous_date_needs_the_option(load_cells):
         (["2024-01-01", "2024-13-01", "2024-03-01"], "2024-13-01"),
         (["2024-01-01", "pending", "2024-03-01"], "pending"),
         (["3. März 2024", "5. Mai 2024", "7. Juli 2024"], "3. März 2024"),
-        (["31/01/55", "31/01/68", "31/01/70", "31/01/85"], "31/01/68"),
+        (["31/01/55", "31/01/68", "31/01/70", "31/01/85"], "century"),
     ],
 )
 def test_a_date_that_cannot_be_read_is_named(cells, culprit, load_cells):

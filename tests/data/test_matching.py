@@ -40,7 +40,7 @@ def test_an_exact_name_wins_and_is_not_shared():
     assert columns_of(load_dataset(table("X", "x"), "x"), "x") == [1]
     with pytest.raises(DataError, match="no column for 1 node:\n  'X'"):
         load_dataset(table("x"), "xX")
-    with pytest.raises(DataError, match="'Drug' .column 1., 'DRUG' .column 2."):
+    with pytest.raises(DataError, match=r"'Drug' \(column 1\), 'DRUG' \(column 2\)"):
         load_dataset(table("Drug", "DRUG"), ["drug"])
     with pytest.raises(DataError, match="both fit"):
         load_dataset(table("DRUG"), ["drug", "Drug"])
