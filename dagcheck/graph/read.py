@@ -11,6 +11,7 @@ from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.limits import MAX_FILE_BYTES
 from dagcheck.graph.model import Graph
+from dagcheck.graph.readers.objects import read_object
 from dagcheck.graph.readers.text import read_text
 
 _ONLY_IN_TEXT = re.compile(r"[\r\n→←↔]|->|<-|\{.*\}|^\w*\s*\{|^graph\s*\[", re.IGNORECASE)
@@ -54,20 +55,18 @@ def is_path(source: object) -> bool:
 def _read(source: object) -> Graph:
     builder = GraphBuilder()
     if isinstance(source, str | os.PathLike) and is_path(source):
-        read_text(_file_text(Path(os.path.expanduser(source))), builder)
+        read_text(_file_text(Path(source)), builder)
     elif isinstance(source, str):
         _check_size(len(source))
         read_text(source, builder)
     else:
-        from dagcheck.graph.readers.objects import read_object
-
         read_object(source, builder)
     return builder.build()
 
 
 def _file_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             raw = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:
         raise GraphError(

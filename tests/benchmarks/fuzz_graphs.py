@@ -15,21 +15,20 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["dagcheck"]):
-    import dagcheck.graph.readers.dot  # noqa: F401  (otherwise imported late, without instrumentation)
     from dagcheck.errors import DagcheckError
     from dagcheck.graph.implications import KINDS, implications
-    from dagcheck.graph.read import read_graph
+    from dagcheck.graph.read import is_path, read_graph
     from dagcheck.statement import parse_statement
 
 from tests.graph.test_readers import CHAINS
 
 
 def try_text(raw):
-    text = raw.decode(errors="replace") + "\n"  # with a line break it is never taken for a path
+    text = raw.decode(errors="replace")
     with contextlib.suppress(DagcheckError):
         parse_statement(text)
     try:
-        graph = read_graph(text)
+        graph = read_graph(text.ljust(5000) if is_path(text) else text)  # too long to name a file
     except DagcheckError:
         return
     assert read_graph(graph.to_dagitty()) == read_graph(graph.to_dot()) == graph

@@ -87,11 +87,9 @@ def scaling():
         "a chain of 500 as dagitty": chain,
         "a chain of 500 as DOT": f"digraph {{ {chain} }}",
     }
-    read_graph("digraph { a }")  # import pydot
     for name, text in texts.items():
-        start = time.process_time()  # once only, since DOT's statement shapes are remembered
-        read_graph(text)
-        print(f"reading {name}: {time.process_time() - start:.3f} s")
+        _, seconds = timed(partial(read_graph, text))
+        print(f"reading {name}: {seconds:.3f} s")
 
 
 def queries():

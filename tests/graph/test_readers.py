@@ -244,6 +244,8 @@ def test_a_mistyped_path_is_not_a_graph(name, tmp_path, monkeypatch):
 def test_unreadable_files(tmp_path):
     with pytest.raises(GraphError, match="cannot be read"):
         read_graph(tmp_path)
+    with pytest.raises(GraphError, match="cannot be read"):
+        read_graph("~a\0")
     (tmp_path / "picture").write_bytes(bytes(range(255)))
     with pytest.raises(GraphError, match="not text"):
         read_graph(tmp_path / "picture")

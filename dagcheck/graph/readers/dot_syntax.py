@@ -1,29 +1,18 @@
-"""DOT's grammar, parsed by pydot, as plain statements.
+"""DOT text as plain statements.
 
 pydot never sees the user's text, on which it loses edges (`a <-> b`), rejects good input (`a -> {b, c}`)
-and takes twice as long for each level of nesting. It gets one statement at a time, with every name and
-inner block replaced by its position: `p0 -> p2 [ p4 = p5 ]`. A position leads back to the place in the
-text. Most statements of a file share a few such shapes, so each shape is parsed once.
+and takes twice as long for each level of nesting. The text is cut into statements here, and each is
+parsed as a shape, with every name and inner block replaced by its position.
 """
 
-import threading
-import warnings
 from dataclasses import dataclass
-from functools import lru_cache
-
-import pyparsing
 
 from dagcheck.errors import LimitError
 from dagcheck.graph.limits import MAX_DOT_STATEMENT_TOKENS
+from dagcheck.graph.readers.dot_shapes import DEFAULTS, Malformed, parse_shape
 from dagcheck.graph.readers.tokens import Token, Tokens, check_nesting
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", DeprecationWarning)  # pydot 4.0 calls names that pyparsing 3.3 deprecates
-    from pydot.dot_parser import GraphParser
-
-_DEFAULTS = ("graph", "node", "edge")
 _EXAMPLE = 'A graph looks like digraph { a -> b; b -> c [dir=both]; a [observed="no"] }.'
-_PYDOT = threading.Lock()  # its parser is not thread-safe
 
 Attributes = dict[str, Token | None]
 
@@ -80,7 +69,7 @@ class _StatementParser:
     def __init__(self, tokens: Tokens, depth: int) -> None:
         self.tokens = tokens
         self.depth = depth
-        self.pieces: list[str] = []  # what pydot reads
+        self.pieces: list[str] = []  # of the shape
         self.sources: list[Token] = []  # where each piece came from
         self.blocks: dict[int, Block] = {}
 
@@ -88,14 +77,9 @@ class _StatementParser:
         self._add_operand()
         while self._add_continuation():
             pass
-        text = " ".join(self.pieces)
-        try:
-            shape = _parse_shape(text)
-        except pyparsing.ParseException as error:
-            position = error.pstr.count(" ", 0, error.loc)
-            raise self.tokens.unexpected(
-                self.sources[position], "the end of the statement", _EXAMPLE
-            ) from None
+        shape = parse_shape(" ".join(self.pieces))
+        if isinstance(shape, Malformed):
+            raise self.tokens.unexpected(self.sources[shape.position], "the end of the statement", _EXAMPLE)
         attributes = {
             self.sources[key].value: None if value is None else self.sources[value]
             for key, value in shape.attributes
@@ -106,7 +90,7 @@ class _StatementParser:
         return Chain(operands, [self.sources[i - 1] for i in shape.operands[1:]], attributes)
 
     def _add(self, piece: str | None, source: Token) -> None:
-        """Hand pydot a keyword, a piece of punctuation or, for None, a position."""
+        """Add a keyword, a piece of punctuation or, for None, a position."""
         if len(self.pieces) >= MAX_DOT_STATEMENT_TOKENS:
             raise LimitError(
                 f"A DOT statement is past the limit of {MAX_DOT_STATEMENT_TOKENS:,} words and symbols."
@@ -123,13 +107,13 @@ class _StatementParser:
             self._add(None, first)
         else:
             token = self._take_name("a node")
-            is_defaults = keyword in _DEFAULTS and not self.pieces and tokens.next.kind == "["
+            is_defaults = keyword in DEFAULTS and not self.pieces and tokens.next.kind == "["
             self._add(keyword if is_defaults else None, token)
 
     def _add_continuation(self) -> bool:
         """Add the next part of this statement, if it has one."""
         tokens, kind = self.tokens, self.tokens.next.kind
-        # A comma between nodes makes a list, which pydot can carry as a chain of edges.
+        # A comma between nodes makes a list, which pydot lacks, so it travels as edges.
         in_list = kind == "," and tokens.previous.is_name and self.pieces[-2:-1] != ["="]
         if kind == "edge" or in_list:
             joiner = tokens.take()
@@ -164,33 +148,3 @@ class _StatementParser:
         while name.kind == "quoted" and self.tokens.accept("+"):
             parts.append(self.tokens.take_name("a string after +", _EXAMPLE).value)
         return name._replace(value="".join(parts)) if len(parts) > 1 else name
-
-
-@dataclass(frozen=True)
-class _Shape:
-    """One statement, in positions."""
-
-    defaults: str | None
-    operands: tuple[int, ...]
-    attributes: tuple[tuple[int, int | None], ...]
-
-
-@lru_cache(maxsize=256)
-def _parse_shape(text: str) -> _Shape:
-    with _PYDOT:
-        graph = GraphParser.parser.parse_string(f"digraph{{{text}}}", parse_all=True)[0]
-    edges, nodes = graph.get_edges(), graph.get_nodes()
-    item = (edges or nodes or [graph])[0]
-    attributes = tuple(
-        (_position(key), value and _position(value)) for key, value in item.get_attributes().items()
-    )
-    if edges:
-        ends = [edges[0].get_source(), *(edge.get_destination() for edge in edges)]
-        return _Shape(None, tuple(map(_position, ends)), attributes)
-    if nodes and item.get_name() not in _DEFAULTS:
-        return _Shape(None, (_position(item.get_name()),), attributes)
-    return _Shape(item.get_name() if nodes else "graph", (), attributes)
-
-
-def _position(placeholder: str) -> int:
-    return int(placeholder.partition(":")[0][1:])  # what follows a colon is a port

@@ -6,6 +6,7 @@ from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.readers import legacy, tables
 from dagcheck.graph.readers.dagitty import read_dagitty
+from dagcheck.graph.readers.dot import read_dot
 from dagcheck.graph.readers.gml import read_gml
 from dagcheck.graph.readers.lavaan import read_lavaan
 from dagcheck.graph.readers.tokens import COMMENT, NAME
@@ -31,8 +32,6 @@ def read_text(text: str, builder: GraphBuilder) -> None:
         raise GraphError("The graph is empty.")
     wrapper = _WRAPPER.match(text)
     if wrapper and wrapper[1].lower().endswith("graph"):
-        from dagcheck.graph.readers.dot import read_dot  # pydot is slow to import
-
         read_dot(text, builder)
     elif wrapper:
         read_dagitty(text, builder, wrapped=True)
