@@ -1,0 +1,26 @@
+"""Cross-fitted XGBoost, for surfaces with many edges."""
+
+import numpy as np
+import xgboost
+
+from dagcheck.data.dataset import Floats
+from dagcheck.engines.gcm.layout import Layout
+from dagcheck.engines.learners import fold_labels
+
+FOLDS = 4
+ROUNDS = 16
+SETTINGS = {"max_depth": 4, "eta": 0.3, "min_child_weight": 2, "nthread": 1, "verbosity": 0}
+
+
+def cross_fit_trees(layout: Layout, features: Floats, targets: Floats, rng: np.random.Generator) -> Floats:
+    """Out-of-fold predictions. The native interface bins a fold's features once for both targets."""
+    folds = fold_labels(layout.n, FOLDS, rng, layout.clusters)
+    table = np.ascontiguousarray(features.T, dtype=np.float32)
+    fitted = np.empty_like(targets)
+    for fold in np.unique(folds):
+        train = folds != fold
+        data = xgboost.DMatrix(table[train], weight=layout.weights[train], nthread=1)
+        for side, target in enumerate(targets):
+            data.set_label(target[train])
+            fitted[side, ~train] = xgboost.train(SETTINGS, data, ROUNDS).inplace_predict(table[~train])
+    return fitted

@@ -1,0 +1,194 @@
+"""The residuals of every part of several variables on one conditioning set, in three passes over the rows."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from dagcheck.data.dataset import Floats
+from dagcheck.engines.gcm.columns import Column
+from dagcheck.engines.gcm.layout import Block
+from dagcheck.engines.gcm.shapes import Part, Role, parts_of, spread_of
+from dagcheck.engines.gcm.smoother import Design, Fit, Smoother
+
+IMPUTATION_ROUNDS = 5
+# A direction whose residual variance is under this share is fixed by the conditioning set.
+VANISHING = {"main": 1e-11, "other": 1e-6}
+
+
+class Regression:
+    """Regresses parts on a design. A variable's missing rows count for nothing and have residual zero."""
+
+    def __init__(self, design: Design, parts: Sequence[Part]) -> None:
+        self.design, self.parts = design, parts
+        ends = np.cumsum([0, *(part.size for part in parts)])
+        self.starts = ends[:-1]
+        self.span = {part: slice(ends[at], ends[at + 1]) for at, part in enumerate(parts)}
+        self.moments = np.zeros((ends[-1], len(design.scales)))
+        self.totals, self.squares = np.zeros((2, ends[-1]))
+        self._targets: tuple[Block, Floats] | None = None
+        self._residuals: tuple[Block, Floats] | None = None
+        self.fit: Fit
+
+    def targets(self, block: Block) -> Floats:
+        if self._targets is None or self._targets[0] is not block:
+            matrix = np.empty((len(self.squares), len(block.weights)), dtype=np.float32)
+            for part, span in self.span.items():
+                matrix[span] = part.make(block)
+            self._targets = block, self._blanked(block.prepare(matrix), block)
+        return self._targets[1]
+
+    def add(self, block: Block) -> None:
+        targets = self.targets(block)
+        self.moments += targets @ self.design.features(block).T
+        self.totals += targets @ np.sqrt(block.weights)
+        self.squares += np.vecdot(targets, targets)
+
+    def solve(self, smoother: Smoother, gap_grams: Mapping[str, Floats]) -> None:
+        """Fill each gap with its fitted value and refit, so that one factorisation serves every variable."""
+        self.fit = smoother.fit(self.moments, self.squares, self.starts)
+        gapped = [
+            (span, gap_grams[p.column.name]) for p, span in self.span.items() if p.column.name in gap_grams
+        ]
+        for _ in range(IMPUTATION_ROUNDS if gapped else 0):
+            filled = np.zeros_like(self.moments)
+            for span, gram in gapped:
+                filled[span] = self.fit.coefficients[span] @ gram
+            squares = self.squares + np.vecdot(filled, self.fit.coefficients)
+            self.fit = smoother.fit(self.moments + filled, squares, self.starts)
+        self._coefficients = self.fit.coefficients.astype(np.float32)
+
+    def residuals(self, block: Block) -> Floats:
+        if self._residuals is None or self._residuals[0] is not block:
+            fitted = self._coefficients @ self.design.features(block)
+            self._residuals = (
+                block,
+                self._blanked(np.subtract(self.targets(block), fitted, out=fitted), block),
+            )
+        return self._residuals[1]
+
+    def _blanked(self, matrix: Floats, block: Block) -> Floats:
+        for part, span in self.span.items():
+            if part.column.observed is not None:
+                matrix[span] *= part.column.observed[block.rows]
+        return matrix
+
+
+class Residuals:
+    """`at(block)` holds each part's residuals, rotated to be uncorrelated with variance 1."""
+
+    def __init__(self, design: Design, columns: Sequence[Column]) -> None:
+        self.design, layout = design, design.layout
+        self.mass = {c.name: float(layout.n) for c in columns}  # the weight of a variable's observed rows
+        self.first = Regression(design, [part for column in columns for part in parts_of(column)])
+        smoother, gap_grams = self._factorise(columns)
+        self.first.solve(smoother, gap_grams)
+
+        self.parts: dict[str, dict[Role, Part]] = {column.name: {} for column in columns}
+        for part in self.first.parts:
+            self._adopt(part)
+        spreads = [self._spread(column) for column in columns if column.codes is None]
+        self.second = Regression(design, spreads)
+        covariances = self._covariances()
+        if spreads:
+            self.second.solve(smoother, gap_grams)
+        for part, span in self.second.span.items():
+            self.parts[part.column.name]["spread"] = part
+            covariances[part] = self.second.fit.rss[span, None]
+        self._whiten(covariances)
+
+    def _factorise(self, columns: Sequence[Column]) -> tuple[Smoother, dict[str, Floats]]:
+        layout = self.design.layout
+        gram = np.zeros((len(self.design.scales),) * 2)
+        gap_grams: dict[str, Floats] = {}
+        for block in layout.blocks:
+            features = self.design.features(block)
+            gram += features @ features.T
+            self.first.add(block)
+            for column in columns:
+                if column.observed is not None and len(gaps := np.flatnonzero(~column.observed[block.rows])):
+                    absent = features[:, gaps]
+                    gap_grams[column.name] = gap_grams.get(column.name, 0) + absent @ absent.T
+                    self.mass[column.name] -= float(block.weights[gaps].sum())
+        return Smoother(gram, self.design.scales, layout.n - layout.absorbed), gap_grams
+
+    def _adopt(self, part: Part) -> None:
+        roles = self.parts[part.column.name]
+        if part.role != "raw":
+            roles[part.role] = part
+        elif self.unexplained(part) < self.unexplained(roles["main"]) and self._has_few_outliers(part):
+            roles["main"] = part
+
+    def _has_few_outliers(self, part: Part) -> bool:
+        """A few extreme rows of the raw scale would otherwise be the whole test."""
+        span = self.first.span[part]
+        block = self.design.layout.blocks[0]
+        squares = self.first.residuals(block)[span][0].astype(float) ** 2
+        return bool(squares @ squares * len(squares) < 12 * squares.sum() ** 2)
+
+    def unexplained(self, part: Part) -> float:
+        """The share of a part's variance that the conditioning set does not predict."""
+        span = self.first.span[part]
+        total = (self.first.squares[span] - self.first.totals[span] ** 2 / self.mass[part.column.name]).sum()
+        return float(self.first.fit.error[span].sum() / total) if total > 0 else 0.0
+
+    def _spread(self, column: Column) -> Part:
+        row = self.first.span[self.parts[column.name]["main"]].start
+        variance = max(self.first.fit.rss[row] / self.mass[column.name], 1e-12)
+
+        def make(block: Block) -> Floats:
+            return spread_of(self.first.residuals(block)[row] / np.sqrt(np.float32(variance) * block.weights))
+
+        return Part(column, "spread", 1, make)
+
+    def _covariances(self) -> dict[Part, Floats]:
+        parts = [part for roles in self.parts.values() for part in roles.values()]
+        covariances: dict[Part, Floats] = {part: np.zeros((part.size, part.size)) for part in parts}
+        for block in self.design.layout.blocks:
+            residuals = self.first.residuals(block)
+            for part in parts:
+                own = residuals[self.first.span[part]]
+                covariances[part] += np.vecdot(own[:, None], own) if part.size < 8 else own @ own.T
+            self.second.add(block)
+        return covariances
+
+    def _whiten(self, covariances: Mapping[Part, Floats]) -> None:
+        self.whitening: dict[Part, Floats] = {}
+        self.span: dict[Part, range] = {}
+        dof: list[float] = []
+        for name, roles in self.parts.items():
+            for role, part in list(roles.items()):
+                covariance = covariances[part] / self.mass[name]
+                variances, axes = (
+                    np.linalg.eigh(covariance) if part.size > 1 else (covariance[0], np.ones((1, 1)))
+                )
+                keep = variances > VANISHING["main" if role == "main" and part.size == 1 else "other"]
+                if not keep.any():
+                    del roles[role]
+                    continue
+                self.whitening[part] = (axes[:, keep] / np.sqrt(variances[keep])).T.astype(np.float32)
+                self.span[part] = range(len(dof), len(dof) + len(self.whitening[part]))
+                source = self._source(part)
+                dof += [source.fit.dof[source.span[part].start]] * len(self.whitening[part])
+        self.dof = np.array(dof)
+
+    def _source(self, part: Part) -> Regression:
+        return self.second if part.role == "spread" else self.first
+
+    def at(self, block: Block) -> Floats:
+        matrix = np.empty((len(self.dof), len(block.weights)), dtype=np.float32)
+        for part, span in self.span.items():
+            source, out = self._source(part), matrix[span.start : span.stop]
+            combine = np.multiply if part.size == 1 else np.matmul
+            combine(self.whitening[part], source.residuals(block)[source.span[part]], out=out)
+        return matrix
+
+    def along(self, part: Part, direction: Floats) -> Floats:
+        """One combination of a part's rows in `at`: before the regression, and after it."""
+        source, combination = self._source(part), direction.astype(float) @ self.whitening[part]
+        span = source.span[part]
+        return np.hstack(
+            [
+                [combination @ source.targets(block)[span], combination @ source.residuals(block)[span]]
+                for block in self.design.layout.blocks
+            ]
+        )

@@ -1,0 +1,136 @@
+"""The first stage: every shape of many pairs, from one smoother."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from dagcheck.data.dataset import Floats
+from dagcheck.engines import effects
+from dagcheck.engines.gcm.columns import Column
+from dagcheck.engines.gcm.conditioning import Conditioning, Modifiers
+from dagcheck.engines.gcm.evidence import Evidence
+from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
+from dagcheck.engines.gcm.residuals import Residuals
+from dagcheck.engines.gcm.shapes import SHAPES, Pairing, Part, pairings
+from dagcheck.engines.gcm.smoother import Design
+from dagcheck.engines.result import Shape
+
+# An interaction spread over more degrees of freedom than this has too little power to be worth its share.
+MAX_INTERACTION_DF = 16
+
+
+@dataclass(frozen=True)
+class Pair:
+    x: Column
+    y: Column
+    n: int  # the rows that have both
+
+
+@dataclass(slots=True)
+class Candidate:
+    """One pairing of one pair, and where its products are kept."""
+
+    pairing: Pairing
+    x: Part
+    y: Part
+    cells: slice
+
+
+class Screen:
+    """`candidates[i]` and `evidence(i)` are about `pairs[i]`, in the same order."""
+
+    def __init__(self, conditioning: Conditioning, pairs: Sequence[Pair], rng: np.random.Generator) -> None:
+        self.conditioning, self.pairs, self.layout = conditioning, pairs, conditioning.layout
+        columns = {column.name: column for pair in pairs for column in (pair.x, pair.y)}
+        self.residuals = Residuals(Design(self.layout, conditioning.quick_terms(rng)), list(columns.values()))
+        self.modifiers = Modifiers(conditioning.columns, self.layout)
+        self.units = Units(self.layout)
+        self._cells: list[tuple[int, int, int, int]] = []  # left, right, modifier, pair
+        self.candidates = [self._plan(at, pair) for at, pair in enumerate(pairs)]
+        if self._cells:
+            self._measure(gaps=any(pair.n < self.layout.n for pair in pairs))
+
+    def _plan(self, at: int, pair: Pair) -> list[Candidate]:
+        x_parts, y_parts = self.residuals.parts[pair.x.name], self.residuals.parts[pair.y.name]
+        if "main" not in x_parts or "main" not in y_parts:
+            return []
+        span = self.residuals.span
+        simple = len(span[x_parts["main"]]) * len(span[y_parts["main"]]) <= MAX_INTERACTION_DF
+        candidates = []
+        for pairing in pairings(x_parts, y_parts, self.modifiers.usable if simple else ()):
+            x, y, start = x_parts[pairing.x], y_parts[pairing.y], len(self._cells)
+            self._cells += [(left, right, pairing.modifier, at) for left in span[x] for right in span[y]]
+            candidates.append(Candidate(pairing, x, y, slice(start, len(self._cells))))
+        return candidates
+
+    def _measure(self, gaps: bool) -> None:
+        left, right, modifier, owner = np.array(self._cells).T
+        main = np.array([found[0].cells.start if found else 0 for found in self.candidates])
+        sums, correlations = (
+            ProductSums(self.units, left, right, modifier),
+            Correlations(left[main], right[main]),
+        )
+        for block in self.layout.blocks:
+            residuals = self.residuals.at(block)
+            sums.add(block, residuals, self.modifiers.at(block.rows))
+            correlations.add(block, residuals, gaps)
+
+        n = np.array([pair.n for pair in self.pairs])[owner]
+        # Both residuals lack the directions that were fitted, so their products vary more than they seem to.
+        fitted = self.layout.absorbed + np.sqrt(self.residuals.dof[left] * self.residuals.dof[right])
+        inflation = self.layout.n / np.maximum(self.layout.n - fitted, 1)
+        floor = inflation * n * float(self.layout.weights @ self.layout.weights) / self.layout.n
+        variances = inflation * sums.variances
+        self.scores = self.units.scores(sums.totals, variances, floor)
+        self.effects = sums.totals / n
+        self._correlation, error = correlations.estimates()
+        self._correlation_error = error * np.sqrt(inflation[main]) * self.units.interval_factor
+
+        starts = [candidate.cells.start for found in self.candidates for candidate in found]
+        df = np.diff(starts, append=len(left))
+        statistic, length, noise = (
+            np.add.reduceat(values, starts)
+            for values in (self.scores**2, self.effects**2, np.maximum(variances, floor) / n**2)
+        )
+        summary = np.column_stack(
+            [statistic, special.chdtrc(df, statistic), np.sqrt(length), np.sqrt(noise / df)]
+        )
+        self._summary = dict(zip(starts, summary.tolist(), strict=True))
+
+    def evidence(self, at: int) -> list[Evidence]:
+        found = [self._evidence(candidate) for candidate in self.candidates[at]]
+        if found[0].shape == "trend":
+            found[0].effect, found[0].error = float(self._correlation[at]), float(self._correlation_error[at])
+        if self.pairs[at].n == self.layout.n and self.conditioning.exact:
+            for evidence in found:
+                evidence.provisional = False
+        return found
+
+    def _evidence(self, candidate: Candidate) -> Evidence:
+        statistic, pvalue, length, noise = self._summary[candidate.cells.start]
+        x_size, y_size = len(self.residuals.span[candidate.x]), len(self.residuals.span[candidate.y])
+        df = x_size * y_size
+        # As in Cramér's V, this makes a perfect association 1.
+        largest = math.sqrt(min(x_size, y_size))
+        log_pvalue = math.log(pvalue) if pvalue > 1e-290 else effects.chi_square_log_tail(statistic, df)
+        shape, about = self._describe(candidate)
+        effect, error = length / largest, noise / largest
+        return Evidence(
+            shape, candidate.pairing.weight, statistic, df, effect, error, error, log_pvalue, about, True
+        )
+
+    def _describe(self, candidate: Candidate) -> tuple[Shape, dict[str, str]]:
+        pairing = candidate.pairing
+        if pairing.modifier:
+            return "interaction", {"modifier": self.modifiers.names[pairing.modifier - 1]}
+        if pairing.x != "main":
+            return SHAPES[pairing.x], {"side": candidate.x.column.name}
+        if pairing.y != "main":
+            return SHAPES[pairing.y], {"side": candidate.y.column.name}
+        return ("trend" if candidate.x.size == candidate.y.size == 1 else "categories"), {}
+
+    def score_matrix(self, candidate: Candidate) -> Floats:
+        return self.scores[candidate.cells].reshape(len(self.residuals.span[candidate.x]), -1)

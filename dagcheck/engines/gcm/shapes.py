@@ -1,0 +1,111 @@
+"""The shapes of dependence that are looked for, and each one's share of the level.
+
+A plain GCM sees only a trend. Each further shape is the same test on another function of a variable: its square,
+some waves, its levels, or the size of its residual.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from dagcheck.data.dataset import Floats
+from dagcheck.engines.gcm.columns import Column, one_hot
+from dagcheck.engines.gcm.layout import Block
+from dagcheck.engines.result import Shape
+
+Role = Literal["main", "raw", "bend", "wave", "levels", "spread"]
+
+FREQUENCIES = (np.pi * np.arange(3, 7, dtype=np.float32))[:, None]
+# The commonest levels are tested one by one, and the rest in as many pools.
+SINGLE_LEVELS = 24
+RARE_LEVEL_ROWS = 3
+
+SHAPES: dict[Role, Shape] = {"bend": "curve", "wave": "curve", "levels": "categories", "spread": "spread"}
+MAIN_WEIGHT = 0.55
+ONE_SIDED_WEIGHTS: dict[Role, float] = {"bend": 0.04, "wave": 0.04, "levels": 0.15, "spread": 0.05}
+TWO_SIDED_WEIGHTS: dict[Role, float] = {"levels": 0.25, "spread": 0.02}
+INTERACTION_WEIGHT = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Functions of one variable that are regressed and tested together."""
+
+    column: Column
+    role: Role
+    size: int
+    make: Callable[[Block], Floats]
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """One way in which two variables may depend on each other."""
+
+    x: Role
+    y: Role
+    weight: float
+    modifier: int = 0  # a row of `Modifiers.at`, of which 0 is the constant
+
+
+def parts_of(column: Column) -> list[Part]:
+    """All but the spread, which needs the residual of the main part."""
+    position, raw = column.position, column.raw
+    if position is None:
+        return [_levels(column, "main")]
+    parts = [Part(column, "main", 1, lambda block: position[block.rows])]
+    if raw is not None:
+        parts.append(Part(column, "raw", 1, lambda block: raw[block.rows]))
+    if column.codes is None or column.levels > 4:
+        parts.append(Part(column, "bend", 1, lambda block: np.minimum(position[block.rows] ** 2, 9) - 1))
+    if column.codes is None:
+        parts.append(Part(column, "wave", len(FREQUENCIES), lambda block: _waves(position[block.rows])))
+    elif column.levels > 2:
+        parts.append(_levels(column, "levels"))
+    return parts
+
+
+def spread_of(residual: Floats) -> Floats:
+    """The size of a standardised residual, capped so that no outlier decides."""
+    return np.minimum(residual**2, 6) - 1
+
+
+def _waves(position: Floats) -> Floats:
+    # The hyperbolic tangent stands in for the normal distribution function, at a fraction of its cost.
+    return np.cos(FREQUENCIES * (0.5 + 0.5 * np.tanh(0.8 * position)))
+
+
+def _levels(column: Column, role: Role) -> Part:
+    codes, counts = column.codes, column.counts
+    assert codes is not None and counts is not None
+    rank = np.arange(len(counts), dtype=codes.dtype)
+    pool = np.where(rank < SINGLE_LEVELS, rank, SINGLE_LEVELS + rank % SINGLE_LEVELS)
+    common = max(np.count_nonzero(counts >= RARE_LEVEL_ROWS), 1)
+    if common < SINGLE_LEVELS:
+        pool = np.minimum(pool, common).astype(codes.dtype)
+    size = int(pool.max()) + 1
+    return Part(column, role, size, lambda block: one_hot(pool[codes[block.rows]], size))
+
+
+def pairings(
+    x_roles: Collection[Role], y_roles: Collection[Role], modifiers: Collection[int]
+) -> list[Pairing]:
+    """The main pairing first. The weights add up to 1."""
+    return _pairings(tuple(x_roles), tuple(y_roles), tuple(modifiers))
+
+
+@cache
+def _pairings(
+    x_roles: tuple[Role, ...], y_roles: tuple[Role, ...], modifiers: tuple[int, ...]
+) -> list[Pairing]:
+    found = [Pairing("main", "main", MAIN_WEIGHT)]
+    found += [Pairing(role, "main", weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in x_roles]
+    found += [Pairing("main", role, weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in y_roles]
+    found += [
+        Pairing(r, r, weight) for r, weight in TWO_SIDED_WEIGHTS.items() if r in x_roles and r in y_roles
+    ]
+    found += [Pairing("main", "main", INTERACTION_WEIGHT / len(modifiers), row) for row in modifiers]
+    total = sum(pairing.weight for pairing in found)
+    return [Pairing(pairing.x, pairing.y, pairing.weight / total, pairing.modifier) for pairing in found]
