@@ -3,9 +3,10 @@
 import numpy as np
 
 from dagcheck.data.dataset import Floats, Variable
-from dagcheck.engines.encoding import principal_axes
+from dagcheck.engines.encoding import COLLINEAR, principal_axes
 
 MAX_SCORES = 40
+SPARE_ROWS = 8  # beyond those that any linear rule could fit
 SMALLEST_SCORE = 1e-8  # a component's variance, relative to the first's
 
 
@@ -51,3 +52,22 @@ def scores(curve: Variable) -> Floats:
     centred = vectors - vectors.mean(axis=0)
     components = centred @ leading_axes(centred)
     return components / components[:, 0].std() if components.size else components
+
+
+def is_linear_in(variable: Variable, curve: Variable) -> bool:
+    """Whether a number or curve is an exact linear function of `curve`."""
+    source, target = (_centred(each) for each in (curve, variable))
+    if len(source) > source.shape[1] + SPARE_ROWS:
+        left = target - source @ np.linalg.lstsq(source, target)[0]
+    else:
+        # With few rows any values fit some rule, so only the usual ones count: a multiple, or the average.
+        if target.shape != source.shape:
+            source = source.mean(axis=1, keepdims=True)
+        left = target - source * (source * target).sum() / ((source**2).sum() or 1.0)
+    return bool((left**2).sum() < COLLINEAR * (target**2).sum())
+
+
+def _centred(variable: Variable) -> Floats:
+    values = rescaled(variable.values)
+    matrix = interpolated(values, grid_of(variable)) if values.ndim == 2 else values[:, None]
+    return matrix - matrix.mean(axis=0)

@@ -13,11 +13,12 @@ from dagcheck.data.dataset import Floats
 
 Predictor = Callable[[Floats], Floats]
 
-BOOSTING = {"eta": 0.15, "max_depth": 3, "min_child_weight": 5, "base_score": 0.0, "nthread": 1}
-MAX_ROUNDS, PATIENCE = 400, 8
+BOOSTING = {"eta": 0.2, "max_depth": 4, "min_child_weight": 5, "base_score": 0.0, "nthread": 1}
+MAX_ROUNDS, PATIENCE = 300, 6
+LEAST_PROGRESS = 0.002  # of the first error, within PATIENCE rounds
 HELD_OUT = 0.2
-MIN_BOOSTED_ROWS = 40
-# Trees after the ridge must remove this share of its error. Smaller gains are usually luck.
+MIN_TREE_ROWS = 40
+# The trees of "auto" must remove this share of the error. Smaller gains are usually luck.
 WORTHWHILE = 0.02
 FOREST_ROWS = 10_000  # that each tree sees, at most
 
@@ -42,13 +43,12 @@ def fit_named(
 ) -> Predictor:
     """Regress the columns of `targets`. Besides the public names, "ridge" is "auto" without the trees."""
     weights = np.ones(len(features)) if weights is None else weights / weights.mean()
-    if name in ("auto", "ridge"):
-        from dagcheck.engines.ridge import Ridge
+    if name == "linear":
+        return _least_squares(features, targets, weights)
+    from dagcheck.engines.ridge import Ridge
 
-        start: Predictor = Ridge(features, targets, rng, weights)
-    else:
-        start = _least_squares(features, targets, weights)
-    if name in ("linear", "ridge") or (name != "forest" and len(features) < MIN_BOOSTED_ROWS):
+    start = Ridge(features, targets, rng, weights)
+    if name == "ridge" or len(features) < MIN_TREE_ROWS:
         return start
     left = targets - start(features)
     # XGBoost ignores gains below a fixed size, so what is left gets a scale of 1.
@@ -88,8 +88,10 @@ def _boosted(
     train, check = matrix(~held), matrix(held)
     trial = xgboost.Booster(BOOSTING, [train, check])
     errors = [float(weights[held] @ (targets[held] ** 2).sum(axis=1))]
-    while len(errors) <= min(MAX_ROUNDS, int(np.argmin(errors)) + PATIENCE):
-        trial.update(train, len(errors) - 1)
+    for step in range(MAX_ROUNDS):
+        if step >= PATIENCE and min(errors) >= min(errors[:-PATIENCE]) - LEAST_PROGRESS * errors[0]:
+            break
+        trial.update(train, step)
         misses = targets[held] - trial.predict(check).reshape(-1, targets.shape[1])
         errors.append(float(weights[held] @ (misses**2).sum(axis=1)))
     if min(errors) >= (1 - worthwhile) * errors[0]:

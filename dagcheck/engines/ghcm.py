@@ -53,6 +53,7 @@ class GHCM(Engine):
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         sample = guards.testable(sample)
+        _require_free_of_curves(sample)
         units = Units(sample.n, sample.weights, sample.clusters)
         regressions = _Regressions(self, sample, rng)
         rx, ry = (
@@ -60,6 +61,14 @@ class GHCM(Engine):
         )
         require_left_over(sample, regressions.r_squared)
         return described(ghcm(rx, ry, units, sample.plan.tolerance), sample, r_squared=regressions.r_squared)
+
+
+def _require_free_of_curves(sample: Sample) -> None:
+    """Raise `Untestable` if a side is a linear function of one conditioning curve, such as its average."""
+    for curve in (variable for variable in sample.given if variable.kind == "curve"):
+        for side in (sample.x, sample.y):
+            if all(variable.kind != "nominal" and curves.is_linear_in(variable, curve) for variable in side):
+                raise guards.fixed_error([variable.name for variable in side], [curve.name])
 
 
 class _Regressions:
@@ -87,7 +96,7 @@ class _Regressions:
         values, grid = curves.rescaled(curve.values), curves.grid_of(curve)
         roots = np.sqrt(curves.spans(grid))
         vectors = curves.as_vectors(values, grid)
-        # A straight line across a gap misses the curve's shape there, and two curves that were measured at the
+        # A straight line across a gap misses the curve's shape there, and two curves measured at the
         # same times would share that error. So each pass fills the gaps from the fit before it.
         for _ in range(GAP_PASSES if np.isnan(values).any() else 1):
             fitted = self._fitted(vectors)

@@ -1,7 +1,7 @@
 """The projected covariance measure (Lundborg, Kim, Shah and Samworth).
 
-The GCM asks whether Y's residual goes with X. The PCM learns, on half of the rows, which function of X and Z it
-goes with best, and tests that function on the other half. So it finds any way in which X changes Y's mean.
+The GCM asks whether Y's residual goes with X. The PCM learns, on half of the rows, which function of X and Z
+it goes with best, and tests that function on the other half. So it finds any way in which X changes Y's mean.
 """
 
 import math
@@ -75,66 +75,73 @@ class PCM(Engine):
         outcomes = [i for i, side in enumerate(sides) if self.outcome is None or self.outcome in _names(side)]
         sample = guards.testable(replace(sample, x=sides[0], y=sides[1]), MIN_ROWS)
         guards.require_room(sample.n, sum(map(guards.width, sample.given + sample.x + sample.y)))
-        directions = (replace(sample, x=sample.y, y=sample.x), sample)
-        results = [self._one_way(directions[i], rng) for i in outcomes]
+        z, folds = design_matrix(sample.given, sample.n), sample_folds(sample, FOLDS, rng)
+        fits, r_squared = [], {}
+        for side in (sample.x, sample.y):
+            residuals, quality = residualise(self.learner, z, side, folds, rng, sample.weights)
+            fits.append(_Side(_names(side), np.hstack([response(variable) for variable in side]), residuals))
+            r_squared |= quality
+        require_left_over(sample, r_squared)
+        results = [_Direction(self, sample, z, fits[1 - i], fits[i], rng).test() for i in outcomes]
         best = max(results, key=lambda result: result.statistic)
         # Bonferroni's correction for having looked in both directions.
         log_pvalue = min(float(special.log_ndtr(-best.statistic)) + math.log(len(results)), 0.0)
         beyond = None if best.pvalue_beyond is None else min(best.pvalue_beyond * len(results), 1.0)
-        fits = {name: fit for result in results for name, fit in result.details["r_squared"].items()}
         return replace(
             best,
             pvalue=math.exp(log_pvalue),
             log_pvalue=log_pvalue,
             pvalue_beyond=beyond,
-            details={**best.details, "r_squared": fits},
+            details={**best.details, "r_squared": r_squared},
         )
-
-    def _one_way(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        """Whether `sample.x` changes the mean of `sample.y`."""
-        direction = _Direction(self, sample, rng)
-        scores, estimates = [], []
-        for split in range(self.splits):
-            if split % 2 == 0:
-                halves = fold_labels(sample.n, 2, rng, sample.clusters)
-            estimate = direction.correlation(halves == split % 2)
-            scores.append(normal_equivalent(estimate.value / estimate.null_error, estimate.residual_df))
-            estimates.append(estimate)
-        # However the splits are correlated, their mean varies no more than one of them does.
-        statistic = float(np.mean(scores))
-        value, error, null_error = np.mean(
-            [(e.value, e.error, e.null_error) for e in estimates], axis=0
-        ).tolist()
-        estimate = Estimate(max(value, 0.0), error, null_error, residual_df=estimates[0].residual_df)
-        details = {"outcome": _names(sample.y), "split_statistics": scores, "r_squared": direction.r_squared}
-        log_pvalue = float(special.log_ndtr(-statistic))
-        return evidence(log_pvalue, statistic, sample.n, estimate, sample.plan.tolerance, details=details)
 
 
 def _names(side: tuple[Variable, ...]) -> list[str]:
     return sorted(variable.name for variable in side)
 
 
+@dataclass(frozen=True)
+class _Side:
+    names: list[str]
+    values: Floats
+    residuals: Floats  # cross-fitted, given the conditioning set
+
+
 class _Direction:
-    """The regressions for one choice of outcome, `sample.y`."""
+    """Whether `x` changes the mean of the outcome, `y`."""
 
-    def __init__(self, settings: PCM, sample: Sample, rng: np.random.Generator) -> None:
+    def __init__(
+        self, settings: PCM, sample: Sample, z: Floats, x: _Side, y: _Side, rng: np.random.Generator
+    ) -> None:
         self.settings, self.sample, self.rng = settings, sample, rng
-        self.z = design_matrix(sample.given, sample.n)
-        self.xz = np.hstack([design_matrix(sample.x, sample.n), self.z])
-        self.y = np.hstack([response(variable) for variable in sample.y])
-        folds = sample_folds(sample, FOLDS, rng)
-        self.residuals, self.r_squared = residualise(
-            settings.learner, self.z, sample.y, folds, rng, sample.weights
-        )
-        require_left_over(sample, self.r_squared)
+        self.outcome, self.y, self.residuals = y.names, y.values, y.residuals
+        self.z, self.xz = z, np.hstack([x.values, z])
+        self.expected_xz = np.hstack([x.values - x.residuals, z])
 
-    def correlation(self, tested: Mask) -> Estimate:
+    def test(self) -> CIResult:
+        sample = self.sample
+        estimates = []
+        for split in range(self.settings.splits):
+            if split % 2 == 0:
+                halves = fold_labels(sample.n, 2, self.rng, sample.clusters)
+            estimates.append(self._correlation(halves == split % 2))
+        scores = [normal_equivalent(e.value / e.null_error, e.residual_df) for e in estimates]
+        # However the splits are correlated, their mean varies no more than one of them does.
+        statistic = float(np.mean(scores))
+        value, error, null_error = np.mean(
+            [(e.value, e.error, e.null_error) for e in estimates], axis=0
+        ).tolist()
+        estimate = Estimate(max(value, 0.0), error, null_error, residual_df=estimates[0].residual_df)
+        details = {"outcome": self.outcome, "split_statistics": scores}
+        log_pvalue = float(special.log_ndtr(-statistic))
+        return evidence(log_pvalue, statistic, sample.n, estimate, sample.plan.tolerance, details=details)
+
+    def _correlation(self, tested: Mask) -> Estimate:
         """Between the outcome's residual and the projection's, on rows that the projection has not seen."""
         weights = self._weights(tested)
         clusters = None if self.sample.clusters is None else self.sample.clusters[tested]
         units = Units(int(tested.sum()), weights, clusters)
-        projection = self._projection(~tested)(self.xz[tested])
+        projection = self._projection(~tested)[tested]
         left = projection - self._fitted(tested, self.z, projection)
         sizes = [units.shares @ (part**2).sum(axis=1) for part in (left, self.residuals[tested], projection)]
         if sizes[0] <= COLLINEAR * max(sizes[1:]) or sizes[1] == 0:  # the learner found no use for x
@@ -142,33 +149,33 @@ class _Direction:
             return Estimate(0.0, error, error, residual_df=units.residual_df)
         return correlation_estimate(left / sizes[0] ** 0.5, self.residuals[tested] / sizes[1] ** 0.5, units)
 
-    def _projection(self, rows: Mask) -> Predictor:
-        """What x adds to the outcome's mean, over the outcome's variance: the most powerful function."""
+    def _projection(self, rows: Mask) -> Floats:
+        """What x adds to the outcome's mean, over the outcome's variance, as learnt from `rows`."""
         mean = self._regress(rows, self.xz, self.y[rows])
-        means = mean(self.xz[rows])
-        baseline = self._regress(rows, self.z, means)
-        added = means - baseline(self.z[rows])
+        means = mean(self.xz)
+        # Any function of z may be taken off here. This one removes the fit's part in z alone exactly, where a
+        # regression would leave its sharp edges: the very places where the outcome's residual is wrong too.
+        added = means - mean(self.expected_xz)
+        added -= self._regress(rows, self.z, added[rows])(self.z)
         agreement = np.average(
-            ((self.y[rows] - means + added) * added).sum(axis=1), weights=self._weights(rows)
+            ((self.y - means + added) * added)[rows].sum(axis=1), weights=self._weights(rows)
         )
-        variance = self._variance(rows, means)
-        start = self.xz.shape[1] - self.z.shape[1]
-        return lambda xz: np.sign(agreement) * (mean(xz) - baseline(xz[:, start:])) / variance(xz)
+        projection = np.sign(agreement) * added
+        return (
+            projection / self._variance(rows, means[rows]) if self.settings.variance_weighting else projection
+        )
 
-    def _variance(self, rows: Mask, means: Floats) -> Predictor:
+    def _variance(self, rows: Mask, means: Floats) -> Floats:
         """The outcome's variance given x and z, relative to its average."""
-        if not self.settings.variance_weighting:
-            return lambda xz: np.ones((len(xz), 1))
         if not isinstance(self.settings.learner, str):
             means = self._fitted(rows, self.xz, self.y[rows])
         squares = ((self.y[rows] - means) ** 2).sum(axis=1, keepdims=True)
         squares /= squares.mean() or 1.0
-        model = self._regress(rows, self.xz, squares)
-        fitted = model(self.xz[rows]).clip(0)
+        fitted = self._regress(rows, self.xz, squares)(self.xz).clip(0)
         # The least shift at which the standardised squares average no more than 1, as true variances give.
         shifts = np.geomspace(1 / MAX_PRECISION, 1, 12)
-        shift = shifts[min(np.count_nonzero((squares / (fitted + shifts)).mean(axis=0) > 1), len(shifts) - 1)]
-        return lambda xz: model(xz).clip(0) + shift
+        too_small = int(((squares / (fitted[rows] + shifts)).mean(axis=0) > 1).sum())
+        return np.asarray(fitted + shifts[min(too_small, len(shifts) - 1)])
 
     def _regress(self, rows: Mask, features: Floats, targets: Floats) -> Predictor:
         return regress(self.settings.learner, features[rows], targets, self.rng, self._weights(rows))

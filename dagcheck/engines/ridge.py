@@ -9,6 +9,8 @@ from dagcheck.data.dataset import Floats
 
 PENALTIES = np.logspace(-6, 4, 31)
 REWEIGHTINGS = 2
+# Steps below the best penalty. Shrinkage errs the same way on both sides of a statement; noise does not.
+UNDERSMOOTHING = 3
 BLOCK_ROWS = 5000
 MAX_BUMPS, MAX_LANDMARKS, MAX_INTERACTING = 240, 200, 12
 # Columns arrive standardised, except that a curve's minor components are small. Those get only a line.
@@ -86,7 +88,7 @@ class Ridge:
             moments += block.T @ (centred[part] * roots)
         self.centre = totals / len(train)
         gram -= np.outer(totals, self.centre)
-        effective_rows = len(train) ** 2 / (weights @ weights)
+        effective_rows = len(train) ** 2 / float(weights @ weights)
         self.coefficients = self._solve(gram, moments, weights @ centred**2, effective_rows)
 
     def _solve(self, gram: Floats, moments: Floats, squares: Floats, rows: float) -> Floats:
@@ -101,14 +103,16 @@ class Ridge:
             spare = 1 - (1 + 1.2 * inverse @ values) / rows
             errors = np.where(spare[:, None] > 0.05, left / spare.clip(0.05)[:, None] ** 2, np.inf)
             best = len(PENALTIES) - 1 - errors[::-1].argmin(axis=0)
-            coefficients = scales[:, None] * (vectors @ (scores * inverse[best].T))
+            directions = scales[:, None] * vectors
+            coefficients = directions @ (scores * inverse[best].T)
             # MacKay's update: a group's prior variance is its coefficients' size for each one it pins down.
             pinned = np.bincount(groups, vectors**2 @ (values * inverse[best[squares.argmax()]]))
             variances = np.bincount(groups, (coefficients**2).sum(axis=1)) / (pinned + 1e-12)
             if not variances.any():
                 break
             scales = np.sqrt(variances / variances.max()).clip(1e-3)[groups]
-        return np.asarray(coefficients)
+        affordable = np.minimum(best, np.count_nonzero(spare < 0.75))
+        return np.asarray(directions @ (scores * inverse[np.maximum(best - UNDERSMOOTHING, affordable)].T))
 
     def __call__(self, rows: Floats) -> Floats:
         blocks = self.features.blocks(rows)
