@@ -54,7 +54,7 @@ class DelimitedTable(Table):
             left_out(f"line {ends[at]}", row, "units or descriptions") for at, row in head.captions
         ]
         self._records = Records(separator, len(self.header), self._skipped_lines + 1)
-        self._kept = np.arange(0)
+        self._filled = np.ones(0, dtype=bool)  # for each record down to the last row of data
         self._decimal = next((mark for mark in ".," if self.notation.decimal_for(mark) == mark), None)
         self._missing = _missing_spellings(self.notation)
 
@@ -75,13 +75,13 @@ class DelimitedTable(Table):
         return self._text
 
     def place(self, row: int) -> str:
-        return f"line {self._records.line(int(self._kept[row]))}"
+        return f"line {self._records.line(int(np.flatnonzero(self._filled)[row]))}"
 
     def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
         count = self._survey()
         limits.check_cells(count, len(columns))
-        self._kept = np.delete(np.arange(count), [record for record in self._records.blank if record < count])
-        if not len(self._kept):
+        self._filled = self._records.filled(count)
+        if not self._filled.any():
             return [np.empty(0) for _ in columns]
         worded = {i for i in columns if i in identifiers or not self._starts_with_numbers(i)}
         raws = self._parse(columns, worded)
@@ -95,7 +95,7 @@ class DelimitedTable(Table):
         records.survey(self._body())
         last = list(records.last)
         footers = last[len(last) - count_footers([row for _, row in last], self.notation.sample) :]
-        count = footers[0][0] if footers else records.count
+        count = last[-1 - len(footers)][0] + 1 if last else 0
         if records.ragged and (records.ragged[0][0] < count or self._text.read(1)):
             record, fields = records.ragged[0]
             fix = (
@@ -125,7 +125,7 @@ class DelimitedTable(Table):
 
         Chunks go straight to their final place, so memory stays near the size of the result.
         """
-        count = len(self._kept)
+        count = int(self._filled.sum())
         numbers = {i: np.empty(count) for i in columns if i not in worded}
         codes = {i: np.empty(count, dtype=np.intp) for i in worded}
         cells: dict[int, dict[str, int]] = {i: {} for i in worded}
@@ -163,8 +163,8 @@ class DelimitedTable(Table):
                 na_values={i: [""] if i in worded else self._missing for i in columns},
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                skiprows=set(self._records.blank) or None,
-                nrows=len(self._kept),
+                skiprows=np.flatnonzero(~self._filled).tolist() or None,
+                nrows=int(self._filled.sum()),
                 chunksize=max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS),
                 low_memory=False,
             ) as reader:

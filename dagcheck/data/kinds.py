@@ -70,7 +70,8 @@ def _infer(values: Floats) -> Kind:
         return "binary"
     if len(distinct) < 2 or not _whole(distinct):
         return "continuous"
-    if len(distinct) <= MOST_ORDINAL_VALUES:
+    # In a handful of rows any integers are few, so they must also repeat.
+    if len(distinct) <= MOST_ORDINAL_VALUES and not is_identifier(len(distinct), np.isfinite(values).sum()):
         return "ordinal"
     # Counts start near zero and have a long right tail. Ages, years and percentages do not.
     like_counts = 0 <= distinct.min() <= 2 and np.nanmean(values) < 0.45 * distinct.max()

@@ -101,12 +101,7 @@ def _one_spelling(column: Column, counts: dict[str, int]) -> dict[str, str]:
     alike = defaultdict(list)
     for name in counts:
         alike[folded(name).removesuffix(".")].append(name)
-    # Case is the very difference between the genotypes AA, Aa and aa, and between generated identifiers.
-    if (
-        len(alike) in (1, len(counts))
-        or all(_GENOTYPE.fullmatch(key) and len(set(map(str.lower, alike[key]))) == 1 for key in alike)
-        or (len(alike) > 20 and is_identifier(len(alike), sum(counts.values())))
-    ):
+    if len(alike) == len(counts) or _case_matters(alike, sum(counts.values())):
         return {name: name for name in counts}
     spelling: dict[str, str] = {}
     for names in alike.values():
@@ -114,6 +109,14 @@ def _one_spelling(column: Column, counts: dict[str, int]) -> dict[str, str]:
     merged = sorted(name for name, level in spelling.items() if name != level)
     column.note(f"{listed(merged)} read as {listed(spelling[name] for name in merged)}.")
     return spelling
+
+
+def _case_matters(alike: dict[str, list[str]], rows: int) -> bool:
+    """Case is the very difference between the genotypes AA, Aa and aa, and between generated codes."""
+    if all(_GENOTYPE.fullmatch(key) for key in alike):
+        return True
+    letters = all(len(key) == 1 for key in alike)
+    return (letters and len(alike) == 1) or (len(alike) > 10 and (letters or is_identifier(len(alike), rows)))
 
 
 def evident_order(levels: Sequence[str]) -> list[str] | None:

@@ -135,4 +135,5 @@ def _column(rows: Rows, position: int) -> list[str]:
 
 def left_out(place: str, row: Sequence[str], role: str) -> str:
     """The note for a row that is no data."""
-    return f"{place.capitalize()} ({listed((cell for cell in row if cell.strip()), most=2)}) is left out as {role}."
+    cells = listed((cell for cell in row if cell.strip()), most=2)
+    return f"{place.capitalize()} ({cells}) is left out as {role}."

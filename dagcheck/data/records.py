@@ -13,6 +13,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from dagcheck.data import limits
+from dagcheck.data.dataset import Mask
 from dagcheck.data.layout import FOOTER_ROWS, is_blank
 from dagcheck.errors import DataError, LimitError
 
@@ -39,7 +40,7 @@ class Records:
     width: int
     first_line: int
     count: int = 0
-    blank: list[int] = field(default_factory=list)
+    blank: list[range] = field(default_factory=list)
     ragged: list[tuple[int, int]] = field(default_factory=list)  # record, and its number of fields
     last: deque[tuple[int, list[str]]] = field(default_factory=lambda: deque(maxlen=FOOTER_ROWS))
     _breaks: list[int] = field(default_factory=list)  # the record of each line break inside quotes
@@ -49,18 +50,34 @@ class Records:
 
     def survey(self, text: TextIO) -> None:
         """Read to the end, or until more rows are ragged than footnotes could explain."""
-        block = text.read(BLOCK) + read_line(text)
-        while block and len(self.ragged) <= FOOTER_ROWS:
+        regular = ""  # the latest block that was counted without being split into fields
+        while len(self.ragged) <= FOOTER_ROWS and (block := text.read(BLOCK) + read_line(text)):
             if lines := self._regular_lines(block):
+                if len(block) <= BLOCK:  # the last block may be too short to hold the whole footer
+                    self._keep_last(regular)
                 self.count += lines
-                following = text.read(BLOCK) + read_line(text)
-                if len(following) < BLOCK:
-                    tail = block.removesuffix("\n").rsplit("\n", FOOTER_ROWS)[-FOOTER_ROWS:]
-                    self.last.extend(enumerate(split_fields(tail, self.separator), self.count - len(tail)))
-                block = following
-            else:
+                regular = block
+                continue
+            self._keep_last(regular)
+            regular = ""
+            if block.strip(self.separator + " \n"):
                 self._parse(block, text)
-                block = text.read(BLOCK) + read_line(text)
+            else:  # a spreadsheet may save a million empty rows
+                self.blank.append(range(self.count, self.count + block.count("\n")))
+                self.count = self.blank[-1].stop
+        self._keep_last(regular)
+
+    def filled(self, count: int) -> Mask:
+        """Which of the first records are not blank."""
+        filled = np.ones(count, dtype=bool)
+        for run in self.blank:
+            filled[run.start : run.stop] = False
+        return filled
+
+    def _keep_last(self, block: str) -> None:
+        lines = block.removesuffix("\n").rsplit("\n", FOOTER_ROWS)[-FOOTER_ROWS:] if block else []
+        rows = enumerate(split_fields(lines, self.separator), self.count - len(lines))
+        self.last.extend((record, row) for record, row in rows if not is_blank(row))
 
     def _regular_lines(self, block: str) -> int:
         """The number of lines, if each is plainly one full record. Otherwise 0."""
@@ -114,7 +131,7 @@ class Records:
 
     def _add(self, row: list[str]) -> None:
         if is_blank(row):
-            self.blank.append(self.count)
+            self.blank.append(range(self.count, self.count + 1))
         else:
             self.last.append((self.count, row))
             if len(row) != self.width and not (self.separator == " " and row[self.width :] == [""]):

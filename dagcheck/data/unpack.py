@@ -20,7 +20,7 @@ IN_MEMORY_BYTES = 32 * 2**20  # more goes to a nameless temporary file
 
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\0": lzma.open,
 }
 # zipfile raises RuntimeError for a password, and its subclass NotImplementedError for an unknown method.

@@ -50,6 +50,7 @@ SAVED = {
     "units": lambda f: after_line(to_csv(f), 1, ",years,kg/m2,EUR,,,,\n"),
     "blank lines": lambda f: after_line(after_line(to_csv(f), 5, "\n  \n"), 1, "\n") + "\n\n",
     "bare separators": lambda f: after_line(to_csv(f), 5, ",,,,,,,\n") + ",,,,,,,\n" * 100,
+    "thousands of empty rows": lambda f: to_csv(f) + "Total,1,2,3,4,,,\n" + ",,,,,,,\n" * 3000,
     "trailing separator": lambda f: to_csv(f).replace("\n", ",\n"),
     "trailing separator in rows": lambda f: to_csv(f).replace("\n", ",\n").replace(",\n", "\n", 1),
     "trailing separator in header": lambda f: to_csv(f).replace("\n", ",\n", 1),

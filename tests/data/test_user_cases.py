@@ -1,0 +1,57 @@
+"""What reading a table means for a whole check."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dagcheck
+
+CHAIN = "x -> m -> y"
+
+
+@pytest.fixture
+def chain():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=300)
+    m = x + rng.normal(size=300)
+    return pd.DataFrame({"x": x, "m": m, "y": m + rng.normal(size=300)}).round(3)
+
+
+def outcomes(graph, data):
+    return dagcheck.check(graph, data).to_dict()["tests"]
+
+
+@pytest.mark.parametrize("codes", [(1, 2, 3), (2, 3, 1), ("c", "a", "b")])
+def test_a_middle_level_that_shifts_y_is_found_however_it_is_coded(codes, chain):
+    level = np.arange(len(chain)) % 3
+    frame = pd.DataFrame({"group": np.array(codes)[level], "y": chain.x + (level == 1)})
+    assert dagcheck.check("dag { group; y }", frame).verdict == "contradicted"
+
+
+def test_columns_outside_the_graph_have_no_effect(chain, tmp_path):
+    chain.assign(when="01/02/2024", remark='fine, "mostly"', blank=None).to_csv(tmp_path / "t.csv")
+    assert outcomes(CHAIN, tmp_path / "t.csv") == outcomes(CHAIN, chain)
+
+
+def test_a_date_in_the_graph_is_time(chain):
+    days = (100 * chain.m).round()
+    dates = pd.to_datetime(days, unit="D").dt.strftime("%d %b %Y")
+    assert outcomes(CHAIN, chain.assign(m=dates)) == outcomes(CHAIN, chain.assign(m=days))
+
+
+def test_a_region_called_na_loses_no_rows(chain, tmp_path):
+    chain.assign(x=["NA", "EU", "None"] * 100).to_csv(tmp_path / "t.csv")
+    assert outcomes(CHAIN, tmp_path / "t.csv")[0]["n"] == 300
+
+
+@pytest.mark.parametrize("column", [{"m": [f"p{i}" for i in range(300)]}, {"x": 7}, {"x": "a"}, {"y": None}])
+def test_an_identifier_a_constant_or_an_empty_column_is_skipped_with_a_reason(column, chain):
+    (test,) = outcomes(CHAIN, chain.assign(**column))
+    assert test["status"] == "skipped"
+    assert test["reason"]
+
+
+def test_two_identical_columns_with_one_blank_cell(chain, tmp_path):
+    chain.assign(y=chain.x.where(chain.index != 5)).to_csv(tmp_path / "t.csv")
+    (test,) = outcomes("dag { x; y }", tmp_path / "t.csv")
+    assert (test["status"], test["n"]) == ("violated", 299)
