@@ -35,7 +35,7 @@ def explained_by_gaps(
     gaps = _Gaps(graph, runner)
     statements = {at: _worst_pair(outcomes[at]) for at in open_to_it}
     gaps.prefetch(list(statements.values()))
-    blamed = {at: tuple(gaps.blamed(statement)) for at, statement in statements.items()}
+    blamed = {at: tuple(gaps.blamed(s, least_effect(outcomes[at].result))) for at, s in statements.items()}
     return {at: names for at, names in blamed.items() if names}
 
 
@@ -83,10 +83,10 @@ class _Gaps:
             for question in self._questions(name, side, statement.given)
         )
 
-    def blamed(self, statement: Statement) -> Iterator[str]:
+    def blamed(self, statement: Statement, effect: float) -> Iterator[str]:
         for name in self._gappy(statement):
             own_last = sorted((statement.x, statement.y), key=lambda side: name in side)
-            if all(self._may_depend(name, side, statement) for side in own_last):
+            if all(self._may_depend(name, side, statement, effect) for side in own_last):
                 yield name
 
     def _gappy(self, statement: Statement) -> list[str]:
@@ -98,11 +98,12 @@ class _Gaps:
             Statement((self._marks[name],), (o,), rest) for o in others if o != name and o in self._usable
         ]
 
-    def _may_depend(self, name: str, side: tuple[str, ...], statement: Statement) -> bool:
+    def _may_depend(self, name: str, side: tuple[str, ...], statement: Statement, effect: float) -> bool:
         if name in side:
             return not self._cleared(name, statement)
         results = self._runner.run(self._questions(name, side, statement.given))
-        return any(result.pvalue <= LEVEL / len(results) for result in results)
+        # Selection makes an association weaker than its own with either side. The half allows for error.
+        return any(r.pvalue <= LEVEL / len(results) and abs(r.effect or 0.0) >= effect / 2 for r in results)
 
     def _cleared(self, name: str, statement: Statement) -> bool:
         """Whether a neighbour shows that the gaps of a variable do not follow its own value."""

@@ -1,0 +1,75 @@
+"""The diagnosis of real checks on simulated data."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dagcheck
+from dagcheck.simulate import from_graph
+from tests.benchmarks.diagnosis import trial
+from tests.diagnose.oracle import best
+
+
+def linear(graph, n=2000):
+    return from_graph(graph, n, types="continuous", nonlinear=False, rng=0)
+
+
+@pytest.mark.parametrize("fault", ["one", "two", "hidden"])
+def test_the_truth_has_rank_one_in_random_mixed_graphs(fault):
+    trials = [each for run in range(4) if (each := trial(fault, run, 1000, (8, 10)))["violated"]]
+    assert sum(each["found"] for each in trials) >= max(len(trials) - 1, 2)
+
+
+def test_tied_edits_can_disagree_about_adjustment():
+    claim = "w -> x -> y; v -> y"
+    report = dagcheck.check(claim, linear(claim + "; w -> v"), exposure="x", outcome="y")
+    assert report.diagnosis.adjustment.sets == ((),)
+    [finding] = report.findings
+    repairs = {repair.edge: repair for repair in finding.repairs}
+    assert repairs["w", "->", "v"].rank == 1
+    assert repairs["w", "->", "v"].adjustment_valid == (False,)
+    assert set(repairs["w", "->", "v"].adjustment_sets) == {("v",), ("w",)}
+
+    report = dagcheck.check("dag { x; y }", linear("x -> y"), exposure="x", outcome="y")
+    verdicts = {r.edge: (r.rank, r.adjustment_valid, r.adjustment_sets) for r in report.findings[0].repairs}
+    assert verdicts["x", "->", "y"] == (1, (True,), ((),))
+    assert verdicts["x", "<->", "y"] == verdicts["y", "->", "x"] == (1, (False,), ())
+
+
+def test_a_graph_without_adjustment_sets_is_still_checked():
+    report = dagcheck.check("mag { a -- b -> c }", linear("a -> b -> c"), exposure="b", outcome="c")
+    assert report.verdict == "not_contradicted"
+    assert report.diagnosis.adjustment is None
+    assert "not supported" in report.diagnosis.notes[0]
+
+
+@pytest.mark.parametrize("statements", ["pairs", "basis", "shipley", "all-minimal"])
+@pytest.mark.parametrize("engine", ["gcm", "linear"])
+def test_every_kind_of_statement_leads_to_the_edge(statements, engine):
+    claim = "p -> a -> m; q -> b -> n"
+    report = dagcheck.check(claim, linear(claim + "; a -> n"), statements=statements, engine=engine)
+    [finding] = report.findings
+    assert best(finding) == {"add a -> n"}
+    assert len(finding.tests) == len(report.violations)
+
+
+def test_a_tolerated_dependence_counts_against_no_edit():
+    rng = np.random.default_rng(0)
+    p, e, f = rng.normal(size=(3, 20_000))
+    frame = pd.DataFrame({"p": p, "a": p + e, "b": p + e + 0.1 * p + f})
+    strict, tolerant = (dagcheck.check("p -> a; b", frame, engine="linear", tolerance=t) for t in (0, 0.15))
+    assert ["add a -> b" in best(finding) for finding in tolerant.findings] == [True]
+    assert ["add a -> b" in best(finding) for finding in strict.findings] != [True]
+
+
+def test_a_passing_check_does_not_load_the_search():
+    script = (
+        "import sys, dagcheck, pandas, numpy;"
+        "frame = pandas.DataFrame(numpy.random.default_rng(0).normal(size=(50, 3)), columns=list('abc'));"
+        "assert not dagcheck.check('a -> b -> c', frame).violations;"
+        "assert 'dagcheck.diagnose.search' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,84 @@
+"""Each profile shows the shape that the data were made with."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dagcheck
+from dagcheck.diagnose.profiles import MIN_BIN_ROWS
+
+N = 2000
+
+
+@pytest.fixture
+def noise():
+    return np.random.default_rng(0).normal(size=(3, N))
+
+
+def profile_of(x, y, z, **options):
+    report = dagcheck.check("x <- z -> y", pd.DataFrame({"x": x, "y": y, "z": z}), **options)
+    assert report.verdict == "contradicted"
+    return report.diagnosis.profiles.get(0)
+
+
+@pytest.mark.parametrize("engine", ["gcm", "linear"])
+def test_trend_has_the_slope_of_the_partial_correlation(noise, engine):
+    z, e, f = noise
+    shown = profile_of(z + e, 3 * z - 0.6 * e + 0.8 * f, z, engine=engine)
+    assert np.polyfit(shown.bins, shown.series[0].values, 1)[0] == pytest.approx(-0.6, abs=0.06)
+
+
+def test_curve_is_drawn_over_the_cause_s_own_values(noise):
+    z, e, f = noise
+    shown = profile_of(z + np.sin(3 * e) + f, 50 + 10 * e, z)
+    assert (shown.x_label, round(np.mean(shown.bins), -1)) == ("y", 50)
+    assert np.corrcoef(shown.series[0].values, np.sin(3 * (np.array(shown.bins) - 50) / 10))[0, 1] > 0.9
+
+
+def test_spread(noise):
+    z, e, f = noise
+    shown = profile_of(z + np.exp(0.4 * e) * f, z + e, z)
+    assert shown.y_label.startswith("spread of x")
+    assert shown.series[0].values[0] < -0.3 < 0.3 < shown.series[0].values[-1]
+
+
+def test_interaction_changes_sign_with_the_modifier(noise):
+    z, e, f = noise
+    shown = profile_of(e, 0.5 * e * z + f, z)
+    assert shown.x_label == "z"
+    assert shown.series[0].values[0] < -0.3 < 0.3 < shown.series[0].values[-1]
+
+
+def test_categories_leave_out_a_rare_level(noise):
+    z, e, f = noise
+    level = np.array(["low", "mid", "top"])[np.digitize(e, [-0.5, 0.5])]
+    level[: MIN_BIN_ROWS - 1] = "few"
+    shown = profile_of(z + (level == "mid") + f, level, z)
+    assert shown.bins == ("low", "mid", "top")
+    assert np.argmax(shown.series[0].values) == 1
+
+
+def test_two_nominal_variables_get_a_series_for_each_level(noise):
+    z, e, f = noise
+    x, y = (np.array(["p", "q", "r"])[np.digitize(values, [-0.5, 0.5])] for values in (e, e + f))
+    shown = profile_of(x, y, z)
+    assert [series.label[-3:] for series in shown.series] == ["= p", "= q", "= r"]
+    assert np.argmax(shown.series[0].values) == 0
+    assert np.argmax(shown.series[2].values) == 2
+
+
+@pytest.mark.parametrize("n", [19, 25, 100])
+def test_no_bin_is_tiny(noise, n):
+    z, e, f = noise[:, :n]
+    shown = profile_of(e, e + 0.1 * f, z, engine="linear")
+    assert shown is None if n < 2 * MIN_BIN_ROWS else 2 <= len(shown.bins) <= n // MIN_BIN_ROWS
+
+
+def test_a_statement_about_several_nodes_shows_its_guilty_pair(noise):
+    z, e, f = noise
+    frame = pd.DataFrame({"a": z, "b": e, "y": e + f})
+    for engine in ("gcm", "linear"):
+        shown = dagcheck.check(
+            "dag { a; b; y }", frame, test="y _||_ a, b", engine=engine
+        ).diagnosis.profiles[0]
+        assert (shown.x_label, shown.series[0].label) == ("b", "y")
