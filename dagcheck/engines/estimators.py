@@ -13,9 +13,6 @@ from dagcheck.data.dataset import Floats
 
 Predictor = Callable[[Floats], Floats]
 
-BOOSTING = {"eta": 0.2, "max_depth": 4, "min_child_weight": 5, "base_score": 0.0, "nthread": 1}
-MAX_ROUNDS, PATIENCE = 300, 6
-LEAST_PROGRESS = 0.002  # of the first error, within PATIENCE rounds
 HELD_OUT = 0.2
 MIN_TREE_ROWS = 40
 # The trees of "auto" must remove this share of the error. Smaller gains are usually luck.
@@ -50,14 +47,17 @@ def fit_named(
     start = Ridge(features, targets, rng, weights)
     if name == "ridge" or len(features) < MIN_TREE_ROWS:
         return start
-    left = targets - start(features)
-    # XGBoost ignores gains below a fixed size, so what is left gets a scale of 1.
-    scale = float(left.std()) or 1.0
     if name == "forest":
-        trees = _forest(features, left / scale, rng, weights)
-    else:
-        trees = _boosted(features, left / scale, rng, weights, WORTHWHILE if name == "auto" else 0.0)
-    return lambda rows: start(rows) + scale * trees(rows).reshape(len(rows), -1)
+        return _forest(start, features, targets, rng, weights)
+    from dagcheck.engines.boosting import Boosting
+
+    held = rng.permutation(len(features)) < HELD_OUT * len(features)
+    smooth = Boosting(start, features, targets, weights, held)
+    if name == "auto" and min(smooth.errors) >= (1 - WORTHWHILE) * smooth.errors[0]:
+        return start
+    # A smooth fit ripples around a jump, and then trees do better from a plain line.
+    plain = Boosting(_least_squares(features, targets, weights), features, targets, weights, held)
+    return min(smooth, plain, key=lambda boosting: min(boosting.errors)).fitted()
 
 
 def _least_squares(features: Floats, targets: Floats, weights: Floats) -> Predictor:
@@ -67,34 +67,12 @@ def _least_squares(features: Floats, targets: Floats, weights: Floats) -> Predic
     return lambda rows: (rows - centre) @ slopes + mean
 
 
-def _forest(features: Floats, targets: Floats, rng: np.random.Generator, weights: Floats) -> Predictor:
+def _forest(
+    start: Predictor, features: Floats, targets: Floats, rng: np.random.Generator, weights: Floats
+) -> Predictor:
     forest = named_estimator("forest", classify=False).set_params(
         max_features=0.7, max_samples=min(len(features), FOREST_ROWS), random_state=int(rng.integers(2**31))
     )
-    forest.fit(features, targets if targets.shape[1] > 1 else targets[:, 0], sample_weight=weights)
-    return lambda rows: forest.predict(rows)
-
-
-def _boosted(
-    features: Floats, targets: Floats, rng: np.random.Generator, weights: Floats, worthwhile: float
-) -> Predictor:
-    """Count the rounds that help on held-out rows, then run that many on all rows."""
-    import xgboost
-
-    def matrix(rows: np.ndarray | slice) -> Any:
-        return xgboost.DMatrix(features[rows], targets[rows], weight=weights[rows], nthread=1)
-
-    held = rng.permutation(len(features)) < HELD_OUT * len(features)
-    train, check = matrix(~held), matrix(held)
-    trial = xgboost.Booster(BOOSTING, [train, check])
-    errors = [float(weights[held] @ (targets[held] ** 2).sum(axis=1))]
-    for step in range(MAX_ROUNDS):
-        if step >= PATIENCE and min(errors) >= min(errors[:-PATIENCE]) - LEAST_PROGRESS * errors[0]:
-            break
-        trial.update(train, step)
-        misses = targets[held] - trial.predict(check).reshape(-1, targets.shape[1])
-        errors.append(float(weights[held] @ (misses**2).sum(axis=1)))
-    if min(errors) >= (1 - worthwhile) * errors[0]:
-        return lambda rows: np.zeros((len(rows), targets.shape[1]))
-    booster = xgboost.train(BOOSTING, matrix(slice(None)), int(np.argmin(errors)))
-    return lambda rows: booster.inplace_predict(rows)
+    left = targets - start(features)
+    forest.fit(features, left if left.shape[1] > 1 else left[:, 0], sample_weight=weights)
+    return lambda rows: start(rows) + forest.predict(rows).reshape(len(rows), -1)

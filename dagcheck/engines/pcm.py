@@ -28,7 +28,7 @@ from dagcheck.engines.learners import (
     require_regressor,
     residualise,
 )
-from dagcheck.engines.result import CIResult
+from dagcheck.engines.result import CIResult, Untestable
 from dagcheck.engines.tails import normal_equivalent
 from dagcheck.engines.textbook import require_left_over, sample_folds
 from dagcheck.engines.units import Units
@@ -36,7 +36,7 @@ from dagcheck.errors import EngineError, UsageError
 from dagcheck.options import whole_number
 from dagcheck.statement import Statement
 
-MIN_ROWS = 40
+MIN_ROWS, MIN_CLUSTERS = 40, 6
 FOLDS, INNER_FOLDS = 5, 3
 # No row counts for more than this many typical ones, however small its fitted variance.
 MAX_PRECISION = 10
@@ -74,9 +74,12 @@ class PCM(Engine):
         sides = sorted([sample.x, sample.y], key=_names)
         outcomes = [i for i, side in enumerate(sides) if self.outcome is None or self.outcome in _names(side)]
         sample = guards.testable(replace(sample, x=sides[0], y=sides[1]), MIN_ROWS)
+        if sample.clusters is not None and (count := len(np.unique(sample.clusters))) < MIN_CLUSTERS:
+            raise Untestable(f"only {count} clusters; this test needs {MIN_CLUSTERS}")
         guards.require_room(sample.n, sum(map(guards.width, sample.given + sample.x + sample.y)))
         z, folds = design_matrix(sample.given, sample.n), sample_folds(sample, FOLDS, rng)
-        fits, r_squared = [], {}
+        fits = []
+        r_squared: dict[str, float] = {}
         for side in (sample.x, sample.y):
             residuals, quality = residualise(self.learner, z, side, folds, rng, sample.weights)
             fits.append(_Side(_names(side), np.hstack([response(variable) for variable in side]), residuals))

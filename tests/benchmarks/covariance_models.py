@@ -62,7 +62,7 @@ def oversampled(n, rng):
 
 
 def categories(n, strata, levels, rng, *, spread=1.0, shift=0.0, effect=0.0):
-    """Each stratum has its own logits. `shift` makes all levels but the first rare; `effect` copies X to Y."""
+    """Each stratum has its own logits. `shift` makes the later levels rare; `effect` copies X to Y."""
     z = rng.integers(strata, size=n)
     offsets = np.where(np.arange(levels) > 0, -shift, 0.0)
     x, y = (
