@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from dagcheck.engines.residual_tests import gcm_test, ghcm_test
     from dagcheck.engines.result import CIResult, Untestable
     from dagcheck.engines.textbook import TextbookGCM
+    from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets
     from dagcheck.graph.implications import implications
     from dagcheck.graph.model import Graph
     from dagcheck.graph.read import read_graph
@@ -48,6 +49,8 @@ _HOMES = {
     "InconsistentGraphError": "testing",
     "assert_consistent": "testing",
     "Statement": "statement",
+    "is_adjustment_set": "graph.adjustment",
+    "minimal_adjustment_sets": "graph.adjustment",
     "Graph": "graph.model",
     "read_graph": "graph.read",
     "implications": "graph.implications",
@@ -112,6 +115,8 @@ __all__ = [
     "ghcm_test",
     "implications",
     "integrations",
+    "is_adjustment_set",
+    "minimal_adjustment_sets",
     "partial_correlation_test",
     "read_graph",
     "simulate",

@@ -2,12 +2,14 @@
 
 import gc
 import io
+import logging
 import os
 import signal
 import socket
 import sys
 import threading
 import time
+import traceback
 from typing import NoReturn
 
 INTERRUPTED = 130
@@ -22,6 +24,9 @@ def run() -> NoReturn:
         status = main()
     except KeyboardInterrupt:
         _stop()
+    except Exception:  # a broken installation, for which Python's own status 1 would read as a verdict
+        traceback.print_exc()
+        status = 4
     gc.freeze()  # spares the search for garbage among everything that is about to be freed
     sys.exit(status)
 
@@ -34,12 +39,17 @@ def _prepare() -> None:
     os.environ["PYTHONWARNINGS"] = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker".lstrip(
         ","
     )
+    logging.disable()  # Dask logs tracebacks for failures that the command explains in one line
     # Imports and long lists of statements make many objects and almost no garbage.
     gc.set_threshold(100_000)
-    if sys.stdout is None:
-        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # closed by the caller
+            setattr(sys, stream, open(os.devnull, "w"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # or a job's time limit would orphan the workers
     threading.Thread(target=_watch, args=_wakeup_sockets(), daemon=True).start()
 
 
@@ -52,7 +62,7 @@ def _wakeup_sockets() -> tuple[socket.socket, socket.socket]:
 
 def _watch(receiver: socket.socket, _sender: socket.socket) -> None:
     """Python raises KeyboardInterrupt only between calls, and one call into a library can take minutes."""
-    while receiver.recv(1)[0] != signal.SIGINT:
+    while receiver.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
         pass
     time.sleep(GRACE_SECONDS)
     _stop()

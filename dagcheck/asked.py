@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from dagcheck.errors import UsageError
 from dagcheck.graph.builder import unknown_node
-from dagcheck.graph.implications import implications
+from dagcheck.graph.implications import KINDS, implications
 from dagcheck.graph.model import Graph
+from dagcheck.options import one_of
 from dagcheck.statement import Statement, parse_statement
 
 Tests = str | Statement | Iterable[str | Statement] | None
@@ -13,7 +14,9 @@ Tests = str | Statement | Iterable[str | Statement] | None
 
 def asked_statements(graph: Graph, kind: str, test: Tests) -> tuple[list[Statement], str]:
     """The statements, and their kind as the report records it."""
-    written = [test] if isinstance(test, str | Statement) else list(test or ())
+    one_of("statements", kind, KINDS)
+    several = isinstance(test, Iterable) and not isinstance(test, str)
+    written: list[object] = [] if test is None else list(test) if several else [test]  # type: ignore[arg-type]
     if not written:
         return implications(graph, kind), kind
     if kind != "pairs":

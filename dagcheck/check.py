@@ -12,19 +12,14 @@ from dagcheck.diagnose.constraints import ForbidOption, OrderOption, parse_forbi
 from dagcheck.diagnose.diagnose import diagnose
 from dagcheck.engines.base import Plan
 from dagcheck.engines.learners import Learner
-from dagcheck.engines.selection import (
-    EngineChoice,
-    choose_engines,
-    describe,
-    engine_options,
-    require_suitable,
-)
+from dagcheck.engines.selection import EngineChoice, choose_engines, describe, engine_options
 from dagcheck.execution.runner import Runner
 from dagcheck.execution.threads import single_threaded
 from dagcheck.execution.workers import open_workers
 from dagcheck.family import run_family
 from dagcheck.graph.read import read_graph
 from dagcheck.options import Names, as_names, job_count, seed_from
+from dagcheck.outputs import File, checked_outputs, write_outputs
 from dagcheck.reading import Reading, loader_options
 from dagcheck.report.correction import strictest_level
 from dagcheck.report.report import Column, Report
@@ -52,6 +47,10 @@ def check(
     n_jobs: int | None = None,
     scheduler: Any = None,
     progress: bool = False,
+    json: File = None,
+    csv: File = None,
+    html: File = None,
+    dot: File = None,
     **reading: Unpack[Reading],
 ) -> Report:
     """Test what `graph` (text, a path or a graph object) implies against `data` (a frame or a path).
@@ -60,6 +59,7 @@ def check(
     """
     loading, jobs = loader_options(reading, check.__annotations__), job_count(n_jobs)
     cluster, weights = reading.get("cluster"), reading.get("weights")
+    outputs = checked_outputs({"json": json, "csv": csv, "html": html, "dot": dot}, graph, data)
     model = read_graph(graph, latent=as_names(latent), exposure=as_names(exposure), outcome=as_names(outcome))
     asked, kind = asked_statements(model, statements, test)
     engines = choose_engines(engine, learner, tolerance=tolerance or None, cluster=cluster, weights=weights)
@@ -81,17 +81,21 @@ def check(
     )
     table = load_dataset(data, model.observed, aliases=dict(model.aliases), **loading)
     plan = Plan(settings.seed, tolerance, strictest_level(len(asked), correction, alpha))
-    for each in engines.values():
-        require_suitable(each, table, asked, plan)
 
     with open_workers(table, jobs, scheduler) as workers, single_threaded():
         runners = {
             label: Runner(table, each, plan, workers, progress=progress) for label, each in engines.items()
         }
+        for runner in runners.values():
+            runner.validate(asked)
         families = [run_family(model, asked, label, runner, settings) for label, runner in runners.items()]
         diagnosis = diagnose(model, families[0], runners[settings.engines[0]], settings)
     tests = tuple(outcome for family in families for outcome in family)
-    return Report(model, settings, tests, diagnosis, table.n_rows, _columns(table), model.notes + table.notes)
+    report = Report(
+        model, settings, tests, diagnosis, table.n_rows, _columns(table), model.notes + table.notes
+    )
+    write_outputs(report, outputs)
+    return report
 
 
 def _columns(table: Dataset) -> dict[str, Column]:

@@ -1,21 +1,21 @@
 """The command: arguments in, exit status out."""
 
+import io
 import os
 import sys
+import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dagcheck.arguments import FORMATS, parse_arguments
 from dagcheck.asked import asked_statements
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.model import Graph
-from dagcheck.graph.read import is_path, read_graph
+from dagcheck.graph.read import read_graph
 from dagcheck.outputs import STDOUT, checked_outputs, standard_output, write_outputs
+from dagcheck.report.listing import Listing
 from dagcheck.report.text import printable
-
-if TYPE_CHECKING:
-    from dagcheck.report.listing import Listing
 
 STATUS = {"not_contradicted": 0, "contradicted": 1, "inconclusive": 3}
 BAD_INPUT, FAULT = 2, 4
@@ -34,9 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             "dagcheck: There is not enough memory for this check. Try --jobs 1, or fewer rows or nodes."
         )
         return BAD_INPUT
-    except Exception:
-        import traceback
-
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a panic in a library written in Rust is no Exception
         _complain(
             f"{traceback.format_exc()}\ndagcheck: This is a fault in dagcheck, and no verdict on your graph."
         )
@@ -45,8 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(options: dict[str, Any]) -> int:
     model, data, verbose = options.pop("model"), options.pop("data", None), options.pop("verbose")
-    wanted = {form: options.pop(form) for form in FORMATS if form in options}
-    outputs = checked_outputs(wanted, _inputs(model, data))
+    if model == "-":
+        raise UsageError("Only the table can come from standard input. Give the graph as a file or as text.")
+    outputs = checked_outputs({form: options.pop(form, None) for form in FORMATS}, model, data)
     graph = _graph(model, {role: options.pop(role, []) for role in _ROLES})
     if data is None:
         listing = _listing(graph, options)
@@ -67,15 +68,6 @@ def _run(options: dict[str, Any]) -> int:
     return STATUS[report.verdict]
 
 
-def _inputs(model: str, data: str | None) -> dict[str, str | int]:
-    if model == "-":
-        raise UsageError("Only the table can come from standard input. Give the graph as a file or as text.")
-    inputs: dict[str, str | int] = {"graph": os.path.expanduser(model)} if is_path(model) else {}
-    if data is not None:
-        inputs["table"] = 0 if data == "-" else os.path.expanduser(data)
-    return inputs
-
-
 def _graph(model: str, roles: Mapping[str, list[str]]) -> Graph:
     graph = read_graph(model)
 
@@ -87,30 +79,30 @@ def _graph(model: str, roles: Mapping[str, list[str]]) -> Graph:
     )
 
 
-def _listing(graph: Graph, options: Mapping[str, Any]) -> "Listing":
-    from dagcheck.report.listing import Listing
-
+def _listing(graph: Graph, options: Mapping[str, Any]) -> Listing:
     # A listing exits with 0, so a gate that lost its table must not get one.
     if idle := sorted(options.keys() - _WITHOUT_DATA):
         raise UsageError(f"--{idle[0]} needs a table: dagcheck MODEL DATA --{idle[0]} ...")
     return Listing(graph, *asked_statements(graph, options.get("statements", "pairs"), options.get("test")))
 
 
-def _protect_table(path: str, listing: "Listing") -> None:
+def _protect_table(path: str, listing: Listing) -> None:
     """`dagcheck model.dot --csv data.csv` is a natural slip, and it would replace the data."""
     if path != STDOUT and os.path.isfile(path) and os.path.getsize(path):
-        header = listing.to_csv().partition("\n")[0].encode()[:9]
+        header = Listing(listing.graph, []).to_csv().rstrip().encode()
         with open(path, "rb") as file:
             if file.read(len(header)) != header:
                 raise UsageError(
                     f"--csv names a report to write, and {path} is not an earlier listing. "
-                    f"To check the graph against it, leave out --csv. To replace it, delete it first."
+                    "To check the graph against it, leave out --csv. To replace it, delete it first."
                 )
 
 
-def _write(result: Any, outputs: Mapping[str, str]) -> bool:
+def _write(result: object, outputs: Mapping[str, str]) -> bool:
     """Write the reports, and say whether standard output is still free."""
-    write_outputs({form: getattr(result, f"to_{form}")() for form in outputs}, outputs)
+    if STDOUT in outputs.values() and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # as in a file
+    write_outputs(result, outputs)
     return STDOUT not in outputs.values()
 
 

@@ -1,4 +1,4 @@
-"""Where the command's reports go. A file is replaced whole or not at all, and an input never."""
+"""Where reports go. A file is replaced whole or not at all, and an input never."""
 
 import os
 import shutil
@@ -6,28 +6,32 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from dagcheck.errors import UsageError
 
 STDOUT = "-"
 
+File = str | os.PathLike[str] | None
 
-def checked_outputs(outputs: Mapping[str, str], inputs: Mapping[str, str | int]) -> dict[str, str]:
-    """Each format's destination, once it is known to be safe to write. An input is a path or a descriptor."""
-    taken = {_identity(source): f"the {role}" for role, source in inputs.items()}
+
+def checked_outputs(outputs: Mapping[str, File], graph: object, data: object) -> dict[str, str]:
+    """Each wanted format's destination, once it is known to be safe to write."""
+    wanted = {form: file for form, file in outputs.items() if file is not None}
+    sources = {"the graph": graph, "the table": data} if wanted else {}
+    taken = {_source_identity(source): role for role, source in sources.items()}
     checked: dict[str, str] = {}
-    for form, written in outputs.items():
+    for form, written in wanted.items():
+        if not isinstance(written, str | os.PathLike):
+            raise UsageError(f"{form} takes the name of a file to write, not {written!r}.")
         path = os.path.expanduser(written)
-        identity = _identity(1 if path == STDOUT else path)
         if path != os.devnull:
-            # A terminal or a socket can be both standard input and standard output.
-            shared_stream = path == STDOUT and not os.path.isfile(1) and STDOUT not in checked.values()  # type: ignore[arg-type]
-            if identity in taken and not shared_stream:
-                place = "standard output" if path == STDOUT else written
-                raise UsageError(f"--{form} cannot write to {place}: that is already {taken[identity]}.")
-            taken[identity] = f"the --{form} report"
-            if identity == _identity(1):
+            if _identity(path) == _identity(1) and _identity(path) not in taken:  # such as /dev/stdout
                 path = STDOUT
+            identity = STDOUT if path == STDOUT else _identity(path)
+            if identity in taken:
+                raise UsageError(f"--{form} cannot write to {written}: that is already {taken[identity]}.")
+            taken[identity] = f"the --{form} report"
         if path != STDOUT:
             with _explained(form, path):
                 _probe(path)
@@ -35,8 +39,9 @@ def checked_outputs(outputs: Mapping[str, str], inputs: Mapping[str, str | int])
     return checked
 
 
-def write_outputs(texts: Mapping[str, str], destinations: Mapping[str, str]) -> None:
+def write_outputs(result: object, destinations: Mapping[str, str]) -> None:
     """Write every file beside its destination first, so that a full disk replaces none of them."""
+    texts = {form: getattr(result, f"to_{form}")() for form in destinations}
     staged: list[tuple[str, Path, Path]] = []
     try:
         for form, path in destinations.items():
@@ -57,7 +62,7 @@ def write_outputs(texts: Mapping[str, str], destinations: Mapping[str, str]) -> 
     for form, path in destinations.items():
         if path == STDOUT:
             with standard_output():
-                sys.stdout.buffer.write(_encoded(texts[form]))
+                sys.stdout.write(texts[form])
 
 
 @contextmanager
@@ -71,6 +76,15 @@ def standard_output() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise UsageError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def _source_identity(source: Any) -> object:
+    """The file behind an input. A frame has none."""
+    if isinstance(source, str | os.PathLike):
+        return _identity(0 if source == "-" else os.path.expanduser(source))
+    with suppress(AttributeError, OSError, TypeError, ValueError):
+        return _identity(source.fileno())
+    return None
 
 
 def _identity(place: str | int) -> object:

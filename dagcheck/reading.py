@@ -1,6 +1,7 @@
 """The keywords that say how to read a table, which `check` and `ci_test` share."""
 
 import difflib
+import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
@@ -33,6 +34,8 @@ def loader_options(reading: Mapping[str, Any], own_keywords: Iterable[str]) -> d
             raise UsageError(
                 f"There is no option {keyword!r}." + (f" Did you mean {near[0]!r}?" if near else "")
             )
+        if keyword in ("cluster", "weights") and not isinstance(value, str | numbers.Integral | None):
+            raise UsageError(f"{keyword} takes the name of one column, not {type(value).__name__}.")
         if keyword in _PLURALS and not isinstance(value, Mapping | None):
             raise UsageError(f"{keyword} takes a dict, with a name for each key, not {value!r}.")
     return {_PLURALS.get(keyword, keyword): value for keyword, value in reading.items()}

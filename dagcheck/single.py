@@ -9,7 +9,7 @@ from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan
 from dagcheck.engines.learners import Learner
 from dagcheck.engines.result import CIResult
-from dagcheck.engines.selection import EngineChoice, choose_engines, require_suitable
+from dagcheck.engines.selection import EngineChoice, choose_engines
 from dagcheck.errors import UsageError
 from dagcheck.execution.runner import SMALL_PVALUE, Runner
 from dagcheck.options import Names, as_names, fraction, seed_from
@@ -51,6 +51,8 @@ def ci_test(
 
 
 def statement_about(x: Names, y: Names, given: Names | None) -> Statement:
+    if any(getattr(side, "dtype", None) == np.float64 for side in (x, y, given)):
+        raise UsageError("x, y and given take the names of columns, not their values.")
     statement = Statement(as_names(x), as_names(y), as_names(given))
     if not (statement.x and statement.y):
         raise UsageError("x and y must each name at least one column.")
@@ -88,6 +90,5 @@ class Tester:
         self._runner = Runner(table, engines.popitem()[1], plan)
 
     def test(self, statement: Statement) -> CIResult:
-        runner = self._runner
-        require_suitable(runner.engine, runner.data, [statement], runner.plan)
-        return runner.run([statement], confirm_below=max(SMALL_PVALUE, runner.plan.level))[0]
+        self._runner.validate([statement])
+        return self._runner.run([statement], confirm_below=max(SMALL_PVALUE, self._runner.plan.level))[0]

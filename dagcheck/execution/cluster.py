@@ -4,14 +4,16 @@ The table travels as a worker plugin. Dask installs that once on every worker, t
 later included, whereas scattered data is thinned out to one copy and is lost with the worker that holds it.
 """
 
+import threading
 import time
 import uuid
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
-from distributed.client import FutureCancelledError
+from distributed.comm import CommClosedError
 
 import dagcheck
 from dagcheck.data.dataset import Dataset
@@ -43,7 +45,7 @@ class ClusterWorkers:
             for future in self._as_completed(futures):
                 for task, results in zip(batch_of[future], future.result(), strict=True):
                     deliver(task, results)
-        except (KilledWorker, FutureCancelledError) as error:
+        except (KilledWorker, CancelledError, CommClosedError) as error:
             raise UsageError(f"The Dask cluster could not finish the tests: {error}") from error
         finally:
             for future in futures:
@@ -79,6 +81,8 @@ def _run(batch: _Batch) -> list[list[CIResult]]:
 def cluster_workers(data: Dataset, scheduler: Any) -> Iterator[ClusterWorkers]:
     """Workers at an address, or behind the caller's own client. They forget the table afterwards."""
     with ExitStack() as stack:
+        if not (isinstance(scheduler, Client) or (isinstance(scheduler, str) and scheduler.strip())):
+            raise UsageError(f"scheduler must be an address or a distributed.Client, not {scheduler!r}.")
         client = scheduler if isinstance(scheduler, Client) else stack.enter_context(_connect(scheduler))
         _require_same_version(client)
         table = f"dagcheck-table-{uuid.uuid4().hex}"
@@ -87,13 +91,24 @@ def cluster_workers(data: Dataset, scheduler: Any) -> Iterator[ClusterWorkers]:
         yield ClusterWorkers(client, table)
 
 
-def _connect(address: Any) -> Client:
+def _connect(address: str) -> Client:
+    """Dask's own timeout ends once a port accepts, so it would wait for ever on another program's port."""
+    connection: Future[Client] = Future()
+
+    def attempt() -> None:
+        try:
+            connection.set_result(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
+        except Exception as error:  # a web server's answer, read as a message length, is even a MemoryError
+            connection.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        return connection.result(timeout=1.5 * CONNECT_SECONDS)
+    except Exception as error:
+        cause = "what answers there is something else" if isinstance(error, MemoryError) else str(error)
         raise UsageError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). "
-            "Check the address, which looks like tcp://HOST:8786, or leave it out to use this machine."
+            f"Cannot reach a Dask scheduler at {address} ({cause or 'no answer'}). "
+            "Give the scheduler's address, such as tcp://HOST:8786, and not its dashboard's."
         ) from error
 
 

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
-from dagcheck.engines.result import CIResult
+from dagcheck.engines.result import CIResult, Untestable
+from dagcheck.engines.selection import require_suitable
+from dagcheck.errors import EngineError
 from dagcheck.execution.local import LocalWorkers
 from dagcheck.execution.progress import progress_bar
 from dagcheck.execution.task import Task, Workers
@@ -33,6 +35,15 @@ class Runner:
         self._progress = progress
         self._screened: dict[Statement, CIResult] = {}
         self._confirmed: dict[Statement, tuple[float, CIResult]] = {}  # with the threshold that was used
+        self._unvetted: set[str] = set()
+
+    def validate(self, statements: Sequence[Statement]) -> None:
+        """Raise `EngineError` unless the engine suits these statements.
+
+        Later statements that bring in other columns are follow-ups, and are skipped if it does not suit them.
+        """
+        require_suitable(self.engine, self.data, statements, self.plan)
+        self._unvetted = set(self.data.variables).difference(*(statement.names for statement in statements))
 
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
         """A result for each statement. Provisional p-values at or under `confirm_below` are confirmed.
@@ -40,6 +51,8 @@ class Runner:
         At 0 the results are the screen's own, whatever has been confirmed before.
         """
         keys = [statement.canonical() for statement in statements]
+        if self._unvetted:
+            self._skip_unsuitable(key for key in keys if not self._unvetted.isdisjoint(key.names))
         new = self._batches({key for key in keys if key not in self._screened}, "screen")
         self._screened.update(
             self._execute([Task(self.engine, self.plan, batch) for batch in new], "Testing")
@@ -48,6 +61,13 @@ class Runner:
             return [self._screened[key] for key in keys]
         self._confirm({key for key in keys if self._in_doubt(key, confirm_below)}, confirm_below)
         return [self._latest(key)[1] for key in keys]
+
+    def _skip_unsuitable(self, keys: Iterable[Statement]) -> None:
+        for key in set(keys) - self._screened.keys():
+            try:
+                require_suitable(self.engine, self.data, [key], self.plan)
+            except EngineError as refusal:
+                self._screened[key] = Untestable(str(refusal)).result(0)
 
     def _latest(self, key: Statement) -> tuple[float, CIResult]:
         return self._confirmed.get(key) or (0.0, self._screened[key])

@@ -18,5 +18,4 @@ tests = dagcheck.check(g, data, statements="all-minimal", engine="linear", corre
 print(tests[["x", "y", "given", "effect", "p_value"]])
 
 # adjustmentSets(g, "coffee", "sleep")
-report = dagcheck.check(g, data, exposure="coffee", outcome="sleep")
-print(report.diagnosis.adjustment.sets)
+print(list(dagcheck.minimal_adjustment_sets(g, "coffee", "sleep")))

@@ -48,9 +48,7 @@ def statements():
             started = time.process_time()
             count = len(dagcheck.check(graph, data, engine=engine, n_jobs=1).tests)
             cpu = time.process_time() - started
-            print(
-                f"{engine:6} {nodes:3} nodes {count:7,} statements {cpu:6.2f} CPU s {1e6 * cpu / count:5.0f} us each"
-            )
+            print(f"{engine:6} {nodes:3} nodes {count:7,} statements {cpu:6.2f} CPU s")
 
 
 def cores():

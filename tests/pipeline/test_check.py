@@ -130,6 +130,20 @@ def test_curves_are_refused_by_name(chain):
         dagcheck.check("t -> c -> d", frame, group={"t": "t_*"}, engine=NeverRuns())
 
 
+def test_a_follow_up_that_the_engine_cannot_take_is_skipped(chain):
+    frame = chain.assign(t_1=chain.a, t_2=chain.b, t_3=chain.c)
+    report = dagcheck.check("a <- t -> c <- b", frame, group={"t": "t_*"}, test="a _||_ b")
+    assert report.verdict == "contradicted"
+
+
+def test_reports_are_written_but_never_over_an_input(study):
+    assert (
+        dagcheck.check("good.dot", "data.csv", json="out.json").to_json() == (study / "out.json").read_text()
+    )
+    with open("data.csv", "rb") as table, pytest.raises(UsageError, match="the table"):
+        dagcheck.check("good.dot", table, csv=study / "data.csv")
+
+
 def test_every_engine_is_validated_before_the_first_one_runs(chain):
     with pytest.raises(EngineError, match="chisq"):
         dagcheck.check(GOOD, chain, engine=[NeverRuns(), "chisq"])
@@ -155,6 +169,10 @@ def test_every_engine_is_validated_before_the_first_one_runs(chain):
         ({"n_jobs": 0}, "jobs"),
         ({"seed": 1}, "Did you mean 'rng'"),
         ({"types": {"a": "count"}}, "Did you mean 'type'"),
+        ({"weights": np.ones(3)}, "name of one column"),
+        ({"statements": ["a _||_ c"]}, "statements"),
+        ({"html": True}, "name of a file"),
+        ({"json": "no such folder/report.json"}, "does not exist"),
         ({"type": "a=count"}, "dict"),
         ({"test": "a _||_ b", "statements": "basis"}, "not both"),
         ({"test": [("a", "b")]}, "as text"),

@@ -107,12 +107,15 @@ def test_losing_every_worker_is_an_error_and_no_hang(client, monkeypatch):
         dagcheck.check(GRAPH, FRAME, engine=stopping(victim), scheduler=client)
 
 
-def test_an_unreachable_scheduler_is_a_quick_clear_error(study, capfd, monkeypatch):
+@pytest.mark.parametrize("listening", [False, True], ids=["closed port", "silent program"])
+def test_an_unreachable_scheduler_is_a_quick_clear_error(study, capfd, monkeypatch, listening):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))  # ours, and not listening
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        if listening:
+            ours.listen()
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         assert main(["good.dot", "data.csv", "--scheduler", address]) == 2
-    out, err = capfd.readouterr()
+        out, err = capfd.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert f"Cannot reach a Dask scheduler at {address}" in err

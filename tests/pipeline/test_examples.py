@@ -57,7 +57,7 @@ def test_diabetes(root, capsys):
 def test_from_dagitty(root, capsys):
     out = output_of("workflows/from_dagitty.py", root, capsys)
     assert "age _||_ coffee | stress" in out
-    assert out.endswith("(('stress',),)\n")
+    assert out.endswith("[('stress',)]\n")
 
 
 def test_before_dowhy(root, capsys):
