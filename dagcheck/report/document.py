@@ -52,7 +52,7 @@ def report_document(report: "Report") -> dict[str, Any]:
         "settings": _plain(report.settings),
         "seed": _plain(report.settings.seed),
         "versions": dict(versions()),
-        "notes": list(report.notes),
+        "notes": [*report.notes, *diagnosis.notes],
     }
 
 

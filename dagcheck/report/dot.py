@@ -8,7 +8,7 @@ import textwrap
 
 from dagcheck.graph.write import write_dot
 from dagcheck.report import wording
-from dagcheck.report.findings import headline, story, title
+from dagcheck.report.findings import about_edits, headline, story, title
 from dagcheck.report.report import Report
 from dagcheck.report.text import printable
 
@@ -18,8 +18,8 @@ _MARKED = {"color": "#b5330b", "penwidth": "2.5"}
 def annotated_dot(report: Report) -> str:
     caption = [f"{title(report)}: {headline(report)}"]
     numbers: dict[str, list[str]] = {}
-    for number, finding in enumerate(report.findings, 1):
-        told = story(report, finding, names=8, edits=8, sets=0)
+    stories = [story(report, finding, names=8, edits=8, sets=0) for finding in report.findings]
+    for number, (finding, told) in enumerate(zip(report.findings, stories, strict=True), 1):
         caption.append(f"{number}. {told.claim} {told.shape} ({', '.join(told.evidence)})")
         if told.edits:
             caption.append(f"{told.edits[0][0]}: {'; '.join(map(wording.edit, told.repairs))}.")
@@ -27,8 +27,7 @@ def annotated_dot(report: Report) -> str:
         strongest = wording.culprits(report.tests[finding.tests[0]])
         for node in strongest.x + strongest.y:
             numbers.setdefault(node, []).append(str(number))
-    if any(finding.repairs for finding in report.findings):
-        caption.append(wording.FRESH_DATA)
+    caption += about_edits(report, stories)[:1]  # the caption says nothing of adjustment
     # Graphviz reads character entities in a label.
     lines = (line.replace("&", "&amp;") for text in caption for line in textwrap.wrap(printable(text), 100))
     marks = {node: _MARKED | {"xlabel": f"finding {', '.join(found)}"} for node, found in numbers.items()}

@@ -1,8 +1,8 @@
 """The graph with its findings drawn on it, as shapes that the page's template turns into SVG."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from typing import NamedTuple
 
 from dagcheck.diagnose.model import Finding
 from dagcheck.graph.model import Graph
@@ -13,6 +13,7 @@ from dagcheck.statement import Statement
 
 _LONGEST_LABEL = 26
 _MOST_ARCS = 8  # of each kind, for one finding
+_MOST_WITH_EDITS = 3
 _MARGIN = 12
 
 
@@ -47,13 +48,22 @@ class Node:
     held: list[int]  # the findings whose strongest violation holds it fixed
 
 
+class _Stroke(NamedTuple):
+    """A line that has no route yet."""
+
+    kind: str
+    description: str
+    link: Link
+    finding: int | None = None
+
+
 @dataclass(frozen=True)
 class Line:
     kind: str  # edge, violation, related or repair
     description: str
+    link: Link
+    finding: int | None
     points: Sequence[complex]
-    mark: str = "--"
-    finding: int | None = None
 
     @property
     def path(self) -> str:
@@ -61,13 +71,14 @@ class Line:
 
     @property
     def heads(self) -> str:
-        ends = {"--": [], "->": [self.points[::-1]], "<->": [self.points[::-1], self.points]}[self.mark]
+        ends = {"--": [], "->": [self.points[::-1]], "<->": [self.points[::-1], self.points]}[self.link[1]]
         return "".join(map(_arrowhead, ends))
 
     @property
     def middle(self) -> complex:
-        start = 3 * (len(self.points) // 6)
-        return layout.along(self.points[start : start + 4], 0.5 if len(self.points) % 6 == 4 else 0)
+        samples = layout.sampled(self.points)
+        centre = (samples[0] + samples[-1]) / 2
+        return min(samples, key=lambda point: abs(((point - centre) / (samples[-1] - centre)).real))
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,12 @@ class Drawing:
     lines: list[Line]
     corner: complex
     size: complex
+    crowded: bool  # so that edits show only for the selected finding
+
+    @property
+    def shrink(self) -> float:
+        """About how much a page must scale the drawing down. Findings are enlarged by as much."""
+        return max(1.0, self.size.real / 750, self.size.imag / 850)
 
 
 def draw(
@@ -87,8 +104,20 @@ def draw(
         return None
     labels = {node: shortened(printable(node), _LONGEST_LABEL) for node in shown}
     roles = {node: graph.roles(node) for node in shown}
-    links = [(a, mark, b) for a, mark, b in graph.edges() if a in labels and b in labels]
-    placed = layout.lay_out({node: _size(labels[node], roles[node]) for node in shown}, links, aspect)
+    edges = [_Stroke("edge", " ".join(link), link) for link in graph.edges()]
+    strokes = [
+        each for each in [*edges, *_overlays(findings)] if each.link[0] in labels and each.link[2] in labels
+    ]
+    crowded = len(findings) > _MOST_WITH_EDITS
+    kinds = ["edge", "violation"] if crowded else ["edge", "violation", "repair"]
+    # What always shows is routed with the graph. What shows only on selection must not distort it.
+    routed = [stroke for stroke in strokes if stroke.kind in kinds]
+    placed = layout.lay_out(
+        {node: _size(labels[node], roles[node]) for node in shown},
+        [stroke.link for stroke in routed if stroke.kind == "edge"],
+        [stroke.link for stroke in routed if stroke.kind != "edge"],
+        aspect,
+    )
     if placed is None:
         return None
     involved = {marked.number: set(marked.nodes) for marked in findings}
@@ -103,23 +132,20 @@ def draw(
         )
         for node in shown
     ]
-    lines = [Line("edge", " ".join(link), route, link[1]) for link, route in placed.routes.items()]
-    for kind, description, (a, mark, b), number in _overlays(findings, placed.boxes):
-        # Related violations show only with their own finding, so they need not avoid the other findings.
-        taken = [line.middle for line in lines if line.kind != "related" or line.finding == number]
-        lines.append(Line(kind, description, layout.arc(placed, a, b, taken), mark, number))
-    return Drawing(nodes, lines, *_extent(placed, lines))
+    lines = [Line(*stroke, route) for stroke, route in zip(routed, placed.routes, strict=True)]
+    for stroke in strokes:
+        if stroke.kind not in kinds:
+            taken = [line.middle for line in lines if line.finding == stroke.finding]
+            lines.append(Line(*stroke, layout.arc(placed, stroke.link[0], stroke.link[2], taken)))
+    return Drawing(nodes, lines, *_extent(placed, lines), crowded)
 
 
-def _overlays(findings: Sequence[Marked], boxes: Mapping[str, Box]) -> Iterator[tuple[str, str, Link, int]]:
+def _overlays(findings: Sequence[Marked]) -> Iterator[_Stroke]:
     for marked in findings:
         strongest, *related = marked.statements
-        arcs = [("violation", *each) for each in _joins([strongest])]
-        arcs += [("repair", description, link) for link, description in marked.edits]
-        arcs += [("related", *each) for each in _joins(related, besides=strongest)]
-        for kind, description, link in arcs:
-            if link[0] in boxes and link[2] in boxes:
-                yield kind, description, link, marked.number
+        yield from (_Stroke("violation", *each, marked.number) for each in _joins([strongest]))
+        yield from (_Stroke("repair", text, link, marked.number) for link, text in marked.edits)
+        yield from (_Stroke("related", *each, marked.number) for each in _joins(related, besides=strongest))
 
 
 def _joins(statements: Sequence[Statement], besides: Statement | None = None) -> list[tuple[str, Link]]:
@@ -140,9 +166,8 @@ def _size(label: str, roles: Sequence[str]) -> tuple[float, float]:
 
 
 def _extent(placed: Layout, lines: Sequence[Line]) -> tuple[complex, complex]:
-    arcs = (line.points for line in lines if line.kind != "edge")
     points = [0j, complex(placed.width, placed.height)]
-    points += [layout.along(curve, step / 8) for curve, step in product(arcs, range(9))]
+    points += [point for line in lines if line.finding for point in layout.sampled(line.points)]
     xs, ys = [point.real for point in points], [point.imag for point in points]
     corner = complex(min(xs) - _MARGIN, min(ys) - _MARGIN)
     return corner, complex(max(xs) + _MARGIN, max(ys) + _MARGIN) - corner

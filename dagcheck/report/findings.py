@@ -9,6 +9,7 @@ from dagcheck.report import wording
 from dagcheck.report.report import Report
 from dagcheck.report.text import braces, count, decimal, listed
 
+Table = list[list[str]]
 TITLES = {
     "contradicted": "Contradicted",
     "not_contradicted": "Not contradicted",
@@ -16,6 +17,8 @@ TITLES = {
 }
 # A check that would miss a partial correlation of this size has seen little.
 _WEAK_CHECK = 0.2
+# With fewer rows even one test of a linear trend misses that size, so no engine can do better.
+_FEW_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,9 @@ class Story:
     shape: str
     evidence: list[str]
     remarks: list[str]
-    edits: list[list[str]]  # a header, then a row for each of `repairs`; empty if there are none
-    repairs: Sequence[Repair]
+    repairs: Sequence[Repair]  # of the best rank
+    edits: Table  # a header, then a row for each of `repairs`; empty if there are none
+    runners_up: Table
 
 
 def title(report: Report) -> str:
@@ -45,6 +49,8 @@ def headline(report: Report) -> str:
         level += f", tolerance {settings.tolerance:g}"
     if report.verdict == "contradicted":
         share = f"{len(report.violations):,} of {count(tested, 'statement')}"
+        if tested == 1:
+            share = "the one statement tested"
         return f"the data disagree with {share} ({level}). {_edits_needed(report)}".rstrip()
     statements = "the one statement tested is not" if tested == 1 else f"none of {tested:,} statements is"
     return f"{statements} violated ({level}). {_weakness(report) or 'Data cannot prove a graph.'}"
@@ -82,6 +88,8 @@ def _weakness(report: Report) -> str | None:
     sizes = detectable_effects(report)
     if sizes and statistics.median(sizes) - report.settings.tolerance >= _WEAK_CHECK:
         return usually_missed(statistics.median(sizes))
+    if not sizes and (rows := statistics.median_low(test.result.n for test in report.tested)) < _FEW_ROWS:
+        return f"With {count(rows, 'row')}, sizeable effects would often be missed."
     skipped = sum(outcome.implied and outcome.status == "skipped" for outcome in report.deciding)
     return "Most statements could not be tested." if skipped > len(report.tested) else None
 
@@ -93,7 +101,7 @@ def _fits(repair: Repair) -> bool:
 def _edits_needed(report: Report) -> str:
     findings, violations = report.findings, len(report.violations)
     if report.diagnosis.ungrouped:
-        return "No few edits explain them all."
+        return "A few edits cannot explain them all."
     if not findings:
         return ""
     explained = sum(finding.checked and any(map(_fits, finding.repairs)) for finding in findings)
@@ -101,8 +109,8 @@ def _edits_needed(report: Report) -> str:
         them = {1: "it", 2: "both"}.get(violations, f"all {violations:,}")
         return f"One edit explains {them}." if explained else ""
     if explained == len(findings):
-        return f"They make {len(findings):,} findings, each explained by one edit."
-    return f"They make {len(findings):,} findings."
+        return f"They fall into {len(findings):,} findings, and one edit explains each."
+    return f"They fall into {len(findings):,} findings."
 
 
 def story(
@@ -113,18 +121,39 @@ def story(
     edits: int | None = None,
     sets: int | None = None,
 ) -> Story:
-    """With `edits`, only that many of the best-ranked edits are shown. `names` and `sets` cap the others."""
-    strongest = report.tests[finding.tests[0]]
-    best = [repair for repair in finding.repairs if repair.rank == finding.repairs[0].rank]
-    shown = finding.repairs if edits is None else best[:edits]
-    remarks = list(_caveats(report, finding, max(len(best) - len(shown), 0), names))
+    """`names`, `edits` and `sets` cap the lists. Only an uncapped list of edits has runners-up."""
+    strongest, adjustment = report.tests[finding.tests[0]], report.diagnosis.adjustment
+    best = [repair for repair in finding.repairs if repair.rank == 1]
+    shown, worse = best[:edits], finding.repairs[len(best) :] if edits is None else ()
     evidence = wording.evidence(strongest)
     if len(finding.tests) > 1:
         evidence.append(f"and {count(len(finding.tests) - 1, 'related violation')}")
-    table = _edit_table(shown, report.diagnosis.adjustment, len(best), names, sets) if shown else []
+    heading = "Edits that fit equally well" if len(best) > 1 else "The edit that fits"
     return Story(
-        wording.claim(strongest.statement, names), wording.shape(strongest), evidence, remarks, table, shown
+        wording.claim(strongest.statement, names),
+        wording.shape(strongest),
+        evidence,
+        list(_caveats(report, finding, len(best) - len(shown), names)),
+        shown,
+        _edit_table(
+            heading if any(map(_fits, best)) else "Edits that fit in part", shown, adjustment, names, sets
+        ),
+        _edit_table("Edits that fit worse", worse, adjustment, names, sets),
     )
+
+
+def about_edits(report: Report, stories: Sequence[Story]) -> list[str]:
+    """What must be said under the edits of these stories."""
+    marks = {repair.edge[1] for told in stories for repair in told.repairs}
+    if not marks:
+        return []
+    hidden = "<-> is a hidden common cause. " if "<->" in marks else ""
+    cautions = [f"{hidden}These data chose the edits, so test a repaired graph on fresh data."]
+    if report.diagnosis.adjustment and len(report.findings) > 1:
+        cautions.append(
+            "Each row on adjustment is for that edit alone. Check again with all your edits made."
+        )
+    return cautions
 
 
 def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
@@ -142,17 +171,16 @@ def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -
 
 
 def _edit_table(
-    repairs: Sequence[Repair], adjustment: Adjustment | None, tied: int, names: int | None, sets: int | None
-) -> list[list[str]]:
-    ranked = repairs[0].rank != repairs[-1].rank
-    if ranked:
-        heading = "Edits, best first"
-    elif _fits(repairs[0]):
-        heading = "Edits that fit equally well" if tied > 1 else "The edit that fits"
-    else:
-        heading = "Edits that fit in part"
+    heading: str,
+    repairs: Sequence[Repair],
+    adjustment: Adjustment | None,
+    names: int | None,
+    sets: int | None,
+) -> Table:
+    if not repairs:
+        return []
     columns = [[heading, *map(wording.edit, repairs)]]
-    if ranked:
+    if repairs[0].rank > 1:
         columns.append(["rank", *(str(repair.rank) for repair in repairs)])
     if not all(map(_fits, repairs)):
         columns.append(["fit", *map(_misfit, repairs)])
@@ -174,7 +202,7 @@ def _consequences(
     """A column for each of the user's adjustment sets, and one for what to do where they all fail."""
     columns = [
         [
-            f"adjust {braces(members, names)}" if members else "no adjustment",
+            _adjust(members, names),
             *("valid" if repair.adjustment_valid[index] else "biased" for repair in repairs),
         ]
         for index, members in enumerate(sets)
@@ -189,5 +217,8 @@ def _consequences(
 def _new_adjustment(repair: Repair, names: int | None) -> str:
     if not repair.adjustment_sets:
         return "no set works"
-    members = repair.adjustment_sets[0]
+    return _adjust(repair.adjustment_sets[0], names)
+
+
+def _adjust(members: Sequence[str], names: int | None) -> str:
     return f"adjust {braces(members, names)}" if members else "adjust for nothing"

@@ -1,14 +1,17 @@
 """Where a graph's nodes and edges go. Graphviz is given only numbers, never a user's text or attributes."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
 
 Link = tuple[str, str, str]  # ("a", "->", "b"), with any of the three marks
 MAX_NODES = 250
+READABLE_NODES = 30  # a drawing of more is an overview
 # Graphviz's time grows with the ranks that edges cross, not with their number. This many take about a second.
 _MAX_CROSSED = 3000
 _POINTS_PER_INCH = 72
@@ -22,10 +25,6 @@ class Box:
     width: float
     height: float
 
-    def holds(self, point: complex, margin: float = 0) -> bool:
-        offset = point - self.centre
-        return abs(offset.real) < self.width / 2 + margin and abs(offset.imag) < self.height / 2 + margin
-
     def border(self, towards: complex) -> complex:
         """Where the line from the centre to a point leaves the box."""
         ray = towards - self.centre
@@ -35,7 +34,7 @@ class Box:
 @dataclass(frozen=True)
 class Layout:
     boxes: Mapping[str, Box]
-    routes: Mapping[Link, Sequence[complex]]  # cubic Bezier points, from the first node to the second
+    routes: Sequence[Sequence[complex]]  # for each link, cubic Bezier points from its first node on
     width: float
     height: float
 
@@ -44,46 +43,54 @@ def available() -> bool:
     return find_spec("pygraphviz") is not None
 
 
-def lay_out(sizes: Mapping[str, tuple[float, float]], links: Sequence[Link], aspect: float) -> Layout | None:
-    """Downwards or rightwards, whichever best fills a frame of this width over height. None if too large."""
+def lay_out(
+    sizes: Mapping[str, tuple[float, float]], edges: Sequence[Link], extra: Sequence[Link], aspect: float
+) -> Layout | None:
+    """Downwards or rightwards, whichever best fills a frame of this width over height. None if too large.
+
+    The `edges` decide which node comes first. The `extra` links are only given room, and the last routes.
+    """
     if len(sizes) > MAX_NODES:
         return None
     order = TopologicalSorter[str](dict.fromkeys(sizes, ()))
-    for a, mark, b in links:
+    for a, mark, b in edges:
         if mark == "->":
             order.add(b, a)
     number = {node: index for index, node in enumerate(order.static_order())}
-    # Every edge is laid out from its earlier end, so that Graphviz never has a cycle to break.
-    ends = {link: tuple(sorted((number[link[0]], number[link[2]]))) for link in links}
-    if _ranks_crossed(list(ends.values()), len(number)) > _MAX_CROSSED:
+    ends = [(number[a], number[b]) for a, _, b in [*edges, *extra]]
+    crossed = _ranks_crossed(ends, len(number))
+    if crossed > _MAX_CROSSED:
         return None
-    layouts = (_run_dot(sizes, number, ends, direction) for direction in ("TB", "LR"))
+    if len(sizes) <= READABLE_NODES and crossed <= _MAX_CROSSED / 5:
+        options = ["rankdir=TB", "rankdir=LR"]
+    else:
+        # Many nodes or edges share a rank, so stack them, fill the frame, and cap the search.
+        options = [f"rankdir=LR; ratio={1 / aspect}; nodesep=0.12; nslimit=4; nslimit1=4; mclimit=0.5"]
+    layouts = (_run_dot(sizes, number, ends, each) for each in options)
     return min(layouts, key=lambda layout: max(layout.width / aspect, layout.height))
 
 
-def _ranks_crossed(ends: Sequence[tuple[int, ...]], nodes: int) -> int:
+def _ranks_crossed(ends: Sequence[tuple[int, int]], nodes: int) -> int:
     depth = [0] * nodes
-    for a, b in sorted(ends):
+    for a, b in sorted(map(sorted, ends)):
         depth[b] = max(depth[b], depth[a] + 1)
-    return sum(depth[b] - depth[a] for a, b in ends)
+    return sum(abs(depth[b] - depth[a]) for a, b in ends)
 
 
 def _run_dot(
     sizes: Mapping[str, tuple[float, float]],
     number: Mapping[str, int],
-    ends: Mapping[Link, tuple[int, ...]],
-    direction: str,
+    ends: Sequence[tuple[int, int]],
+    options: str,
 ) -> Layout:
     import pygraphviz
 
-    # Past a few dozen nodes, cap the optimisation passes.
-    effort = "" if len(sizes) <= 40 else "nslimit=4; nslimit1=4; mclimit=0.5;"
-    lines = [f"rankdir={direction}; nodesep=0.25; ranksep=0.6; {effort}"]
-    lines.append('node [label="", shape=box, fixedsize=true];')
+    lines = [f'nodesep=0.25; ranksep=0.7; {options}; node [label="", shape=box, fixedsize=true];']
     for node, (width, height) in sizes.items():
         inches = f"width={width / _POINTS_PER_INCH:.3f}, height={height / _POINTS_PER_INCH:.3f}"
         lines.append(f"{number[node]} [{inches}];")
-    lines += [f"{a} -> {b} [dir=none];" for a, b in ends.values()]
+    # Every link is laid out from its earlier end, so that Graphviz never has a cycle to break.
+    lines += [f"{min(pair)} -> {max(pair)} [dir=none];" for pair in ends]
     plain = pygraphviz.AGraph(string="digraph {" + "\n".join(lines) + "}").draw(format="plain", prog="dot")
 
     (_, _, across, down), *records = (line.split() for line in plain.decode().splitlines())
@@ -96,9 +103,7 @@ def _run_dot(
     for _, a, b, points, *rest in (fields for fields in records if fields[0] == "edge"):
         splines[int(a), int(b)].append([point(*rest[at : at + 2]) for at in range(0, 2 * int(points), 2)])
     boxes = {node: Box(centres[number[node]], *size) for node, size in sizes.items()}
-    routes = {
-        link: splines[a, b].pop()[:: 1 if a == number[link[0]] else -1] for link, (a, b) in ends.items()
-    }
+    routes = [splines[a, b].pop(0) if a < b else splines[b, a].pop(0)[::-1] for a, b in ends]
     return Layout(boxes, routes, float(across) * _POINTS_PER_INCH, float(down) * _POINTS_PER_INCH)
 
 
@@ -106,10 +111,10 @@ def arc(layout: Layout, a: str, b: str, taken: Sequence[complex]) -> list[comple
     """The flattest curve from `a` to `b` that passes no other node, and whose middle is clear of `taken`."""
     start, end = layout.boxes[a], layout.boxes[b]
     chord = end.centre - start.centre
-    middle, reach = start.centre + chord / 2, abs(chord) / 2 + 150
-    others = [
-        box for node, box in layout.boxes.items() if node not in (a, b) and abs(box.centre - middle) < reach
-    ]
+    middle = start.centre + chord / 2
+    others = [box for node, box in layout.boxes.items() if node not in (a, b)]
+    centres = np.array([box.centre for box in others])
+    half_widths, half_heights = np.reshape([(box.width, box.height) for box in others], (-1, 2)).T / 2 + 5
 
     def curve(bend: float) -> list[complex]:
         control = middle + 2j * bend * chord / abs(chord)
@@ -118,17 +123,24 @@ def arc(layout: Layout, a: str, b: str, taken: Sequence[complex]) -> list[comple
 
     def cost(bend: float) -> float:
         points = curve(bend)
-        steps = min(math.ceil(abs(chord) / 12) + 2, 40)
-        samples = [along(points, step / steps) for step in range(1, steps)]
-        hidden = sum(box.holds(sample, 5) for box in others for sample in samples)
-        crowded = sum(abs(along(points, 0.5) - other) < 14 for other in taken)
-        return hidden + 3 * crowded + abs(bend) / 100
+        offsets = along(points, np.linspace(0, 1, 30))[:, None] - centres
+        hidden = np.count_nonzero((abs(offsets.real) < half_widths) & (abs(offsets.imag) < half_heights))
+        apex = along(points, 0.5)
+        crowded = sum(abs(apex - other) < 14 for other in taken)
+        return float(hidden + 3 * crowded + abs(bend) / 100)
 
     return curve(min((side * bend for bend in range(0, 109, 18) for side in (1, -1)), key=cost))
 
 
-def along(points: Sequence[complex], share: float) -> complex:
-    """A point on a cubic Bezier curve."""
+def sampled(points: Sequence[complex]) -> list[complex]:
+    """Points all the way along a chain of cubic Bezier curves."""
+    return [
+        along(points[at : at + 4], step / 10) for at in range(0, len(points) - 1, 3) for step in range(11)
+    ]
+
+
+def along(points: Sequence[complex], share: Any) -> Any:
+    """The point on a cubic Bezier curve at a share of its way, or the points at an array of shares."""
     rest = 1 - share
     a, b, c, d = points
     return rest**3 * a + 3 * rest**2 * share * b + 3 * rest * share**2 * c + share**3 * d

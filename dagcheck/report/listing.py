@@ -46,12 +46,12 @@ class Listing:
         return "\n".join(map(printable, [self.headline, *lines, *notes]))
 
     def to_dict(self) -> dict[str, Any]:
-        records = list(zip(map(statement_record, self.statements), self._implied, strict=True))
-        implications = [record for record, implied in records if implied]
-        document = {"format": FORMAT, "graph": self.graph.to_dict(), "implications": implications}
+        records = list(map(statement_record, self.statements))
         if self.kind == "custom":
-            document["not_implied"] = [record for record, implied in records if not implied]
-        return document
+            records = [
+                record | {"implied": holds} for record, holds in zip(records, self._implied, strict=True)
+            ]
+        return {"format": FORMAT, "graph": self.graph.to_dict(), "implications": records}
 
     def to_json(self) -> str:
         return json_text(self.to_dict())

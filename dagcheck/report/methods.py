@@ -1,6 +1,6 @@
 """The methods paragraph: what was done, with the settings and versions that reproduce it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from dagcheck.report import wording
 from dagcheck.report.document import versions
@@ -21,7 +21,7 @@ _ENGINES = {
 }
 _DEFAULT_ENGINE = (
     f"{_GCM} on the residuals of a ridge smoother, looking for trends, curves, changes in spread and "
-    "interactions. A conditional result that would reject was tested again with gradient-boosted residuals, "
+    "interactions. A conditional result that would reject was tested again with a more flexible fit, "
     "and the larger p-value kept; the other p-values are lower bounds"
 )
 _CONTROLS = {
@@ -66,6 +66,8 @@ def _tests(report: Report) -> Iterator[str]:
         yield f"For comparison, as a separate family, they were also tested with {_engine(report, label)}."
     if any(outcome.rows_lost for outcome in report.tests):
         yield "Each test used the rows that were complete for its own variables."
+    if settings.reading:
+        yield f"The table was read with {_options(settings.reading)}."
     if settings.weights:
         yield f"Rows were weighted by {settings.weights}."
     if settings.cluster:
@@ -78,8 +80,11 @@ def _engine(report: Report, label: str) -> str:
     # The textbook form has the same name, and only it has the option `guarded`.
     if name == "gcm" and options.get("learner", "auto") == "auto" and "guarded" not in options:
         return _DEFAULT_ENGINE
-    chosen = ", ".join(f"{option} = {value}" for option, value in options.items() if value is not None)
-    return _ENGINES.get(name, f"the custom test {name}") + (f", with {chosen}" if chosen else "")
+    return _ENGINES.get(name, f"the custom test {name}") + (f", with {_options(options)}" if options else "")
+
+
+def _options(options: Mapping[str, object]) -> str:
+    return ", ".join(f"{option} = {value}" for option, value in options.items())
 
 
 def _decisions(report: Report) -> Iterator[str]:

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from dagcheck.graph.model import Graph
 from dagcheck.report import layout, wording
 from dagcheck.report.drawing import Drawing, Marked, draw
-from dagcheck.report.findings import headline, story, title
+from dagcheck.report.findings import about_edits, headline, story, title
 from dagcheck.report.methods import methods
 from dagcheck.report.records import Outcome
 from dagcheck.report.remarks import remarks
@@ -30,8 +30,10 @@ if TYPE_CHECKING:
 PAGE_ROWS = 50
 _FOREST_ROWS = 20
 _DRAWN_FINDINGS = 20
-_NAMES = 24  # of one list, in a sentence
-_READABLE_NODES = 30  # a larger drawing is an overview, so each finding gets a close-up
+_SETS = 5  # adjustment sets that get a column
+_NAMES = 24  # of one list, in a finding
+_REMARK_NAMES = 250
+_CLOSE_UP_NODES = 10  # of one finding, with their neighbours
 _COLUMNS = [
     "Result",
     "Statement",
@@ -49,17 +51,18 @@ Cell = str | tuple[str, float | None]  # text, or text with the number that it s
 def report_page(report: Report) -> str:
     statements = [wording.culprits(outcome) for outcome in report.deciding]
     marks = [Marked.of(number, finding, statements) for number, finding in enumerate(report.findings, 1)]
+    stories = [story(report, finding, names=_NAMES, sets=_SETS) for finding in report.findings]
     drawn = marks[:_DRAWN_FINDINGS]
-    large = len(report.graph.nodes) > _READABLE_NODES
+    large = len(report.graph.nodes) > layout.READABLE_NODES
     return _render(
         "report.html",
         verdict=report.verdict,
         title=title(report),
         headline=wording.capitalised(headline(report)),
-        findings=[story(report, finding, names=_NAMES, sets=4) for finding in report.findings],
+        findings=stories,
         close_ups={mark.number: _close_up(report.graph, [mark], 2.2) for mark in drawn if large},
-        fresh_data=wording.FRESH_DATA if any(finding.repairs for finding in report.findings) else None,
-        remarks=remarks(report, _NAMES),
+        about_edits=about_edits(report, stories),
+        remarks=remarks(report, _REMARK_NAMES),
         methods=methods(report),
         table=_test_table(report),
         **_figure(report.graph, drawn),
@@ -94,9 +97,12 @@ def _figure(graph: Graph, marks: Sequence[Marked]) -> dict[str, Any]:
 
 
 def _close_up(graph: Graph, marks: Sequence[Marked], aspect: float) -> Drawing | None:
-    nodes = [node for mark in marks for node in mark.nodes[:10]]
-    nodes += [node for mark in marks for node in mark.statements[0].given[:8]]
-    return draw(graph, marks, set(nodes[: 2 * _READABLE_NODES]), aspect)
+    """The nodes of the findings, what their tests held fixed, and as many of their neighbours as fit."""
+    core = [node for mark in marks for node in mark.nodes[:_CLOSE_UP_NODES]]
+    held = [node for mark in marks for node in mark.statements[0].given]
+    beside = [node for a, _, b in graph.edges() if a in core or b in core for node in (a, b)]
+    room = max(len(set(core)), min(_CLOSE_UP_NODES * len(marks), layout.READABLE_NODES))
+    return draw(graph, marks, list(dict.fromkeys(core + held + beside))[:room], aspect)
 
 
 def _plots(report: Report) -> dict[str, Any]:

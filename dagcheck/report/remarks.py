@@ -35,7 +35,7 @@ def _first(paragraphs: list[str], limit: Limit, noun: str) -> Iterator[str]:
         yield from paragraphs
     else:
         yield from paragraphs[: limit - 1]
-        yield f"{paragraphs[limit - 1]} ({count(len(paragraphs) - limit, f'more {noun}')})"
+        yield f"{paragraphs[limit - 1]} ({count(len(paragraphs) - limit, f'more {noun}')}: see --verbose)"
 
 
 def _asked(report: Report, limit: Limit) -> Iterator[str]:
@@ -82,6 +82,8 @@ def _data(report: Report, limit: Limit) -> Iterator[str]:
         rows += f", clustered by {report.settings.cluster}"
     if report.settings.weights:
         rows += f", weighted by {report.settings.weights}"
+    if limit and len(report.columns) > 2 * limit:
+        limit = _few(limit)
     types = "; ".join(f"{kind}: {listed(names, limit)}" for kind, names in sorted(kinds.items()))
     yield f"{rows}. {types}".rstrip()
 
@@ -178,7 +180,7 @@ def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
 
 
 def _notes(report: Report, limit: Limit) -> Iterator[str]:
-    notes = [wording.sentence(note) for note in report.notes]
+    notes = [wording.sentence(note) for note in report.notes + report.diagnosis.notes]
     if report.settings.correction == "none" and len(report.tested) > 1:
         notes.insert(0, "With no correction, a correct graph is often contradicted by chance.")
     yield from _first(notes, limit and max(limit // 2, 1), "note")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dagcheck.diagnose.model import Diagnosis, Finding
 from dagcheck.graph.model import Graph
 from dagcheck.report.records import Outcome, Verdict
+from dagcheck.report.saving import saves
 from dagcheck.report.text import finite
 from dagcheck.settings import Settings
 
@@ -84,7 +85,9 @@ class Report:
 
         return report_document(self)
 
+    @saves
     def to_json(self) -> str:
+        """Strict JSON."""
         from dagcheck.report.document import json_text
 
         return json_text(self.to_dict())
@@ -95,17 +98,21 @@ class Report:
 
         return report_frame(self)
 
+    @saves
     def to_csv(self) -> str:
+        """The table of `to_frame`, with no cell that a spreadsheet would run."""
         from dagcheck.report.table import report_csv
 
         return report_csv(self)
 
+    @saves
     def to_html(self) -> str:
         """One self-contained page. It holds no rows of the data."""
         from dagcheck.report.page import report_page
 
         return report_page(self)
 
+    @saves
     def to_dot(self) -> str:
         """The graph as DOT, with the findings marked on its nodes and listed in its caption."""
         from dagcheck.report.dot import annotated_dot

@@ -3,10 +3,11 @@
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple, TextIO
 
 from dagcheck.report import wording
-from dagcheck.report.findings import Story, headline, story, title
+from dagcheck.report.findings import Story, about_edits, headline, story, title
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
 from dagcheck.report.table import finding_numbers
@@ -15,6 +16,8 @@ from dagcheck.report.text import columns_taken, count, printable, probability, s
 WIDTH = 110
 HEIGHT = 36
 _NARROWEST = 60
+_NARROW_COLUMN = 12
+_GAP = 3
 
 
 class _Detail(NamedTuple):
@@ -29,7 +32,7 @@ class _Detail(NamedTuple):
 
 # The first of these that fits the screen is used. Tied edits go last, since they can disagree.
 _DETAILS = (
-    *(_Detail(findings, 8, 3, 12, 5) for findings in (5, 4, 3)),
+    *(_Detail(findings, 8, 3, 20, 5) for findings in (5, 4, 3)),
     *(_Detail(findings, 8, 3, 6, 4) for findings in (3, 2, 1)),
     _Detail(1, 6, 2, 4, 3),
     _Detail(1, 4, 1, 2, 2),
@@ -55,19 +58,20 @@ def report_text(report: Report, *, verbose: bool = False, width: int = WIDTH) ->
 def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
     yield from _wrap(f"{title(report)}: {headline(report)}", width)
     findings = report.findings
-    shown = findings[: detail.findings]
-    for number, finding in enumerate(shown, 1):
-        told = story(report, finding, names=detail.names, edits=detail.edits, sets=detail.sets)
+    stories = [
+        story(report, finding, names=detail.names, edits=detail.edits, sets=detail.sets)
+        for finding in findings[: detail.findings]
+    ]
+    for number, told in enumerate(stories, 1):
         yield ""
         yield from _finding(told, f"{number}. " if len(findings) > 1 else "", detail, width)
-    closing = []
-    if len(shown) < len(findings):
-        closing.append(f"{count(len(findings) - len(shown), 'more finding')}: see --verbose or --html.")
-    if any(finding.repairs for finding in shown):
-        closing.append(wording.FRESH_DATA)
+    closing = about_edits(report, stories)
+    if hidden := len(findings) - len(stories):
+        closing.insert(0, f"{count(hidden, 'more finding')}: see --verbose or --html.")
     if closing:
         yield ""
-        yield from _wrap(" ".join(closing), width)
+    for paragraph in closing:
+        yield from _wrap(paragraph, width)
     yield ""
     yield from _remarks(report, detail, width)
 
@@ -77,9 +81,9 @@ def _finding(told: Story, number: str, detail: _Detail, width: int) -> Iterator[
     lines = detail.lines and detail.lines + 1
     yield from _wrap(f"{told.claim} {told.shape}", width, number, " " * len(number), lines)
     yield from _wrap("   ".join(told.evidence), width, indent, indent)
-    if told.edits:
+    for table in filter(None, [told.edits, told.runners_up]):
         yield ""
-        yield from _table(told.edits, indent, width if detail.lines else None)
+        yield from _table(table, indent, width if detail.lines else None)
     for remark in told.remarks:
         yield from _wrap(remark, width, indent, indent, detail.lines)
 
@@ -121,12 +125,23 @@ def _wrap(text: str, width: int, first: str = "", rest: str = "", lines: int | N
 
 
 def _table(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Iterator[str]:
-    """Aligned columns. With a `width`, the widest cells are cut until the table fits."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(columns_taken, column)) for column in zip(*cells, strict=True)]
-    while width and len(indent) + sum(widths) + 3 * (len(widths) - 1) > width and max(widths) > 8:
-        widths[widths.index(max(widths))] -= 1
-    for row in cells:
-        cut = [shortened(cell, room) for cell, room in zip(row, widths, strict=True)]
-        padded = (cell + " " * (room - columns_taken(cell)) for cell, room in zip(cut, widths, strict=True))
-        yield (indent + "   ".join(padded)).rstrip()
+    """Aligned columns. To fit a `width`, the headings wrap first, and only then are cells cut."""
+    header, *body = cells = [[printable(cell) for cell in row] for row in rows]
+    columns = list(zip(*cells, strict=True))
+    widths = [max(map(columns_taken, column)) for column in columns]
+    if width:
+        room = width - len(indent) - _GAP * (len(widths) - 1)
+        uncut = [max(_NARROW_COLUMN, *map(columns_taken, column[1:])) for column in columns[1:]]
+        _narrow(widths, [widths[0], *uncut], room)
+        _narrow(widths, [_NARROW_COLUMN] * len(widths), room)
+    headings = [_wrap(cell, size, lines=3) for cell, size in zip(header, widths, strict=True)]
+    for row in [*zip_longest(*headings, fillvalue=""), *body]:
+        cut = [shortened(cell, size) for cell, size in zip(row, widths, strict=True)]
+        padded = (cell + " " * (size - columns_taken(cell)) for cell, size in zip(cut, widths, strict=True))
+        yield (indent + (" " * _GAP).join(padded)).rstrip()
+
+
+def _narrow(widths: list[int], least: Sequence[int], room: int) -> None:
+    """Take from the widest column that can give, until the columns fit or none can."""
+    while sum(widths) > room and (able := [at for at, size in enumerate(widths) if size > least[at]]):
+        widths[max(able, key=widths.__getitem__)] -= 1

@@ -45,15 +45,18 @@ def braces(names: Sequence[str], limit: int | None = None) -> str:
     return f"{{{listed(names, limit)}}}"
 
 
-def decimal(value: float) -> str:
+def _digits(size: float) -> int:
     """Two decimals, or as many as it takes for a small effect not to read as zero."""
-    size = abs(value)
-    digits = 2 if size >= 0.05 or size < 5e-5 else 3 if size >= 0.005 else 4
-    return f"{value:z.{digits}f}"
+    return 2 if size >= 0.025 or size < 5e-5 else 3 if size >= 0.0025 else 4
 
 
-def interval(bounds: tuple[float, float]) -> str:
-    return f"[{decimal(bounds[0])}, {decimal(bounds[1])}]"
+def decimal(value: float) -> str:
+    return f"{value:z.{_digits(abs(value))}f}"
+
+
+def estimate(value: float, bounds: tuple[float, float]) -> str:
+    digits = _digits(max(map(abs, bounds)))
+    return f"{value:z.{digits}f} [{bounds[0]:z.{digits}f}, {bounds[1]:z.{digits}f}]"
 
 
 def probability(p: float) -> str:

@@ -3,7 +3,7 @@
 from dagcheck.diagnose.model import Repair
 from dagcheck.graph.model import Graph
 from dagcheck.report.records import Outcome
-from dagcheck.report.text import count, decimal, finite, interval, listed, p_is
+from dagcheck.report.text import count, decimal, estimate, finite, listed, p_is
 from dagcheck.statement import Statement
 
 KINDS = {
@@ -20,7 +20,6 @@ CORRECTIONS = {
     "none": "no correction",
 }
 NOTHING_IMPLIED = "your graph implies no independence among its observed variables, so nothing can be tested."
-FRESH_DATA = "A repaired graph was chosen with these data, and needs fresh data to confirm it."
 _SHAPES = {
     "curve": "They are related along a curve.",
     "spread": "One changes how widely the other varies.",
@@ -79,6 +78,12 @@ def shape(outcome: Outcome) -> str:
     words = _SHAPES.get(kind or "", "The data show that they are related.")
     if kind == "trend" and sign and len(narrowed.x) == len(narrowed.y) == 1:
         words = "They rise together." if sign > 0 else "One falls as the other rises."
+    side, modifier = (outcome.result.details.get(key) for key in ("side", "modifier"))
+    if kind == "spread" and isinstance(side, str) and side in narrowed.x + narrowed.y:
+        other = narrowed.y if side in narrowed.x else narrowed.x
+        words = f"The spread of {side} changes with {', '.join(other)}."
+    if kind == "interaction" and isinstance(modifier, str) and modifier in narrowed.given:
+        words = f"How they are related changes with {modifier}."
     if narrowed != outcome.statement:
         return f"The strongest pair is {narrowed.x[0]} and {narrowed.y[0]}. {words}"
     return words
@@ -89,7 +94,7 @@ def effect(outcome: Outcome) -> str:
     size, bounds = finite(outcome.result.effect), outcome.result.effect_interval
     if size is None:
         return ""
-    return f"{decimal(size)} {interval(bounds)}" if bounds else decimal(size)
+    return estimate(size, bounds) if bounds else decimal(size)
 
 
 def evidence(outcome: Outcome) -> list[str]:

@@ -84,7 +84,7 @@ function setUpTable() {
     const status = one("#status")?.value;
     matching = rows.filter((row) => {
       const text = words.length ? row.filter((cell) => !Array.isArray(cell)).join(" ").toLowerCase() : "";
-      return (!status || row[0] === status) && words.every((word) => text.includes(word));
+      return (!status || status === row[0] || status === `finding ${row[2][0]}`) && words.every((word) => text.includes(word));
     });
     start = 0;
     show();
@@ -109,6 +109,14 @@ function setUpTable() {
     size = toggle(event.target) ? Infinity : Number(grid.dataset.page);
     filter();
   });
+  // Paper has no Next button, so a table of modest size is printed whole.
+  let onScreen;
+  addEventListener("beforeprint", () => {
+    onScreen = [start, size];
+    if (matching.length <= 500) [start, size] = [0, Infinity];
+    show();
+  });
+  addEventListener("afterprint", () => { [start, size] = onScreen; show(); });
   one(".controls").hidden = false;
   for (const button of every(".controls button")) button.hidden = rows.length <= size;
   show();
