@@ -15,6 +15,7 @@ _LONGEST_LABEL = 26
 _MOST_ARCS = 8  # of each kind, for one finding
 _MOST_WITH_EDITS = 3
 _MARGIN = 12
+_BADGE = 20  # the width of a finding's number
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,16 @@ class Line:
         ends = {"--": [], "->": [self.points[::-1]], "<->": [self.points[::-1], self.points]}[self.link[1]]
         return "".join(map(_arrowhead, ends))
 
-    @property
-    def middle(self) -> complex:
+    def middle(self, taken: Sequence[complex] = ()) -> complex:
+        """The point of the line that is nearest to halfway, among those clear of `taken`."""
         samples = layout.sampled(self.points)
         centre = (samples[0] + samples[-1]) / 2
-        return min(samples, key=lambda point: abs(((point - centre) / (samples[-1] - centre)).real))
+
+        def cost(point: complex) -> float:
+            crowded = any(abs(point - other) < _BADGE for other in taken)
+            return crowded + abs(((point - centre) / (samples[-1] - centre)).real)
+
+        return min(samples, key=cost)
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,15 @@ class Drawing:
     corner: complex
     size: complex
     crowded: bool  # so that edits show only for the selected finding
+
+    @property
+    def badges(self) -> dict[int | None, complex]:
+        """Where each finding's number goes."""
+        places: dict[int | None, complex] = {}
+        for line in self.lines:
+            if line.kind == "violation":
+                places[line.finding] = line.middle(list(places.values()))
+        return places
 
     @property
     def shrink(self) -> float:
@@ -135,7 +150,7 @@ def draw(
     lines = [Line(*stroke, route) for stroke, route in zip(routed, placed.routes, strict=True)]
     for stroke in strokes:
         if stroke.kind not in kinds:
-            taken = [line.middle for line in lines if line.finding == stroke.finding]
+            taken = [line.middle() for line in lines if line.finding == stroke.finding]
             lines.append(Line(*stroke, layout.arc(placed, stroke.link[0], stroke.link[2], taken)))
     return Drawing(nodes, lines, *_extent(placed, lines), crowded)
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 PAGE_ROWS = 50
 _FOREST_ROWS = 20
-_DRAWN_FINDINGS = 20
+_DRAWN_FINDINGS = 25
 _SETS = 5  # adjustment sets that get a column
 _NAMES = 24  # of one list, in a finding
 _REMARK_NAMES = 250

@@ -82,7 +82,7 @@ def _data(report: Report, limit: Limit) -> Iterator[str]:
         rows += f", clustered by {report.settings.cluster}"
     if report.settings.weights:
         rows += f", weighted by {report.settings.weights}"
-    if limit and len(report.columns) > 2 * limit:
+    if limit and len(report.columns) > max(2 * limit, 40):
         limit = _few(limit)
     types = "; ".join(f"{kind}: {listed(names, limit)}" for kind, names in sorted(kinds.items()))
     yield f"{rows}. {types}".rstrip()

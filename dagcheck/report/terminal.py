@@ -11,7 +11,7 @@ from dagcheck.report.findings import Story, about_edits, headline, story, title
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
 from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import columns_taken, count, printable, probability, shortened
+from dagcheck.report.text import columns_taken, count, listed, printable, probability, shortened
 
 WIDTH = 110
 HEIGHT = 36
@@ -32,8 +32,8 @@ class _Detail(NamedTuple):
 
 # The first of these that fits the screen is used. Tied edits go last, since they can disagree.
 _DETAILS = (
-    *(_Detail(findings, 8, 3, 20, 5) for findings in (5, 4, 3)),
-    *(_Detail(findings, 8, 3, 6, 4) for findings in (3, 2, 1)),
+    *(_Detail(findings, 8, 3, 20, 5) for findings in (5, 4, 3, 2)),
+    *(_Detail(findings, 8, 3, 6, 4) for findings in (2, 1)),
     _Detail(1, 6, 2, 4, 3),
     _Detail(1, 4, 1, 2, 2),
     _Detail(1, 3, 1, 1, 1),
@@ -66,12 +66,13 @@ def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
         yield ""
         yield from _finding(told, f"{number}. " if len(findings) > 1 else "", detail, width)
     closing = about_edits(report, stories)
-    if hidden := len(findings) - len(stories):
-        closing.insert(0, f"{count(hidden, 'more finding')}: see --verbose or --html.")
+    if rest := [report.tests[finding.tests[0]] for finding in findings[len(stories) :]]:
+        pairs = listed([wording.pair(test) for test in rest], detail.names and min(detail.names, 6), "; ")
+        closing.insert(0, f"{count(len(rest), 'more finding')} (see --verbose or --html): {pairs}.")
     if closing:
         yield ""
     for paragraph in closing:
-        yield from _wrap(paragraph, width)
+        yield from _wrap(paragraph, width, lines=detail.lines)
     yield ""
     yield from _remarks(report, detail, width)
 

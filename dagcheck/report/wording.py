@@ -89,6 +89,12 @@ def shape(outcome: Outcome) -> str:
     return words
 
 
+def pair(outcome: Outcome) -> str:
+    """The two sides of a violation and its effect, in as few words as can identify it."""
+    statement, size = culprits(outcome), finite(outcome.effect)
+    return f"{listed(statement.x, 2)} and {listed(statement.y, 2)}" + (f" ({decimal(size)})" if size else "")
+
+
 def effect(outcome: Outcome) -> str:
     """The effect with its interval, or nothing if the engine gives none."""
     size, bounds = finite(outcome.result.effect), outcome.result.effect_interval

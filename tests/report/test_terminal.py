@@ -175,6 +175,15 @@ def test_the_worst_report_fits_one_screen_and_verbose_hides_nothing():
     assert verbose.count("Your graph says") == 25 and verbose.count("\nviolated ") == 75 + len(others)
 
 
+def test_findings_that_do_not_fit_are_still_named():
+    report = large_report(20, 7)
+    text = words(report)
+    assert "more findings" in text
+    for finding in report.findings:
+        test = report.tests[finding.tests[0]]
+        assert f"{test.x[0]} and {test.y[0]}" in text
+
+
 def test_every_type_is_printed_for_a_graph_of_ordinary_size():
     columns = {f"v{index:02}": Column("continuous") for index in range(20)} | {"region": Column("nominal", 8)}
     text = words(replace(report_of([outcome(AC)]), columns=columns))
