@@ -6,7 +6,6 @@ from itertools import product
 
 from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
 from dagcheck.diagnose.walks import Batch
-from dagcheck.engines.base import Engine
 from dagcheck.engines.result import CIResult
 from dagcheck.execution.runner import Runner
 from dagcheck.family import deciding_pvalue
@@ -18,9 +17,10 @@ from dagcheck.statement import Statement
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 
 # Work is counted, never timed, so that a report does not depend on the machine. The prices are roughly
-# the default engine's milliseconds at 2,000 rows. Without shared work, a test costs a confirmation.
-SET_PRICE, STATEMENT_PRICE, CONFIRMATION_PRICE = 12, 1, 50
-LEAST_BUDGET, LARGEST_BUDGET = 700, 8000
+# the default engine's milliseconds at 2,000 rows. With a slow engine, each test costs a confirmation.
+SET_PRICE, STATEMENT_PRICE, CONFIRMATION_PRICE = 5, 0.2, 50
+FAST_ENGINES = ("gcm", "linear")
+LEAST_BUDGET, LARGEST_BUDGET = 600, 8000
 # Follow-ups face Bonferroni's level for the check, and for no fewer tests than this.
 LEAST_FAMILY = 20
 PERSISTING = 0.5  # the share of a confirmed effect that must stay, by the low end of its interval
@@ -39,6 +39,7 @@ class Evidence:
 
     def __init__(self, outcomes: Sequence[Outcome], runner: Runner, settings: Settings) -> None:
         self._runner, self._settings = runner, settings
+        self.fast = runner.engine.name in FAST_ENGINES and getattr(runner.engine, "learner", "auto") == "auto"
         self._level = settings.alpha / max(sum(not o.result.skipped for o in outcomes), LEAST_FAMILY)
         self._results: dict[Statement, CIResult] = {}
         self._by_sides: dict[Sides, list[Statement]] = defaultdict(list)
@@ -148,8 +149,8 @@ class Evidence:
     def _strongest_first(self, statement: Statement) -> tuple[float, float, Statement]:
         return (*strength(self._results[statement]), statement)
 
-    def _price(self, statements: Sequence[Statement]) -> int:
-        if type(self._runner.engine).screen is Engine.screen:
+    def _price(self, statements: Sequence[Statement]) -> float:
+        if not self.fast:
             return CONFIRMATION_PRICE * len(statements)
         return SET_PRICE * len({s.given for s in statements}) + STATEMENT_PRICE * len(statements)
 

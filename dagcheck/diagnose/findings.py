@@ -47,14 +47,16 @@ def _finding(graph: Graph, fault: Fault, tests: tuple[int, ...], cover: Cover) -
     misfits = sorted({option.misfit for option in listed})
 
     def repair(option: Option) -> Repair:
-        own = option.left & fault.violations & cover.evidence.original
+        evidence, left = cover.evidence, option.left
+        own = left & fault.violations & evidence.original
         return Repair(
             option.edit.action,
             option.edit.arrow,
             rank=1 + misfits.index(option.misfit),
             graph=repaired(graph, option.context.hypothesis.base, option.edit),
             unexplained=own.bit_count(),
-            new_violations=(option.left & ~own).bit_count(),
+            new_violations=(left & ~own).bit_count(),
+            refuted_by=evidence.violations.statements[evidence.strongest(left)] if left else None,
         )
 
     # Forbidden edits are not followed up, so only those of the leading pair are known to fit.

@@ -26,12 +26,12 @@ def implied_afresh(hypothesis: Hypothesis, evidence: Evidence) -> list[Statement
     violated = evidence.suspicious_pairs()[:MAX_PAIRS]
     needed = list(dict.fromkeys([*violated, *_pairs_across(hypothesis.base, hypothesis.edits)]))
     ends = {node for edit in hypothesis.edits for node in edit.pair}.intersection(graph.observed)
-    nearby = sorted(set(_pairs(ends, graph.observed)).difference(needed))
+    nearby = sorted(set(_pairs(ends, graph.observed)).difference(needed)) if evidence.fast else []
 
     known = _implied(hypothesis, [s for pair in needed + nearby for s in evidence.tested(pair)])
     settled = {(s.x, s.y) for s in known}
     new = _sharing_sets(hypothesis, [pair for pair in needed if pair not in settled], evidence)
-    # Further pairs cost little under a conditioning set that is being fitted anyway.
+    # For a fast engine, further pairs cost little under a conditioning set that is being fitted anyway.
     sets = list(dict.fromkeys(statement.given for statement in new))
     riders = _implied(hypothesis, _statements([p for p in nearby if p not in settled], sets, evidence))
     return known + new + list({(s.x, s.y): s for s in riders}.values())

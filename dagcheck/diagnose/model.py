@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dagcheck.graph.model import Graph
+from dagcheck.statement import Statement
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Repair:
     graph: Graph  # the user's graph with this edit
     unexplained: int = 0  # violations of this finding that the edit leaves standing
     new_violations: int = 0  # statements that the edited graph newly implies and the data contradict
+    refuted_by: Statement | None = None  # the strongest of either kind
     # For each of `Adjustment.sets`, whether it is still valid after the edit.
     adjustment_valid: tuple[bool, ...] = ()
     adjustment_sets: tuple[tuple[str, ...], ...] = ()  # the edited graph's own minimal sets

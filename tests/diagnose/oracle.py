@@ -34,6 +34,8 @@ class SlowOracle(Engine):
 
 
 class Oracle(SlowOracle):
+    name = "linear"  # to get the budget of a fast engine
+
     def screen(self, data, statements, plan):
         return [self.answer(statement) for statement in statements]
 

@@ -40,7 +40,8 @@ def test_reversal_is_listed_first_and_what_it_implies_is_tested():
     assert (finding.repairs[0].action, finding.repairs[0].edge) == ("reverse", ("b", "->", "c"))
     assert finding.repairs[0].graph == read_graph("a -> c <- b")
     [finding] = found("a -> c -> b", "a -> c -> b <- a")
-    assert "reverse b -> c" not in best(finding)
+    [reversal] = [repair for repair in finding.repairs if repair.edge == ("b", "->", "c")]
+    assert (reversal.rank, reversal.new_violations, str(reversal.refuted_by)) == (2, 1, "a _||_ b")
 
 
 def test_two_faults_give_two_findings():
