@@ -183,16 +183,18 @@ def _edit_table(
     if repairs[0].rank > 1:
         columns.append(["rank", *(str(repair.rank) for repair in repairs)])
     if not all(map(_fits, repairs)):
-        columns.append(["fit", *map(_misfit, repairs)])
+        columns.append(["fit", *(_misfit(repair, names) for repair in repairs)])
     if adjustment:
         columns += _consequences(repairs, adjustment.sets[:sets], names)
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _misfit(repair: Repair) -> str:
+def _misfit(repair: Repair, names: int | None) -> str:
     faults = [f"leaves {count(repair.unexplained, 'violation')}"] if repair.unexplained else []
     if repair.new_violations:
         faults.append(f"brings {count(repair.new_violations, 'new violation')}")
+    if faults and repair.refuted_by:
+        return f"{', '.join(faults)}: {wording.notation(repair.refuted_by, names)}"
     return ", ".join(faults) or "explains all"
 
 

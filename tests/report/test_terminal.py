@@ -57,8 +57,9 @@ def test_verbose_adds_runners_up_and_every_test():
 
 def test_an_edit_that_misfits_is_not_said_to_explain():
     report = chain_report()
-    text = words(with_finding(report, repairs=(replace(report.findings[0].repairs[0], new_violations=2),)))
-    assert "Edits that fit in part" in text and "brings 2 new violations" in text
+    misfit = replace(report.findings[0].repairs[0], new_violations=2, refuted_by=report.tests[2].statement)
+    text = words(with_finding(report, repairs=(misfit,)))
+    assert "Edits that fit in part" in text and f"brings 2 new violations: {BD}" in text
     assert "One edit explains" not in text
 
 
