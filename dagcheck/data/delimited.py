@@ -1,9 +1,6 @@
-"""CSV and its relatives. The wanted names pick the separator and the header, and pandas reads the rest."""
+"""CSV and its relatives, read by pandas once the rows are known to be whole."""
 
-import csv
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import TextIO
 
@@ -11,24 +8,17 @@ import numpy as np
 import pandas as pd
 
 from dagcheck.data import limits
-from dagcheck.data.layout import (
-    SAMPLE_ROWS,
-    Head,
-    count_footers,
-    find_header,
-    is_blank,
-    left_out,
-)
+from dagcheck.data.dialect import find_dialect
+from dagcheck.data.layout import SAMPLE_ROWS, count_footers, is_blank, left_out
 from dagcheck.data.matching import Wanted
-from dagcheck.data.notation import ANY_MISSING, Notation, Rows, fits
-from dagcheck.data.records import Records, read_line, split_fields
+from dagcheck.data.notation import ANY_MISSING, Notation, fits
+from dagcheck.data.records import Records, read_line
 from dagcheck.data.table import Coded, Raw, Table
 from dagcheck.data.wording import counted
 from dagcheck.errors import DataError
 
-SEPARATORS = ",;\t| "
 HEAD_CHARACTERS = 2**20
-CHUNK_CELLS = 2**18
+CHUNK_CELLS = 2**19
 FEWEST_CHUNK_ROWS = 1000
 
 
@@ -38,22 +28,15 @@ class DelimitedTable(Table):
         lines = self._head()
         if is_blank(lines):
             raise DataError("The data file is empty.")
-        separator, rows, ends, position = _find_layout(lines, wanted)
-        head = Head.of(rows, position)
-        self._skipped_lines = ends[head.end - 1]
-        body = "".join(lines[self._skipped_lines :])
-        quoted = lines[ends[position] - 1].startswith('"')
-        bare_na = (
-            quoted and '"NA"' not in body and f"{separator}NA{separator}" in body.replace("\n", separator)
-        )
-        super().__init__(
-            _aligned(list(head.names), head.sample, row_names=quoted and body.startswith('"')),
-            replace(notation, sample=head.sample, separator=separator, bare_na=bare_na),
-        )
-        self.notes += [
-            left_out(f"line {ends[at]}", row, "units or descriptions") for at, row in head.captions
-        ]
-        self._records = Records(separator, len(self.header), self._skipped_lines + 1)
+        dialect = find_dialect(lines, wanted)
+        sample, separator = dialect.head.sample, dialect.separator
+        notation = replace(notation, sample=sample, separator=separator, bare_na=dialect.bare_na)
+        super().__init__(dialect.header(), notation)
+        if dialect.row_names:
+            self.notes.append("Each row has one field more than the header. The first is read as a row name.")
+        for at, row in dialect.head.captions:
+            self.notes.append(left_out(f"line {dialect.ends[at]}", row, "units or descriptions"))
+        self._records = Records(separator, len(self.header), dialect.lines_above_data + 1)
         self._filled = np.ones(0, dtype=bool)  # for each record down to the last row of data
         self._decimal = next((mark for mark in ".," if self.notation.decimal_for(mark) == mark), None)
         self._missing = _missing_spellings(self.notation)
@@ -70,7 +53,7 @@ class DelimitedTable(Table):
 
     def _body(self) -> TextIO:
         self._text.seek(0)
-        for _ in range(self._skipped_lines):
+        for _ in range(self._records.first_line - 1):
             read_line(self._text)
         return self._text
 
@@ -116,9 +99,9 @@ class DelimitedTable(Table):
         """A guess from the first rows, which saves reading the file twice."""
         cells = {row[position].strip() for row in self.notation.sample[:20] if position < len(row)}
         filled = cells.difference(self._missing)
-        return all(fits(cell, self._decimal or ".") for cell in filled) and bool(
-            filled or cells <= {"", "NA"}
-        )
+        if not filled:  # None and - with nothing else may be levels
+            return cells <= {"", "NA"}
+        return all(fits(cell, self._decimal or ".") for cell in filled)
 
     def _parse(self, columns: Sequence[int], worded: Collection[int]) -> dict[int, Raw]:
         """The `worded` columns as text, and those of the others that hold nothing but plain numbers.
@@ -173,46 +156,7 @@ class DelimitedTable(Table):
             raise DataError(f"The table cannot be read: {error}") from None
 
 
-def _find_layout(lines: list[str], wanted: Wanted) -> tuple[str, list[list[str]], list[int], int]:
-    """The separator, the rows that it gives, the line on which each ends, and the position of the header."""
-    layouts = []
-    for separator in sorted(SEPARATORS, key=lambda mark: mark == " " or mark not in lines[0]):
-        rows, ends = [], []
-        reader = split_fields(lines, separator)
-        with suppress(csv.Error):  # the survey will name the line
-            for row in reader:
-                rows.append(row)
-                ends.append(reader.line_num)
-        if not rows:
-            continue
-        limits.check_columns(len(rows[0]))
-        share, position = find_header(rows, wanted)
-        width = len(rows[position])
-        # A title may name every node too, but the rows under it do not have a field for each of its words.
-        even = 2 * sum(abs(len(row) - width) <= 1 for row in rows[position:]) > len(rows) - position
-        layouts.append(
-            ((even and width > 1, share, separator != " ", width), separator, rows, ends, position)
-        )
-        if share == 1 and even and separator != " ":
-            return layouts[-1][1:]
-    if not layouts:
-        raise DataError("The first line of the table cannot be read. Look for a quote that is never closed.")
-    return max(layouts, key=lambda layout: (layout[0][1] > 0 and layout[1] != " ", *layout[0]))[1:]
-
-
 def _missing_spellings(notation: Notation) -> list[str]:
     """What pandas is to take as missing among numbers. Other spellings take the slow way, through text."""
     words = {cell for row in notation.sample for cell in row if not cell[-1:].isdigit()}
     return ["", "NA", *notation.missing, *(cell for cell in words if cell.casefold() in ANY_MISSING)]
-
-
-def _aligned(header: list[str], sample: Rows, *, row_names: bool) -> list[str]:
-    """The header with as many fields as the rows have, where the difference has an innocent cause."""
-    width = Counter(map(len, sample)).most_common(1)[0][0] if sample else len(header)
-    if width < len(header) and is_blank(header[width:]):
-        return header[:width]
-    if width > len(header) and all(is_blank(row[len(header) :]) for row in sample):
-        return header + [""] * (width - len(header))
-    if width == len(header) + 1 and row_names:  # R's write.table gives them no header
-        return ["", *header]
-    return header

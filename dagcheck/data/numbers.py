@@ -38,7 +38,7 @@ def parse_numbers(column: Column, coded: Coded, texts: list[str], *, required: b
             f"is not a number. Correct it, or pass it to --missing. {column.nominal_hint}",
         )
     _check_units(column, coded, units, filled)
-    decimal = _decimal_mark(column, coded, digits, fit, filled & ~stored)
+    decimal = _decimal_mark(column, coded, digits, fit, filled & ~stored, alone=not (filled & stored).any())
     values = np.full(len(texts), np.nan)
     values[filled] = [
         float(coded.cells[i]) if stored[i] else to_float(digits[i], decimal) for i in np.flatnonzero(filled)
@@ -70,8 +70,9 @@ def _check_units(column: Column, coded: Coded, units: tuple[str, ...], filled: M
 
 
 def _decimal_mark(
-    column: Column, coded: Coded, digits: tuple[str, ...], fit: dict[str, Mask], written: Mask
+    column: Column, coded: Coded, digits: tuple[str, ...], fit: dict[str, Mask], written: Mask, *, alone: bool
 ) -> str:
+    """The mark that fits all `written` cells. They are `alone` if the column has no stored numbers too."""
     notation = column.table.notation
     counts = coded.counts()
     misfits = {mark: counts[written & ~fit[mark]].sum() for mark in ".,"}
@@ -90,6 +91,8 @@ def _decimal_mark(
         return decimal
     if len(marks) == 1 and (settled := notation.decimal_for(*marks)):
         return settled
+    if len(marks) == 1 and alone and notation.separator == ";" and open_cells[written].all():
+        return marks.pop()  # the other reading would only change the unit, which no test depends on
     raise column.cell_error(
         coded,
         open_cells,

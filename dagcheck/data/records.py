@@ -17,7 +17,7 @@ from dagcheck.data.dataset import Mask
 from dagcheck.data.layout import FOOTER_ROWS, is_blank
 from dagcheck.errors import DataError, LimitError
 
-BLOCK = 2**19  # characters; small enough to stay in the processor's cache
+BLOCK = 2**18  # characters; small enough to stay in the processor's cache
 
 
 def read_line(text: TextIO) -> str:

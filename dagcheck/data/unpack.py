@@ -27,12 +27,12 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
 
 
-def spooled(stream: Any, name: str, stack: ExitStack, packed: int | None = None) -> IO[bytes]:
-    """A copy of the rest of a stream."""
+def spooled(stream: Any, name: str, stack: ExitStack, packed: IO[bytes] | None = None) -> IO[bytes]:
+    """A copy of the rest of a stream, which may be unpacking the file `packed`."""
     copy = stack.enter_context(tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
     while block := stream.read(BLOCK):
         copy.write(block.encode() if isinstance(block, str) else block)
-        limits.check_size(copy.tell(), name, packed)
+        limits.check_size(copy.tell(), name, None if packed is None else packed.tell())
     copy.seek(0)
     return copy
 
@@ -40,17 +40,17 @@ def spooled(stream: Any, name: str, stack: ExitStack, packed: int | None = None)
 def unpacked(file: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
     """The content of a compressed file. Any other file, or a workbook, is returned as it is."""
     start = file.read(8)
-    size = file.seek(0, io.SEEK_END)
     file.seek(0)
     try:
         for signature, decompress in _COMPRESSIONS.items():
             if start.startswith(signature):
-                return spooled(stack.enter_context(decompress(file)), name, stack, size)
+                return spooled(stack.enter_context(decompress(file)), name, stack, file)
         if start.startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(file))
-            limits.check_size(sum(member.file_size for member in archive.infolist()), name, size)
+            size = sum(member.file_size for member in archive.infolist())
+            limits.check_size(size, name, file.seek(0, io.SEEK_END))
             if member := _only_member(archive, name):
-                return spooled(stack.enter_context(archive.open(member)), name, stack, size)
+                return spooled(stack.enter_context(archive.open(member)), name, stack, file)
     except _DAMAGE as error:
         raise DataError(f"{name} cannot be unpacked, and may be cut short: {error}") from None
     file.seek(0)

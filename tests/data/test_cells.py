@@ -82,6 +82,12 @@ def test_another_column_settles_an_ambiguous_mark(row, expected, load_text):
     assert load_text(f"x;y\n{row}\n", "x").variables["x"].values[0] == expected
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_three_decimals_throughout_are_no_ambiguity(mark, load_text):
+    data = load_text(f"x;y\n1{mark}234;1\n2{mark}500;2\n3{mark}125;2\n")
+    assert data.variables["x"].values.tolist() == [1.234, 2.5, 3.125]
+
+
 def test_an_unknown_decimal_mark_is_refused(load_text):
     with pytest.raises(UsageError, match="decimal"):
         load_text("x,y\n1,2\n", decimal=";")

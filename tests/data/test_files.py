@@ -205,7 +205,7 @@ def test_what_is_no_table_file(tmp_path):
 def test_limits(limit, value, message, monkeypatch):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(LimitError, match=message):
-        load_dataset(io.BytesIO(gzip.compress(b"x,y,z\n" + b"1,2,3\n" * 50_000)), "xy")
+        load_dataset(io.BytesIO(gzip.compress(b"x,y,z\n" + b"1,2,3\n" * 100_000)), "xy")
 
 
 def test_reading_leaves_the_csv_module_as_it_was(load_text):
