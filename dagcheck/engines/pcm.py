@@ -144,16 +144,18 @@ class _Direction:
         weights = self._weights(tested)
         clusters = None if self.sample.clusters is None else self.sample.clusters[tested]
         units = Units(int(tested.sum()), weights, clusters)
-        projection = self._projection(~tested)[tested]
+        projection, variance = (part[tested] for part in self._projection(~tested))
         left = projection - self._fitted(tested, self.z, projection)
-        sizes = [units.shares @ (part**2).sum(axis=1) for part in (left, self.residuals[tested], projection)]
+        # The products stay the same, but each factor now has an even spread, as the variance's floor assumes.
+        left, residuals = left * np.sqrt(variance), self.residuals[tested] / np.sqrt(variance)
+        sizes = [units.shares @ (part**2).sum(axis=1) for part in (left, residuals, projection)]
         if sizes[0] <= COLLINEAR * max(sizes[1:]) or sizes[1] == 0:  # the learner found no use for x
             error = math.sqrt(units.independent_variance)
             return Estimate(0.0, error, error, residual_df=units.residual_df)
-        return correlation_estimate(left / sizes[0] ** 0.5, self.residuals[tested] / sizes[1] ** 0.5, units)
+        return correlation_estimate(left / sizes[0] ** 0.5, residuals / sizes[1] ** 0.5, units)
 
-    def _projection(self, rows: Mask) -> Floats:
-        """What x adds to the outcome's mean, over the outcome's variance, as learnt from `rows`."""
+    def _projection(self, rows: Mask) -> tuple[Floats, Floats]:
+        """What x adds to the outcome's mean over the outcome's variance, and that variance, as learnt from `rows`."""
         mean = self._regress(rows, self.xz, self.y[rows])
         means = mean(self.xz)
         # Any function of z may be taken off here. This one removes the fit's part in z alone exactly, where a
@@ -163,13 +165,13 @@ class _Direction:
         agreement = np.average(
             ((self.y - means + added) * added)[rows].sum(axis=1), weights=self._weights(rows)
         )
-        projection = np.sign(agreement) * added
-        return (
-            projection / self._variance(rows, means[rows]) if self.settings.variance_weighting else projection
-        )
+        variance = self._variance(rows, means[rows])
+        return np.sign(agreement) * added / variance, variance
 
     def _variance(self, rows: Mask, means: Floats) -> Floats:
         """The outcome's variance given x and z, relative to its average."""
+        if not self.settings.variance_weighting:
+            return np.ones((self.sample.n, 1))
         if not isinstance(self.settings.learner, str):
             means = self._fitted(rows, self.xz, self.y[rows])
         squares = ((self.y[rows] - means) ** 2).sum(axis=1, keepdims=True)

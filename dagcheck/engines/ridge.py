@@ -15,6 +15,7 @@ BLOCK_ROWS = 5000
 MAX_BUMPS, MAX_LANDMARKS, MAX_INTERACTING = 240, 200, 12
 # Columns arrive standardised, except that a curve's minor components are small. Those get only a line.
 MINOR_SPREAD = 0.2
+NARROW = 3.0  # how much sharper the second kernel is
 KNOTS = np.linspace(-3, 3, 25)
 
 
@@ -29,15 +30,16 @@ class _Features:
         self.maps = [_score_map(column) for column in quantiles]
         self.stretch = spread[self.shaped].clip(max=1.0)
         self.numbers = np.flatnonzero([len(values) > 2 for values, _ in self.maps])
-        bumps = min(round(1.5 * n**0.25), MAX_BUMPS // max(len(self.numbers), 1))
+        bumps = min(round(2.5 * n**0.25), MAX_BUMPS // max(len(self.numbers), 1))
         self.centres = np.linspace(-2.5, 2.5, bumps if bumps > 2 else 0)
         leading = np.argsort(-self.stretch.round(1), kind="stable")[:MAX_INTERACTING]
         self.pairs = leading[np.array(np.triu_indices(len(leading), 1))]
         count = min(round(3 * n**0.5), n, MAX_LANDMARKS) if len(self.shaped) > 1 else 0
         self.landmarks = self._scores(train[rng.choice(n, count, replace=False)]) * self.stretch
-        # Features in one group share a prior scale: each line and product, each column's bumps, the kernel.
+        # Features in one group share a prior scale: each line and product, each column's bumps, each kernel.
         sizes = [1] * (width + len(self.shaped) + self.pairs.shape[1])
-        sizes += [len(self.centres)] * len(self.numbers) + [count]
+        sizes += [len(self.centres)] * len(self.numbers) + [count // 2, count - count // 2]
+        self.sharpness = np.repeat([1.0, NARROW], sizes[-2:]) / max(self.stretch @ self.stretch, 1e-3)
         self.groups = np.unique(np.repeat(np.arange(len(sizes)), sizes), return_inverse=True)[1]
         self.scales = np.where(np.arange(len(self.groups)) < width, 5.0, 0.5)
 
@@ -52,7 +54,7 @@ class _Features:
         bumps = np.exp(-0.5 * np.minimum(offsets**2, 60)).reshape(len(rows), -1)
         distances = (points**2).sum(axis=1)[:, None] - 2 * points @ self.landmarks.T
         distances += (self.landmarks**2).sum(axis=1)
-        kernel = np.exp(-distances / max(self.stretch @ self.stretch, 1e-3))
+        kernel = np.exp(-np.minimum(distances * self.sharpness, 30))
         products = points[:, self.pairs[0]] * points[:, self.pairs[1]]
         return np.hstack([rows, points**2, products, bumps, kernel])
 
@@ -69,7 +71,7 @@ def _score_map(quantiles: Floats) -> tuple[Floats, Floats]:
 
 
 class Ridge:
-    """Fits on construction. Each target gets its own penalty, by generalised cross-validation."""
+    """Fits on construction. Each target gets its own penalty, by marginal likelihood."""
 
     def __init__(
         self, train: Floats, targets: Floats, rng: np.random.Generator, weights: Floats | None
@@ -98,11 +100,10 @@ class Ridge:
             values = values.clip(0)
             scores = vectors.T @ (moments * scales[:, None])
             inverse = 1 / (values + PENALTIES[:, None])
-            left = (squares - (inverse * (2 - values * inverse)) @ scores**2).clip(1e-13 * squares)
-            # Counting each parameter for a little more than one keeps clear of interpolation.
-            spare = 1 - (1 + 1.2 * inverse @ values) / rows
-            errors = np.where(spare[:, None] > 0.05, left / spare.clip(0.05)[:, None] ** 2, np.inf)
-            best = len(PENALTIES) - 1 - errors[::-1].argmin(axis=0)
+            # Cross-validation would allow huge coefficients that cancel on these rows and not on new ones.
+            left = (squares - inverse @ scores**2).clip(1e-13 * squares.max())
+            complexity = np.log1p(values / PENALTIES[:, None]).sum(axis=1)
+            best = ((rows - 1) * np.log(left) + complexity[:, None]).argmin(axis=0)
             directions = scales[:, None] * vectors
             coefficients = directions @ (scores * inverse[best].T)
             # MacKay's update: a group's prior variance is its coefficients' size for each one it pins down.
@@ -111,7 +112,7 @@ class Ridge:
             if not variances.any():
                 break
             scales = np.sqrt(variances / variances.max()).clip(1e-3)[groups]
-        affordable = np.minimum(best, np.count_nonzero(spare < 0.75))
+        affordable = np.minimum(best, np.count_nonzero(inverse @ values > rows / 4))
         return np.asarray(directions @ (scores * inverse[np.maximum(best - UNDERSMOOTHING, affordable)].T))
 
     def __call__(self, rows: Floats) -> Floats:

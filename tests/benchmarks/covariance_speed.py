@@ -60,7 +60,7 @@ def main():
     print("| Engine | Table | Statements | CPU s |\n|---|---|---|---|")
     linear(25, 200_000, rng)
     linear(500, 2000, rng)
-    single("1,000,000 rows, 50,000 strata", dagcheck.ChiSquare(), *models.categories(10**6, 50_000, 3, rng))
+    single("1,000,000 rows, 5,000 strata", dagcheck.ChiSquare(), *models.categories(10**6, 5000, 3, rng))
     single("20,000 rows, three curves of 40 points", dagcheck.GHCM(), *models.curves("curves", 20_000, rng))
     z, e, f = rng.normal(size=(3, 50_000))
     for engine in (dagcheck.TextbookGCM("xgboost"), dagcheck.PCM()):
