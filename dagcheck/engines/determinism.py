@@ -47,19 +47,14 @@ def _has_rule(variable: Variable, given: Sequence[Variable], spare: int) -> bool
     values = variable.values
     if np.ptp(values) == 0:
         return False
-    repeating = [
-        other.values for other in given if 2 * len(np.unique(other.values)) <= len(values) or not spare
-    ]
-    if repeating and _is_recoding(values, cell_codes(repeating), spare) and (spare or _few_values(values)):
+    # A continuous value repeats when whole rows or clusters do, which says nothing about a rule.
+    discrete = [other.values for other in given if other.kind != "continuous"]
+    if discrete and _is_recoding(values, cell_codes(discrete), spare):
         return True
     numbers = [other.values for other in given if not other.categorical]
     if any(_follows_order(values, number, spare) for number in numbers):
         return True
     return variable.kind != "nominal" and _is_formula(values, given, numbers)
-
-
-def _few_values(values: Floats) -> bool:
-    return len(np.unique(values)) < len(values)
 
 
 def _is_recoding(values: Floats, cells: Ints, spare: int) -> bool:

@@ -39,6 +39,7 @@ class AdaptiveRidge:
         opens = np.concatenate([(np.arange(term.size) == 0) | term.separate for term in terms])
         self._groups, self._free = np.cumsum(opens) - 1, self.design.scales == FREE
         self.priors = np.tile(np.where(self._free, FREE**2, 0.1 * self.design.scales**2), (len(targets), 1))
+        self.dof = np.zeros(len(targets))
         if start is not None:
             self.priors[:, : start.shape[1]] = start
         for _ in range(ROUNDS):
@@ -81,6 +82,7 @@ class AdaptiveRidge:
         scores = whitening @ self.moments[side, live]
         coefficients = scores @ whitening
         used = 1 - penalty * (whitening**2).sum(axis=0)
+        self.dof[side] = used.sum()
         square = self.targets[side] @ self.targets[side]
         rss = max(square - scores @ scores - penalty @ coefficients**2, JITTER * square, 1e-30)
         noise = rss / max(self.layout.n - self.layout.absorbed - used.sum(), 1)

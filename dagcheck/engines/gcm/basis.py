@@ -101,6 +101,14 @@ class Coordinates:
         return Term(make, len(landmarks), 3 / np.sqrt(len(landmarks)))
 
 
+def decorrelated(kernel: Term, landmarks: Ints) -> Term:
+    """The kernel's Nyström features, under which fine detail is not penalised twice over."""
+    values, vectors = np.linalg.eigh(kernel.make(landmarks).astype(float))
+    keep = values > 1e-5 * values[-1]
+    rotation = (vectors[:, keep] / np.sqrt(values[keep])).T.astype(np.float32)
+    return Term(lambda rows: rotation @ kernel.make(rows), len(rotation), 2.0)
+
+
 def column_terms(column: Column, bump_counts: Sequence[int]) -> list[Term]:
     """What one column contributes on its own."""
     terms = [line(values) for values in (column.position, column.raw) if values is not None]

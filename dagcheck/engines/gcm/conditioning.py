@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats, Mask
+from dagcheck.data.dataset import Dataset, Mask
 from dagcheck.engines.determinism import cell_codes
 from dagcheck.engines.gcm import basis
 from dagcheck.engines.gcm.basis import Coordinates, Term
-from dagcheck.engines.gcm.columns import Column, Rows, codes_by_frequency, one_hot
+from dagcheck.engines.gcm.columns import Column, codes_by_frequency
 from dagcheck.engines.gcm.layout import Layout
 from dagcheck.engines.result import Untestable
 
@@ -22,7 +22,6 @@ MIN_SPARE_ROWS = 6
 MIN_CLUSTERS = 5
 MAX_PRODUCTS = 80
 MAX_CELLS = 300
-MAX_MODIFIER_LEVELS = 6
 
 
 class Conditioning:
@@ -109,40 +108,6 @@ class Conditioning:
             terms.append(self.coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]))
             terms.append(self.coordinates.kernel(self.landmarks(round(20 + 2.5 * size), rng), width=0.6))
         return terms
-
-
-class Modifiers:
-    """Bounded functions of the conditioning columns, along which an effect may change its sign."""
-
-    def __init__(self, columns: Sequence[Column], layout: Layout) -> None:
-        self.columns = columns
-        sizes = [
-            1 if column.position is not None else min(column.levels, MAX_MODIFIER_LEVELS)
-            for column in columns
-        ]
-        self.names = [column.name for column, size in zip(columns, sizes, strict=True) for _ in range(size)]
-        self.mean, self.scale = np.float32(0), np.float32(1)
-        step = max(layout.n // 20_000, 1)
-        values = self.at(layout.rows[::step])[1:]
-        spread = values.std(axis=1, keepdims=True)
-        self.mean = values.mean(axis=1, keepdims=True)
-        self.scale = 1 / np.maximum(spread, 0.1)
-        # Row 0 of `at` is the constant. A nearly constant modifier would rest on a few rows.
-        self.usable = [int(row) + 1 for row in np.flatnonzero(spread > 0.1)]
-
-    def at(self, rows: Rows) -> Floats:
-        parts = [self._functions(column, rows) for column in self.columns]
-        if not parts:
-            return np.ones((1, 1), dtype=np.float32)
-        values = (np.vstack(parts) - self.mean) * self.scale
-        return np.vstack([np.ones_like(values[0]), values])
-
-    @staticmethod
-    def _functions(column: Column, rows: Rows) -> Floats:
-        if column.position is not None:
-            return column.position[rows].clip(-2, 2)
-        assert column.codes is not None
-        return one_hot(column.codes[rows], min(column.levels, MAX_MODIFIER_LEVELS))
 
 
 def _cells(columns: Sequence[Column], mask: Mask) -> np.ndarray | None:

@@ -116,18 +116,17 @@ class Confirmation:
         for block in layout.blocks:
             sums.add(block, trusted[:, block.span], np.tile(factor[block.span], (2, 1)))
             correlations.add(block, trusted[:, block.span], gaps=False)
+        total = np.maximum(sums.totals - second.neighbours.shared_error(trusted, factor), 0)
         inflation = layout.n / max(layout.n - second.dof, 1)
         # Where the trusted rows have nearly no residual, this floor keeps leftover crumbs from counting.
         floor = ((layout.weights * second.trust * factor) ** 2).sum() * (second.residuals**2).mean(
             axis=1
         ).prod()
-        score = units.scores(sums.totals, inflation * sums.variances, np.array([inflation * floor + 1e-300]))[
-            0
-        ]
+        score = units.scores(total, inflation * sums.variances, np.array([inflation * floor + 1e-300]))[0]
         correlation, error = (float(estimate[0]) for estimate in correlations.estimates())
-        kept = sums.totals[0] / (layout.weights @ second.trust) / max(before, 1e-300)
+        kept = total[0] / (layout.weights @ second.trust) / max(before, 1e-300)
         error *= math.sqrt(inflation) * units.interval_factor
-        return Survivor(max(float(score), 0.0), correlation, error, float(np.clip(kept, 0, 1)))
+        return Survivor(float(score), correlation, error, float(np.clip(kept, 0, 1)))
 
     def _modifier(self, rows: np.ndarray, modifier: int) -> Floats:
         return self.screen.modifiers.at(rows)[modifier] if modifier else np.ones(len(rows), dtype=np.float32)

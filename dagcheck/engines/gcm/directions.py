@@ -8,39 +8,37 @@ import numpy as np
 
 from dagcheck.data.dataset import Floats
 
-ROUNDS = 4
+ROUNDS = 5
 LANDMARKS = 80
 WIDTH = 0.8
 PENALTY = 0.5
 
 
 def learn_projection(points: Floats, target: Floats, rng: np.random.Generator) -> Floats:
-    """A matrix that maps `points` (axes by rows) to a space of total variance 1."""
-    centred = points - points.mean(axis=1, keepdims=True)
+    """A matrix that maps `points` (axes by rows) to a space of total variance 1, the main direction first."""
+    centred = points - points.mean(axis=1, keepdims=True, dtype=float)
     covariance = centred @ centred.T / len(target)
     # Lines are fitted elsewhere. Only what is left needs the kernel.
     lines = np.linalg.qr(np.vstack([np.ones_like(target), centred]).T)[0]
     chosen = rng.choice(len(target), min(LANDMARKS, len(target) // 3), replace=False)
-    projection = _normalised(np.eye(len(points)), covariance)
+    projection, tried = np.eye(len(points)), []
     for _ in range(ROUNDS):
-        mapped = projection @ centred
-        squares = (mapped**2).sum(axis=0)
-        kernel = np.exp(
-            np.maximum(2 * mapped[:, chosen].T @ mapped - squares - squares[chosen, None], -40)
-            / (2 * WIDTH**2)
-        )
-        curved = kernel - (kernel @ lines) @ lines.T
-        gram = curved @ curved.T
-        gram[np.diag_indices_from(gram)] += PENALTY
-        pull = np.linalg.solve(gram, curved @ target)[:, None] * kernel
-        gradients = projection.T @ (mapped[:, chosen] @ pull - mapped * pull.sum(axis=0))
-        gradients -= gradients.mean(axis=1, keepdims=True)
-        strength, axes = np.linalg.eigh(gradients @ gradients.T)
-        if not strength[-1] > 0:
-            break
-        projection = _normalised((axes * (np.maximum(strength, 0) / strength[-1]) ** 0.5).T[::-1], covariance)
-    return projection
+        projection = projection / np.sqrt(max(np.trace(projection @ covariance @ projection.T), 1e-12))
+        explained, gradients = _kernel_fit(projection @ centred, chosen, lines, target)
+        tried.append((explained, projection))
+        strength, axes = np.linalg.eigh(projection.T @ np.cov(gradients) @ projection)
+        projection = (axes * np.sqrt(np.maximum(strength, 0))).T[::-1]
+    # Later rounds can crush a direction that is weak but real, and then they fit worse.
+    return max(tried[1:], key=lambda attempt: attempt[0])[1]
 
 
-def _normalised(projection: Floats, covariance: Floats) -> Floats:
-    return projection / np.sqrt(max(np.trace(projection @ covariance @ projection.T), 1e-12))
+def _kernel_fit(mapped: Floats, chosen: np.ndarray, lines: Floats, target: Floats) -> tuple[float, Floats]:
+    """The sum of squares that the kernel explains beyond the lines, and the fit's gradient at each row."""
+    squares = (mapped**2).sum(axis=0)
+    closeness = 2 * mapped[:, chosen].T @ mapped - squares - squares[chosen, None]
+    kernel = np.exp(np.maximum(closeness / (2 * WIDTH**2), -30))
+    curved = kernel - (kernel @ lines) @ lines.T
+    moments = curved @ target
+    coefficients = np.linalg.solve(curved @ curved.T + PENALTY * np.eye(len(chosen)), moments)
+    gradients = (mapped[:, chosen] * coefficients) @ kernel - mapped * (coefficients @ kernel)
+    return float(coefficients @ moments), gradients

@@ -7,7 +7,6 @@ twice the size. So the search is run on the sum, and whatever it finds is taken 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dagcheck.data.dataset import Floats
 from dagcheck.engines.encoding import standardised
@@ -16,7 +15,9 @@ from dagcheck.engines.gcm.adaptive import AdaptiveRidge
 from dagcheck.engines.gcm.basis import Term
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.directions import learn_projection
+from dagcheck.engines.gcm.neighbours import Neighbours
 
+# Takes two sides to their sum and difference, and those back to twice the sides.
 MIX = np.array([[1.0, 1.0], [1.0, -1.0]])
 MAX_PRODUCTS = 200
 # The searches for directions and rules look at this many rows at most. The fits use every row.
@@ -24,9 +25,12 @@ DIRECTION_ROWS = 3000
 RULE_ROWS = 20_000
 # This many rules mean a surface with many edges, which trees fit better than rules do.
 ROUGH = 5
-NEIGHBOURS = 8
-# A row counts for half where the sharp terms moved the fit this much, in squared residual units at 800 rows.
-HALF_TRUST = 0.05
+# The score at which residuals count as alike between rows that are next to each other along an axis.
+RIPPLED = 2.0
+MAX_RIPPLED_AXES = 3
+# Kernels that use this many degrees of freedom for each unit of `size` are running out of landmarks.
+SATURATED = 4.5
+MAX_PLACE_AXES = 5
 
 
 @dataclass(frozen=True)
@@ -34,80 +38,116 @@ class Refitted:
     residuals: Floats  # two by the layout's rows
     dof: float
     trust: Floats  # near 0 for a row so close to an edge that the fit may have put it on the wrong side
+    neighbours: Neighbours
 
 
 def refit(
     conditioning: Conditioning, targets: Floats, rng: np.random.Generator, *, either_sign: bool
 ) -> Refitted:
     """`targets` are two prepared rows of like scale. Unless `either_sign`, their residuals rise together."""
-    layout = conditioning.layout
-    root = np.sqrt(layout.weights)
-    points = conditioning.coordinates.at(layout.rows)
-    mixed = MIX @ targets
-    size = min(layout.n, 30_000) ** (1 / 3)
-
-    terms = _additive_terms(conditioning, size)
-    projection = np.eye(len(points))
-    if len(conditioning.columns) > 1:
-        some = layout.sample(DIRECTION_ROWS, rng)
-        projection = learn_projection(points[:, some], (mixed[0] / root)[some], rng)
-        terms += _joint_terms(conditioning, projection, points, size, rng)
-    smooth = AdaptiveRidge(layout, terms, mixed)
-    smooth_fit = smooth.fitted() / root
-
-    sharp_terms: list[Term] = []
-    some = layout.sample(RULE_ROWS, rng)
-    found = 0
-    for side in range(2 if either_sign else 1):
-        # A threshold on the smooth fit follows a curved edge.
-        index = standardised(smooth_fit[side])
-        axes = np.vstack([points, index], dtype=np.float32)
-        residual = mixed[side] - smooth_fit[side] * root
-        edges = rules.find_rules(axes[:, some], residual[some], smooth.fitted_space(side, some), root[some])
-        sharp_terms.append(basis.bumps(layout.scatter(index), round(4 + size)))
-        sharp_terms += [basis.line(layout.scatter(rules.evaluate(rule, axes))) for rule in edges]
-        found += len(edges)
-    if found >= ROUGH:
-        from dagcheck.engines.gcm.boosting import cross_fit_trees
-
-        trees = cross_fit_trees(layout, np.vstack([points, MIX @ smooth_fit]), targets / root, rng)
-        sharp_terms += [basis.line(layout.scatter(standardised(fit))) for fit in trees]
-    sharp = smooth.extended(sharp_terms)
-
-    moved = (((sharp.fitted() / root - smooth_fit) / 2) ** 2).sum(axis=0)
-    place = np.vstack([standardised(smooth_fit[0]), projection[:3] @ points])
+    search = _Search(conditioning, MIX @ targets, rng)
+    sharp_terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
+    sharp = search.smooth.extended(sharp_terms + search.rough_terms())
     fitted, dof = sharp.undersmoothed()
-    residuals = MIX @ (mixed - fitted) / 2
-    return Refitted(
-        residuals, dof + layout.absorbed, _trust(moved, place, float(residuals.std(axis=1).prod()), rng)
-    )
+    residuals = MIX @ (search.mixed - fitted) / 2
+    neighbours = Neighbours(search.place(), conditioning.layout.clusters, rng)
+    moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
+    trust = neighbours.trust(moved / max(float(residuals.std(axis=1).prod()), 1e-30))
+    return Refitted(residuals, dof + conditioning.layout.absorbed, trust, neighbours)
 
 
-def _additive_terms(conditioning: Conditioning, size: float) -> list[Term]:
-    few = len(conditioning.columns) <= 8
-    counts = [5, round(4 + 1.2 * size)] if few else [round(2 + 0.7 * size)]
-    return [basis.intercept(conditioning.layout.n_rows), *conditioning.own_terms(counts)]
+class _Search:
+    """A smooth fit of the sum and the difference, and the terms that might improve on it."""
 
+    def __init__(self, conditioning: Conditioning, mixed: Floats, rng: np.random.Generator) -> None:
+        self.conditioning, self.layout, self.mixed, self.rng = conditioning, conditioning.layout, mixed, rng
+        self.root = np.sqrt(self.layout.weights)
+        self.points = conditioning.coordinates.at(self.layout.rows)
+        self.size = min(self.layout.n, 30_000) ** (1 / 3)  # how fine a basis these rows can afford
+        self.joint = len(conditioning.columns) > 1
+        self.projection = np.eye(len(self.points))
+        if self.joint:
+            some = self.layout.sample(DIRECTION_ROWS, rng)
+            self.projection = learn_projection(self.points[:, some], (mixed[0] / self.root)[some], rng)
+        self.lead = standardised(self.projection[0] @ self.points)
+        self.smooth = AdaptiveRidge(self.layout, self._smooth_terms(), mixed)
+        self.smooth_fit = self.smooth.fitted() / self.root
+        self.indices: list[Floats] = []
+        self.rule_count = 0
 
-def _joint_terms(
-    conditioning: Conditioning, projection: Floats, points: Floats, size: float, rng: np.random.Generator
-) -> list[Term]:
-    coordinates = conditioning.coordinates
-    first, second = coordinates.pairs()
-    terms = [
-        coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]),
-        coordinates.kernel(conditioning.landmarks(round(4 * size), rng), 0.8, projection),
-        coordinates.kernel(conditioning.landmarks(round(8 * size), rng), 0.4, projection),
-        basis.bumps(conditioning.layout.scatter(standardised(projection[0] @ points)), round(4 + 1.2 * size)),
-    ]
-    return terms + conditioning.cell_terms()
+    def _smooth_terms(self) -> list[Term]:
+        fine = round(4 + 1.2 * self.size)
+        counts = [5, fine] if len(self.conditioning.columns) <= 8 else [round(2 + 0.7 * self.size)]
+        terms = [basis.intercept(self.layout.n_rows), *self.conditioning.own_terms(counts)]
+        if self.joint:
+            first, second = self.conditioning.coordinates.pairs()
+            terms.append(self.conditioning.coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]))
+            terms += [
+                self._kernel(6, 0.7, projected=False),
+                self._kernel(8, 0.5),
+                self._bumps(self.lead, fine),
+            ]
+        return terms + self.conditioning.cell_terms()
 
+    def _kernel(self, density: float, width: float, *, projected: bool = True) -> Term:
+        landmarks = self.conditioning.landmarks(round(density * self.size), self.rng)
+        kernel = self.conditioning.coordinates.kernel(
+            landmarks, width, self.projection if projected else None
+        )
+        return basis.decorrelated(kernel, landmarks)
 
-def _trust(moved: Floats, place: Floats, noise: float, rng: np.random.Generator) -> Floats:
-    """Weights that depend on where a row is, and hardly on its own values, leave a true statement true."""
-    half = HALF_TRUST * max(noise, 1e-30) * (800 / len(moved)) ** 0.25
-    if moved.max() > half / 2:
-        # A little jitter keeps the search fast where many rows are at one place.
-        points = place.T + 1e-4 * rng.normal(size=place.T.shape)
-        moved = moved[KDTree(points).query(points, min(NEIGHBOURS + 1, len(moved)), eps=0.5)[1]].mean(axis=1)
-    return 1 / (1 + (moved / half) ** 2)
+    def _bumps(self, values: Floats, count: int) -> Term:
+        return basis.bumps(self.layout.scatter(values), count)
+
+    def sharp_terms(self, side: int) -> list[Term]:
+        """Jumps, products and ripples in the sum (side 0) or the difference (side 1)."""
+        fit, some = self.smooth_fit[side], self.layout.sample(RULE_ROWS, self.rng)
+        # A threshold on the smooth fit follows a curved edge. Its lines may be no part of that edge.
+        lines = np.vstack([np.ones_like(fit), self.points])
+        bends = fit - np.linalg.lstsq(lines[:, some].T, fit[some])[0] @ lines
+        indices = [standardised(fit), standardised(bends), self.lead] if self.joint else []
+        axes = np.vstack([self.points, *indices], dtype=np.float32)
+        residual = (self.mixed[side] - fit * self.root)[some]
+        space = self.smooth.fitted_space(side, some)
+        found, residual = rules.find_rules(axes[:, some], residual, space, self.root[some], len(self.points))
+        self.indices += indices[:2]
+        self.rule_count += len(found)
+        terms = [basis.line(self.layout.scatter(rules.evaluate(rule, axes))) for rule in found]
+        terms += [self._bumps(index, round(4 + self.size)) for index in indices[:2]]
+        return terms + [self._fine_bumps(axes[axis]) for axis in self._rippled(axes[:, some], residual)]
+
+    def _rippled(self, axes: Floats, residual: Floats) -> list[int]:
+        """The axes along which neighbouring rows have like residuals."""
+        if self.layout.clusters is not None:  # a cluster's rows are alike anyway
+            return []
+        order = np.argsort(axes + 1e-5 * self.rng.random(axes.shape[1]), axis=1)
+        ordered = standardised(residual).clip(-3, 3)[order]
+        lags = range(1, 2 + len(residual) // 800)
+        scores = sum(np.vecdot(ordered[:, lag:], ordered[:, :-lag]) for lag in lags) / np.sqrt(
+            len(lags) * len(residual)
+        )
+        return [int(axis) for axis in np.argsort(-scores)[:MAX_RIPPLED_AXES] if scores[axis] > RIPPLED]
+
+    def _fine_bumps(self, values: Floats) -> Term:
+        ranks = np.searchsorted(np.sort(values), values) / len(values)
+        return self._bumps(ranks, min(round(7 * self.size), self.layout.n // 6 + 2))
+
+    def rough_terms(self) -> list[Term]:
+        """More capacity, where the smooth fit or the rules show that they need it."""
+        terms = []
+        if self.joint and self.smooth.dof[0] > SATURATED * self.size:
+            terms += [self._kernel(20, 0.7, projected=False), self._kernel(10, 0.3)]
+        if self.rule_count >= ROUGH:
+            # XGBoost is slow to import, and most confirmations do without it.
+            from dagcheck.engines.gcm.boosting import cross_fit_trees
+
+            features = np.vstack([self.points, MIX @ self.smooth_fit])
+            trees = cross_fit_trees(self.layout, features, MIX @ self.mixed / self.root, self.rng)
+            terms += [basis.line(self.layout.scatter(standardised(fit))) for fit in trees]
+        return terms
+
+    def place(self) -> Floats:
+        """Coordinates in which rows that the fit treats alike are close."""
+        return np.vstack(
+            [*(0.5 * index for index in self.indices[:2]), self.projection[:MAX_PLACE_AXES] @ self.points]
+        )

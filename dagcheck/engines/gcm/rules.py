@@ -35,12 +35,14 @@ def evaluate(rule: Rule, points: Floats) -> Floats:
     return values
 
 
-def find_rules(points: Floats, residual: Floats, fitted_space: Floats, root_weights: Floats) -> list[Rule]:
-    """Rules on `points` (axes by rows) that explain `residual`, given that `fitted_space` is already in use.
+def find_rules(
+    points: Floats, residual: Floats, fitted_space: Floats, root_weights: Floats, lines: int
+) -> tuple[list[Rule], Floats]:
+    """Rules on `points` (axes by rows) that explain `residual` beyond `fitted_space`, and what they leave.
 
-    The smoother's hat matrix is `fitted_space.T @ fitted_space`. The last axis is used only for thresholds.
+    The smoother's hat matrix is `fitted_space.T @ fitted_space`. Only the first `lines` axes enter as lines.
     """
-    search = _Search(points, root_weights)
+    search = _Search(points, root_weights, lines)
     found: list[Rule] = []
     while len(found) < MAX_RULES:
         shortlist = search.shortlist(residual.astype(np.float32))
@@ -59,20 +61,20 @@ def find_rules(points: Floats, residual: Floats, fitted_space: Floats, root_weig
         fitted_space = np.vstack([fitted_space, direction])
         found.append(shortlist[best])
         search.build_on(shortlist[best])
-    return found
+    return found, residual
 
 
 class _Search:
     """Each candidate is one more factor on a parent: nothing, a line, or a piece of a rule already found."""
 
-    def __init__(self, points: Floats, root_weights: Floats) -> None:
-        self.points, self.root_weights = points, root_weights
+    def __init__(self, points: Floats, root_weights: Floats, lines: int) -> None:
+        self.points, self.root_weights, self.lines = points, root_weights, lines
         self.order = np.argsort(points, axis=1)
         self.ordered = np.take_along_axis(points, self.order, axis=1)
         self.distinct = np.diff(self.ordered, axis=1) > 0
-        axes = range(len(points) - 1)
-        lines: list[Rule] = [(Factor(axis),) for axis in axes[:MAX_AXES_AS_PARENTS]]
-        self.parents = {rule: self.values(rule) for rule in [(), *lines]}
+        axes = range(lines)
+        singles: list[Rule] = [(Factor(axis),) for axis in axes[:MAX_AXES_AS_PARENTS]]
+        self.parents = {rule: self.values(rule) for rule in [(), *singles]}
         pairs = combinations_with_replacement(axes if len(axes) <= MAX_AXES_IN_PAIRS else (), 2)
         self.pairs = {rule: self.values(rule) for rule in (tuple(map(Factor, pair)) for pair in pairs)}
 
@@ -106,7 +108,7 @@ class _Search:
 
     def _lines(self, residual: Floats) -> list[tuple[float, Rule]]:
         parents = self.parents | self.pairs
-        values, lines = np.array(list(parents.values())), self.points[:-1].T
+        values, lines = np.array(list(parents.values())), self.points[: self.lines].T
         sizes = np.abs((values * residual) @ lines) / (np.sqrt(values**2 @ lines**2) + 1e-12)
         return [
             (size, (*parent, Factor(axis)))

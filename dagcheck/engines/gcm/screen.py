@@ -10,16 +10,14 @@ from scipy import special
 from dagcheck.data.dataset import Floats
 from dagcheck.engines import effects
 from dagcheck.engines.gcm.columns import Column
-from dagcheck.engines.gcm.conditioning import Conditioning, Modifiers
+from dagcheck.engines.gcm.conditioning import Conditioning
+from dagcheck.engines.gcm.modifiers import Modifiers
 from dagcheck.engines.gcm.evidence import Evidence
 from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
 from dagcheck.engines.gcm.residuals import Residuals
 from dagcheck.engines.gcm.shapes import SHAPES, Pairing, Part, pairings
 from dagcheck.engines.gcm.smoother import Design
 from dagcheck.engines.result import Shape
-
-# An interaction spread over more degrees of freedom than this has too little power to be worth its share.
-MAX_INTERACTION_DF = 16
 
 
 @dataclass(frozen=True)
@@ -58,9 +56,11 @@ class Screen:
         if "main" not in x_parts or "main" not in y_parts:
             return []
         span = self.residuals.span
-        simple = len(span[x_parts["main"]]) * len(span[y_parts["main"]]) <= MAX_INTERACTION_DF
+        x_sizes, y_sizes = (
+            tuple((role, len(span[p])) for role, p in ps.items()) for ps in (x_parts, y_parts)
+        )
         candidates = []
-        for pairing in pairings(x_parts, y_parts, self.modifiers.usable if simple else ()):
+        for pairing in pairings(x_sizes, y_sizes, self.modifiers.weights):
             x, y, start = x_parts[pairing.x], y_parts[pairing.y], len(self._cells)
             self._cells += [(left, right, pairing.modifier, at) for left in span[x] for right in span[y]]
             candidates.append(Candidate(pairing, x, y, slice(start, len(self._cells))))
@@ -104,10 +104,28 @@ class Screen:
         found = [self._evidence(candidate) for candidate in self.candidates[at]]
         if found[0].shape == "trend":
             found[0].effect, found[0].error = float(self._correlation[at]), float(self._correlation_error[at])
+        self._rename_bends(self.candidates[at], found)
         if self.pairs[at].n == self.layout.n and self.conditioning.exact:
             for evidence in found:
                 evidence.provisional = False
         return found
+
+    @staticmethod
+    def _rename_bends(candidates: Sequence[Candidate], found: Sequence[Evidence]) -> None:
+        """Where little of a variable is explained, its spread is its square, and the two shapes tie.
+
+        A spread that really changes also makes the tails heavy. Without that sign, the plainer name is "curve".
+        """
+        statistics = {(c.pairing.x, c.pairing.y): e.statistic for c, e in zip(candidates, found, strict=True)}
+        for candidate, evidence in zip(candidates, found, strict=True):
+            if evidence.shape == "spread" and candidate.pairing.x != candidate.pairing.y:
+                left = candidate.pairing.x == "spread"
+                bend = statistics.get(("bend", "main") if left else ("main", "bend"), 0)
+                if (
+                    bend > 0.8 * evidence.statistic
+                    and (candidate.x if left else candidate.y).column.raw is None
+                ):
+                    evidence.shape = "curve"
 
     def _evidence(self, candidate: Candidate) -> Evidence:
         statistic, pvalue, length, noise = self._summary[candidate.cells.start]
@@ -125,7 +143,7 @@ class Screen:
     def _describe(self, candidate: Candidate) -> tuple[Shape, dict[str, str]]:
         pairing = candidate.pairing
         if pairing.modifier:
-            return "interaction", {"modifier": self.modifiers.names[pairing.modifier - 1]}
+            return "interaction", {"modifier": self.modifiers.names[pairing.modifier]}
         if pairing.x != "main":
             return SHAPES[pairing.x], {"side": candidate.x.column.name}
         if pairing.y != "main":

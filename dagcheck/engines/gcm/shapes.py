@@ -4,9 +4,9 @@ A plain GCM sees only a trend. Each further shape is the same test on another fu
 some waves, its levels, or the size of its residual.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -17,8 +17,9 @@ from dagcheck.engines.gcm.layout import Block
 from dagcheck.engines.result import Shape
 
 Role = Literal["main", "raw", "bend", "wave", "levels", "spread"]
+Sizes = tuple[tuple[Role, int], ...]  # the degrees of freedom of each part of a variable
 
-FREQUENCIES = (np.pi * np.arange(3, 7, dtype=np.float32))[:, None]
+HALF_WAVES = range(3, 7)
 # The commonest levels are tested one by one, and the rest in as many pools.
 SINGLE_LEVELS = 24
 RARE_LEVEL_ROWS = 3
@@ -27,7 +28,9 @@ SHAPES: dict[Role, Shape] = {"bend": "curve", "wave": "curve", "levels": "catego
 MAIN_WEIGHT = 0.55
 ONE_SIDED_WEIGHTS: dict[Role, float] = {"bend": 0.04, "wave": 0.04, "levels": 0.15, "spread": 0.05}
 TWO_SIDED_WEIGHTS: dict[Role, float] = {"levels": 0.25, "spread": 0.02}
-INTERACTION_WEIGHT = 0.08
+# An interaction spread over more degrees of freedom has too little power to be worth its share.
+MAX_INTERACTION_DF = 16
+MAX_CODED_DF = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,9 @@ def parts_of(column: Column) -> list[Part]:
     if column.codes is None or column.levels > 4:
         parts.append(Part(column, "bend", 1, lambda block: np.minimum(position[block.rows] ** 2, 9) - 1))
     if column.codes is None:
-        parts.append(Part(column, "wave", len(FREQUENCIES), lambda block: _waves(position[block.rows])))
+        parts.append(
+            Part(column, "wave", len(HALF_WAVES), lambda block: waves(position[block.rows], HALF_WAVES))
+        )
     elif column.levels > 2:
         parts.append(_levels(column, "levels"))
     return parts
@@ -72,9 +77,11 @@ def spread_of(residual: Floats) -> Floats:
     return np.minimum(residual**2, 6) - 1
 
 
-def _waves(position: Floats) -> Floats:
+def waves(position: Floats, half_waves: range) -> Floats:
+    """Cosines of the rank."""
+    frequencies = np.pi * np.array(half_waves, dtype=np.float32)[:, None]
     # The hyperbolic tangent stands in for the normal distribution function, at a fraction of its cost.
-    return np.cos(FREQUENCIES * (0.5 + 0.5 * np.tanh(0.8 * position)))
+    return np.cos(frequencies * (0.5 + 0.5 * np.tanh(0.8 * position)))
 
 
 def _levels(column: Column, role: Role) -> Part:
@@ -89,23 +96,20 @@ def _levels(column: Column, role: Role) -> Part:
     return Part(column, role, size, lambda block: one_hot(pool[codes[block.rows]], size))
 
 
-def pairings(
-    x_roles: Collection[Role], y_roles: Collection[Role], modifiers: Collection[int]
-) -> list[Pairing]:
-    """The main pairing first. The weights add up to 1."""
-    return _pairings(tuple(x_roles), tuple(y_roles), tuple(modifiers))
-
-
-@cache
-def _pairings(
-    x_roles: tuple[Role, ...], y_roles: tuple[Role, ...], modifiers: tuple[int, ...]
-) -> list[Pairing]:
+@lru_cache(maxsize=4096)
+def pairings(x: Sizes, y: Sizes, modifiers: tuple[tuple[int, float], ...]) -> list[Pairing]:
+    """The main pairing first. `modifiers` holds each one's row and weight. The weights add up to 1."""
+    x_sizes, y_sizes = dict(x), dict(y)
     found = [Pairing("main", "main", MAIN_WEIGHT)]
-    found += [Pairing(role, "main", weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in x_roles]
-    found += [Pairing("main", role, weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in y_roles]
+    found += [Pairing(role, "main", weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in x_sizes]
+    found += [Pairing("main", role, weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in y_sizes]
     found += [
-        Pairing(r, r, weight) for r, weight in TWO_SIDED_WEIGHTS.items() if r in x_roles and r in y_roles
+        Pairing(r, r, weight) for r, weight in TWO_SIDED_WEIGHTS.items() if r in x_sizes and r in y_sizes
     ]
-    found += [Pairing("main", "main", INTERACTION_WEIGHT / len(modifiers), row) for row in modifiers]
+    # A few codes may have no order, so they interact as levels.
+    left: Role = "levels" if 0 < x_sizes.get("levels", 0) <= MAX_CODED_DF else "main"
+    right: Role = "levels" if 0 < y_sizes.get("levels", 0) <= MAX_CODED_DF else "main"
+    if x_sizes[left] * y_sizes[right] <= MAX_INTERACTION_DF:
+        found += [Pairing(left, right, weight, row) for row, weight in modifiers]
     total = sum(pairing.weight for pairing in found)
     return [Pairing(pairing.x, pairing.y, pairing.weight / total, pairing.modifier) for pairing in found]

@@ -1,0 +1,58 @@
+"""Bounded functions of the conditioning columns, along which an effect may change its sign."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dagcheck.data.dataset import Floats
+from dagcheck.engines.gcm.columns import Column, Rows, one_hot
+from dagcheck.engines.gcm.layout import Layout
+from dagcheck.engines.gcm.shapes import waves
+
+# Shares of the level, before `pairings` rescales them: for a steady change, and for one that comes and goes.
+STEADY_WEIGHT = 0.09
+WAVY_WEIGHT = 0.08
+HALF_WAVES = range(2, 5)
+# With more columns, each wave's share would be too small to find anything.
+MAX_WAVY_COLUMNS = 2
+MAX_LEVELS = 6
+# A modifier that varies less than this would rest on a few rows.
+MIN_SPREAD = 0.1
+
+
+class Modifiers:
+    """`at(rows)` has the constant in row 0, and a standardised function of column `names[i]` in row i."""
+
+    def __init__(self, columns: Sequence[Column], layout: Layout) -> None:
+        self._columns = columns
+        self._wavy = [c for c in columns if c.codes is None] if len(columns) <= MAX_WAVY_COLUMNS else []
+        sizes = [min(c.levels, MAX_LEVELS) if c.position is None else 1 for c in columns]
+        steady = [column.name for column, size in zip(columns, sizes, strict=True) for _ in range(size)]
+        self.names = ["", *steady, *(column.name for column in self._wavy for _ in HALF_WAVES)]
+        self.weights: tuple[tuple[int, float], ...] = ()
+        if not columns:
+            return
+        values = self._unscaled(layout.rows[:: max(layout.n // 20_000, 1)])
+        spread = values.std(axis=1, keepdims=True)
+        self._mean, self._scale = values.mean(axis=1, keepdims=True), 1 / np.maximum(spread, MIN_SPREAD)
+        usable = (1 + np.flatnonzero(spread > MIN_SPREAD)).tolist()
+        for weight, is_steady in ((STEADY_WEIGHT, True), (WAVY_WEIGHT, False)):
+            rows = [row for row in usable if (row <= len(steady)) == is_steady]
+            self.weights += tuple((row, weight / len(rows)) for row in rows)
+
+    def at(self, rows: Rows) -> Floats:
+        if not self._columns:
+            return np.ones((1, 1), dtype=np.float32)
+        values = (self._unscaled(rows) - self._mean) * self._scale
+        return np.vstack([np.ones_like(values[0]), values])
+
+    def _unscaled(self, rows: Rows) -> Floats:
+        wavy = [waves(c.position[rows], HALF_WAVES) for c in self._wavy if c.position is not None]
+        return np.vstack([*(_steady(column, rows) for column in self._columns), *wavy])
+
+
+def _steady(column: Column, rows: Rows) -> Floats:
+    if column.position is not None:
+        return column.position[rows].clip(-2, 2)
+    assert column.codes is not None
+    return one_hot(column.codes[rows], min(column.levels, MAX_LEVELS))
