@@ -78,6 +78,8 @@ def test_ways_to_write_a_chain(text):
         ("digraph { a -> {b, c} }", "a -> b; a -> c"),
         ("digraph { a, b -> c, d }", "{a b} -> {c d}"),
         ("digraph { {a -> b} -> c }", "a -> b; {a b} -> c"),
+        ("digraph { subgraph s {a} edge [dir=both] subgraph s {a -> b} }", "a <-> b"),
+        ("digraph { subgraph s {} -> subgraph s {a b} [dir=both] }", "a <-> b"),
         ("digraph { subgraph s {a} subgraph s {b} -> c }", "{a b} -> c"),
         ("digraph { a -> b; {edge [dir=both] b -> c} c -> d }", "a -> b <-> c -> d"),
         ("digraph { a -> b [arrowhead=none]; c -> d [style=dashed, arrowhead=tee] }", "a -- b; c -> d"),

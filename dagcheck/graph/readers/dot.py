@@ -2,11 +2,13 @@
 
 import html
 import re
+from collections import ChainMap
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
 from dagcheck.graph.readers.arrows import drawn_mark
+from dagcheck.graph.readers.dot_shapes import DEFAULTS
 from dagcheck.graph.readers.dot_syntax import Attributes, Block, Chain, parse_dot
 from dagcheck.graph.readers.tokens import Token, Tokens
 
@@ -15,17 +17,17 @@ from dagcheck.graph.readers.tokens import Token, Tokens
 class _Scope:
     """A graph or subgraph. Its defaults apply to what is created after them."""
 
-    defaults: dict[str, dict[str, str]]
+    defaults: dict[str, ChainMap[str, str]]
     nodes: dict[str, None] = field(default_factory=dict)
     named: dict[str, "_Scope"] = field(default_factory=dict)
 
     def enter(self, name: str | None) -> "_Scope":
-        inner = _Scope({target: dict(attributes) for target, attributes in self.defaults.items()})
+        inner = _Scope({target: attributes.new_child() for target, attributes in self.defaults.items()})
         return inner if name is None else self.named.setdefault(name, inner)
 
 
 def read_dot(text: str, builder: GraphBuilder) -> None:
-    reader, top = _Reader(builder), _Scope({"graph": {}, "node": {}, "edge": {}})
+    reader, top = _Reader(builder), _Scope({target: ChainMap() for target in DEFAULTS})
     reader.run(parse_dot(Tokens(text)), top)
     reader.finish()
     builder.ancestral = top.defaults["graph"].get("type") == "mag"
@@ -56,18 +58,20 @@ class _Reader:
         self.builder.note("As in Graphviz, `arrowtail` needs dir=both. Ignored on", self.undrawn_tails)
 
     def _chain(self, chain: Chain, scope: _Scope) -> None:
-        groups = [self._operand(chain.operands[0], scope)]
+        # Visit every operand before listing its nodes, since a later one may reopen a named subgraph.
+        first, *others = [self._operand(operand, scope) for operand in chain.operands]
+        groups = [list(first)]
         marks = []
-        for mark, operand in zip(chain.marks, chain.operands[1:], strict=True):
+        for mark, nodes in zip(chain.marks, others, strict=True):
             if mark.kind == "edge":
                 marks.append(mark.value)
                 groups.append([])
-            groups[-1] += self._operand(operand, scope)
+            groups[-1] += nodes
         attributes = _plain(chain.attributes)
         if not marks:
             for node in groups[0]:
                 self.nodes[node].update(attributes)
-        attributes = scope.defaults["edge"] | attributes
+        attributes = {**scope.defaults["edge"], **attributes}
         for written, (tails, heads) in zip(marks, pairwise(groups), strict=True):
             for a, b in product(tails, heads):
                 self._edge(a, written, b, attributes)
@@ -82,16 +86,16 @@ class _Reader:
             self.undrawn_tails.append(f"{a} -> {b}")
         self.builder.add_edge(a, mark, b)
 
-    def _operand(self, operand: Token | Block, scope: _Scope) -> list[str]:
+    def _operand(self, operand: Token | Block, scope: _Scope) -> dict[str, None]:
         if isinstance(operand, Block):
             inner = scope.enter(operand.name)
             self.run(operand, inner)
-            nodes = list(inner.nodes)
+            nodes = inner.nodes
         else:
-            nodes = [operand.value]
+            nodes = {operand.value: None}
             if operand.value not in self.nodes:
                 self.nodes[operand.value] = dict(scope.defaults["node"])
-        scope.nodes.update(dict.fromkeys(nodes))
+        scope.nodes.update(nodes)
         return nodes
 
 
