@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 
 from dagcheck.diagnose.constraints import Constraints
-from dagcheck.diagnose.edits import Edit, Hypothesis, edges_between
+from dagcheck.diagnose.edits import Edit, Hypothesis, edges_between, pair_sides
 from dagcheck.diagnose.evidence import Evidence
 from dagcheck.diagnose.walks import Walks
 from dagcheck.graph.model import Graph
@@ -20,11 +20,13 @@ class Cover:
     """Join the strongest violated pair directly, repeat, then look for fewer edits that do as well."""
 
     def __init__(self, bases: Sequence[Graph], evidence: Evidence, constraints: Constraints) -> None:
-        self.bases, self.evidence, self.constraints = bases, evidence, constraints
+        self.evidence, self.constraints = evidence, constraints
+        breaches = [sum(not constraints.permits(arrow) for arrow in base.edges()) for base in bases]
+        self.bases = [base for base, count in zip(bases, breaches, strict=True) if count == min(breaches)]
 
     def best(self) -> Hypothesis:
         covers = [self._pruned(self._grown(Hypothesis(base))) for base in self.bases]
-        best = min(covers, key=self._cost)
+        best = min(covers, key=lambda cover: len(cover.edits))
         # One edit in place of several is a bolder claim, and is made only while it can be tested.
         while not self.evidence.exhausted and (merged := self._merged(best)):
             best = self._pruned(merged)
@@ -35,18 +37,15 @@ class Cover:
         return Walks(hypothesis, self.evidence.violations)
 
     def preference(self, edit: Edit) -> tuple[bool, bool, float, bool, Edit]:
-        """An order for edits that fit equally well: a reversal adds no edge, so it comes first."""
-        permitted, persistence = self.constraints.permits(edit.arrow), self.evidence.persistence(edit.pair)
-        return (not permitted, edit.action == "add", -persistence, edit.mark == "<->", edit)
-
-    def _cost(self, hypothesis: Hypothesis) -> tuple[int, int]:
-        arrows = hypothesis.graph.edges() if len(self.bases) > 1 else ()
-        return (len(hypothesis.edits), sum(not self.constraints.permits(arrow) for arrow in arrows))
+        """An order for edits that fit equally well: a tested reversal adds no edge, so it comes first."""
+        permitted, persistence = self.constraints.permits(edit.arrow), self.evidence.persistence(edit.sides)
+        simplest = edit.action == "reverse" and not self.evidence.exhausted
+        return (not permitted, not simplest, -persistence, edit.mark == "<->", edit)
 
     def _grown(self, hypothesis: Hypothesis) -> Hypothesis:
         while len(hypothesis.edits) < MAX_EDITS and (walks := self.walks(hypothesis)).implied:
             seed = self.evidence.violations.statements[self.evidence.strongest(walks.implied)]
-            pair = max(product(seed.x, seed.y), key=lambda p: self.evidence.persistence((min(p), max(p))))
+            pair = max(product(seed.x, seed.y), key=lambda p: self.evidence.persistence(pair_sides(*p)))
             hypothesis = hypothesis.plus(self._best_of(filter(walks.allows, edges_between(*pair)), walks))
         return hypothesis
 

@@ -7,7 +7,7 @@ from dagcheck.diagnose.consequences import adjustment_of, with_consequences
 from dagcheck.diagnose.model import Diagnosis
 from dagcheck.diagnose.power import detectable_effects
 from dagcheck.diagnose.summaries import fisher_c, relabelling
-from dagcheck.errors import GraphError
+from dagcheck.errors import GraphError, LimitError
 from dagcheck.execution.runner import Runner
 from dagcheck.graph.implications import untestable_pairs
 from dagcheck.graph.model import Graph
@@ -19,16 +19,23 @@ MAX_PROFILES = 4
 
 def diagnose(graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings: Settings) -> Diagnosis:
     """`outcomes` and `runner` are those of the engine that gives the verdict."""
+    adjustment, comparison, notes = None, None, []
+    # The tests have run by now, so what cannot be added to them is a note and not an error.
     try:
-        diagnosis = Diagnosis(adjustment=adjustment_of(graph))
+        adjustment = adjustment_of(graph)
     except GraphError as unsupported:
-        diagnosis = Diagnosis(notes=(str(unsupported),))
-    diagnosis = replace(
-        diagnosis,
+        notes.append(str(unsupported))
+    try:
+        comparison = relabelling(graph, runner, settings) if settings.relabel else None
+    except LimitError as too_large:
+        notes.append(str(too_large))
+    diagnosis = Diagnosis(
+        adjustment=adjustment,
         detectable=detectable_effects(outcomes, settings),
         untestable=tuple(untestable_pairs(graph)),
         fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
-        relabelling=relabelling(graph, runner, settings) if settings.relabel else None,
+        relabelling=comparison,
+        notes=tuple(notes),
     )
     if any(outcome.status == "violated" for outcome in outcomes):
         return _with_violations(diagnosis, graph, outcomes, runner, settings)

@@ -18,6 +18,12 @@ from dagcheck.graph.separation import Separation
 MAX_MEMBERS = 24
 MEMBER_NODES = 600
 
+Sides = tuple[tuple[str, ...], tuple[str, ...]]  # the x and y of a canonical statement
+
+
+def pair_sides(a: str, b: str) -> Sides:
+    return ((min(a, b),), (max(a, b),))
+
 
 class Edit(NamedTuple):
     """An edge as it stands after the edit. The two names of a bidirected edge are in order."""
@@ -34,6 +40,10 @@ class Edit(NamedTuple):
     @property
     def pair(self) -> tuple[str, str]:
         return (min(self.tail, self.head), max(self.tail, self.head))
+
+    @property
+    def sides(self) -> Sides:
+        return pair_sides(self.tail, self.head)
 
 
 def edges_between(a: str, b: str) -> list[Edit]:

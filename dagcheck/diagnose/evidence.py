@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import product
 
+from dagcheck.diagnose.edits import Sides
 from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
+from dagcheck.diagnose.suitable import screened
 from dagcheck.diagnose.walks import Batch
 from dagcheck.engines.result import CIResult
 from dagcheck.execution.runner import Runner
@@ -13,8 +15,6 @@ from dagcheck.graph.separation import members
 from dagcheck.report.records import Outcome
 from dagcheck.settings import Settings
 from dagcheck.statement import Statement
-
-Sides = tuple[tuple[str, ...], tuple[str, ...]]
 
 # Work is counted, never timed, so that a report does not depend on the machine. The prices are roughly
 # the default engine's milliseconds at 2,000 rows. With a slow engine, each test costs a confirmation.
@@ -68,10 +68,9 @@ class Evidence:
     def tried(self, statement: Statement) -> bool:
         return statement in self._results
 
-    def persistence(self, pair: tuple[str, str]) -> float:
-        """How strongly two nodes depend on each other under the conditioning set that helps most."""
-        tested = self.tested(((pair[0],), (pair[1],)))
-        return min((-log_pvalue(self._results[statement]) for statement in tested), default=0.0)
+    def persistence(self, pair: Sides) -> float:
+        """How strongly two nodes depend on each other under the conditioning set that parts them best."""
+        return min((-log_pvalue(self._results[statement]) for statement in self.tested(pair)), default=0.0)
 
     def strongest(self, violations: int) -> int:
         """The position of the violation to start from: about a single pair if possible."""
@@ -112,7 +111,7 @@ class Evidence:
         wanted, level = list(dict.fromkeys(statements)), level or self._level
         new = [statement for statement in wanted if not self.tried(statement)]
         if new and self.spend(self._price(new)):
-            for statement, result in zip(new, self._runner.run(new), strict=True):
+            for statement, result in screened(new, self._runner).items():
                 self._record(statement, result)
                 if deciding_pvalue(result) <= level:
                     self.suspects.add(statement)

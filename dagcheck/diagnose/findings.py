@@ -7,7 +7,7 @@ from dagcheck.diagnose.cover import Cover
 from dagcheck.diagnose.edits import readings, repaired
 from dagcheck.diagnose.evidence import Evidence
 from dagcheck.diagnose.model import Finding, Repair
-from dagcheck.diagnose.search import Fault, Option, Search
+from dagcheck.diagnose.search import MAX_TIES, Fault, Option, Search
 from dagcheck.diagnose.strength import strength
 from dagcheck.execution.runner import Runner
 from dagcheck.graph.model import Graph
@@ -15,7 +15,6 @@ from dagcheck.graph.separation import members
 from dagcheck.report.records import Outcome
 from dagcheck.settings import Settings
 
-MAX_TIES = 60  # of edits that fit and were tested
 MAX_DOUBTFUL_TIES = 6  # of edits that misfit alike, or that the budget left untested
 RUNNERS_UP = 3
 

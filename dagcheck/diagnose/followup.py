@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-from dagcheck.diagnose.edits import Edit, Hypothesis
-from dagcheck.diagnose.evidence import Evidence, Sides
+from dagcheck.diagnose.edits import Edit, Hypothesis, Sides, pair_sides
+from dagcheck.diagnose.evidence import Evidence
 from dagcheck.diagnose.walks import Batch, Walks
 from dagcheck.graph.model import Graph
 from dagcheck.graph.pdag import neighbours
@@ -41,6 +41,8 @@ def against_rivals(
     pair: Sides, context: Walks, rivals: Sequence[Edit], evidence: Evidence
 ) -> Statement | None:
     """An open question about the pair that many of the rival edits answer with independence."""
+    if evidence.exhausted:
+        return None
     hypothesis = context.hypothesis
     tested = evidence.tested(pair)
     known = Walks(hypothesis, Batch(tested))
@@ -108,7 +110,7 @@ def _implied(hypothesis: Hypothesis, statements: list[Statement]) -> list[Statem
 
 
 def _pairs(first: Iterable[str], second: Iterable[str]) -> list[Sides]:
-    return sorted({((min(a, b),), (max(a, b),)) for a, b in product(first, second) if a != b})
+    return sorted({pair_sides(a, b) for a, b in product(first, second) if a != b})
 
 
 def _pairs_across(graph: Graph, edits: Iterable[Edit]) -> Iterator[Sides]:

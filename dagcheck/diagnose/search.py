@@ -12,16 +12,16 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dagcheck.diagnose.cover import Cover
-from dagcheck.diagnose.edits import Edit, Hypothesis, edges_between
-from dagcheck.diagnose.evidence import Sides, is_pair, sides
+from dagcheck.diagnose.edits import Edit, Hypothesis, Sides, edges_between
+from dagcheck.diagnose.evidence import is_pair, sides
 from dagcheck.diagnose.followup import against_rivals, implied_afresh
 from dagcheck.diagnose.walks import Walks
 from dagcheck.graph.separation import members
 
 MAX_REVERSALS = 20  # for one fault; each needs a search of its own
 MAX_VARIED = 2  # other edits whose direction is left open while one fault's edits are judged
-OPTION_PRICE = 0.02
-MAX_EXAMINED = 12  # tied edits of one fault whose further implications are tested
+OPTION_PRICE = 0.02  # of ranking one edit, from the budget of follow-ups
+MAX_TIES = 40  # tied edits of one fault whose further implications are tested
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,6 @@ class Search:
         self._examined: set[Hypothesis] = set()
 
     def faults(self) -> list[Fault]:
-        """Strongest first."""
         self._evidence.split_vectors()
         while True:
             lead = self._cover.best()
@@ -76,7 +75,7 @@ class Search:
         for edit, violations in shares.items():
             while True:
                 options = self._options(reported, edit, violations, standing)
-                if self._evidence.exhausted or not self._challenge(options, violations):
+                if self._evidence.exhausted or not self._challenge(options, self._key_pair(edit, violations)):
                     break
                 if self._cover.walks(lead).implied != standing:
                     return None
@@ -93,7 +92,7 @@ class Search:
         rests = {edit: rest for edit in lead.edits if (rest := lead.without(edit)).order}
         needed = {edit: cover.walks(rest).implied for edit, rest in rests.items()}
         alone = {edit: ~untouched.after(edit) for edit in lead.edits if untouched.allows(edit)}
-        joining: dict[Sides, Edit] = {((edit.pair[0],), (edit.pair[1],)): edit for edit in rests}
+        joining = {edit.sides: edit for edit in rests}
         claims = [*needed.items(), *alone.items()]
         shares: dict[Edit, int] = defaultdict(int)
         for pair, violations in pairs.items():
@@ -106,7 +105,8 @@ class Search:
         misfits: dict[int, int] = {}
         for hypothesis in self._contexts(lead, edit):
             context = self._cover.walks(hypothesis)
-            if not (unexplained := context.implied & violations):
+            # An edit may be needed only to help another one with that one's violations.
+            if not (unexplained := context.implied & violations or context.implied & ~ignored):
                 continue
             seed = self._evidence.strongest(unexplained)
             for rival in (*context.additions(seed), *islice(context.reversals(1 << seed), MAX_REVERSALS)):
@@ -132,17 +132,22 @@ class Search:
             ]
         return (variant for variant in variants if variant.order)
 
-    def _challenge(self, options: list[Option], violations: int) -> bool:
+    def _key_pair(self, edit: Edit, violations: int) -> Sides | None:
+        """The pair whose dependence should outlast the separators of a wrong edit."""
+        statements = self._evidence.violations.statements
+        if any(sides(statements[position]) == edit.sides for position in members(violations)):
+            return edit.sides
+        strongest = statements[self._evidence.strongest(violations)]
+        return sides(strongest) if is_pair(strongest) else None
+
+    def _challenge(self, options: list[Option], pair: Sides | None) -> bool:
         """Test the best permitted edits until a new violation turns up, and say whether one did."""
         evidence = self._evidence
         permitted = [option for option in options if self._cover.constraints.permits(option.edit.arrow)]
         tied = [option for option in permitted if option.misfit == permitted[0].misfit]
-        key = evidence.violations.statements[evidence.strongest(violations)]
-        for context in dict.fromkeys(option.context for option in tied if is_pair(key)):
+        for context in dict.fromkeys(option.context for option in tied):
             rivals = [option.edit for option in tied if option.context is context]
-            while not evidence.exhausted and (
-                question := against_rivals(sides(key), context, rivals, evidence)
-            ):
+            while pair and (question := against_rivals(pair, context, rivals, evidence)):
                 if evidence.find_violation([question]):
                     return True
-        return any(self._refuted(o.context.hypothesis.plus(o.edit)) for o in tied[:MAX_EXAMINED])
+        return any(self._refuted(o.context.hypothesis.plus(o.edit)) for o in tied[:MAX_TIES])

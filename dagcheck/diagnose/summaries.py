@@ -6,7 +6,9 @@ from itertools import permutations
 
 from dagcheck.diagnose.model import FisherC, Relabelling
 from dagcheck.diagnose.strength import log_pvalue
+from dagcheck.diagnose.suitable import screened
 from dagcheck.engines.effects import chi_square_log_tail
+from dagcheck.errors import LimitError
 from dagcheck.execution.runner import SMALL_PVALUE, Runner
 from dagcheck.family import deciding_pvalue
 from dagcheck.graph.implications import implications
@@ -15,6 +17,8 @@ from dagcheck.graph.separation import Separation
 from dagcheck.report.records import Outcome
 from dagcheck.settings import Settings
 from dagcheck.statement import Statement
+
+MAX_RELABELLED_TESTS = 1_000_000
 
 
 def fisher_c(outcomes: Sequence[Outcome], runner: Runner) -> FisherC | None:
@@ -34,13 +38,21 @@ def relabelling(graph: Graph, runner: Runner, settings: Settings) -> Relabelling
     from the screen alone. That is sound, since a permutation test needs only one rule for every graph.
     """
     statements = implications(graph)
-    namings = _namings(graph.observed, settings.relabel, runner)
+    count = min(settings.relabel, math.factorial(len(graph.observed)) - 1)
+    if not statements:
+        return None
+    if count * len(statements) > MAX_RELABELLED_TESTS:
+        raise LimitError(
+            f"No comparison with relabelled graphs was made: {count:,} graphs of {len(statements):,} "
+            f"statements are over its limit of {MAX_RELABELLED_TESTS:,} tests."
+        )
+    namings = _namings(graph.observed, count, runner)
     copies = [[_renamed(statement, naming) for statement in statements] for naming in namings]
     # One call lets all the graphs share their conditioning sets.
     distinct = list({statement for copy in [statements, *copies] for statement in copy})
     pvalues = {
         statement: deciding_pvalue(result)
-        for statement, result in zip(distinct, runner.run(distinct), strict=True)
+        for statement, result in screened(distinct, runner).items()
         if not result.skipped
     }
 
@@ -63,8 +75,8 @@ def relabelling(graph: Graph, runner: Runner, settings: Settings) -> Relabelling
 
 
 def _namings(names: Sequence[str], count: int, runner: Runner) -> list[dict[str, str]]:
-    """Random renamings, or all but the identity if there are no more than `count`."""
-    if math.factorial(len(names)) - 1 <= count:
+    """Random renamings, or all but the identity if that makes `count`."""
+    if math.factorial(len(names)) - 1 == count:
         orders = [list(order) for order in permutations(names)][1:]
     else:
         rng = runner.plan.rng("relabel")

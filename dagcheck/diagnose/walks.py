@@ -11,7 +11,7 @@ A set of statements is an int with one bit for each, so that the search serves a
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import product
+from itertools import cycle, product
 
 from dagcheck.diagnose.edits import Edit, Hypothesis, ancestors
 from dagcheck.graph.pdag import neighbours
@@ -76,7 +76,7 @@ class Walks:
         others = self._parents[tail] - {head}
         return head in self._parents[tail] and not any(head in self._ancestors[node] for node in others)
 
-    def additions(self, position: int) -> list[Edit]:
+    def additions(self, position: int) -> set[Edit]:
         """Every new edge that takes away one statement."""
         x_tail, x_head, y_tail, y_head, feeding = (
             [node for node, statements in masks.items() if statements >> position & 1]
@@ -86,7 +86,7 @@ class Walks:
         arrows = {*product(x_tail, y_head), *product(y_tail, x_head), *product(both, feeding)}
         edits = {Edit(tail, "->", head) for tail, head in arrows}
         edits.update(Edit(min(pair), "<->", max(pair)) for pair in product(x_head, y_head))
-        return sorted(filter(self.allows, edits))
+        return set(filter(self.allows, edits))
 
     def reversals(self, statements: int) -> Iterator[Edit]:
         """The reversals that might take away all these statements.
@@ -127,21 +127,31 @@ class Walks:
         """For each node, the statements whose walks can leave it by a tail, and by an arrowhead."""
         by_tail = {node: start.get(node, 0) for node in self._order}
         by_head = dict(by_tail)
-        sweep = [*reversed(self._order), *self._order]
-        changed = True
-        while changed:
-            changed = False
-            for node in sweep:
-                at_tail = at_head = 0
-                for child in self._children[node]:
-                    at_tail |= by_head[child]
-                for parent in self._parents[node]:
-                    at_head |= by_tail[parent]
-                for sibling in self._siblings[node]:
-                    at_head |= by_head[sibling]
-                given = self._given[node]
-                tail = by_tail[node] | (at_tail | at_head) & ~given
-                head = by_head[node] | at_tail & ~given | at_head & given
-                if tail != by_tail[node] or head != by_head[node]:
-                    by_tail[node], by_head[node], changed = tail, head, True
+        stale = {other for node in by_tail if by_tail[node] for other in self._beside(node)}
+        # Walks run up and down in long stretches, so sweeps in causal order settle them in few visits.
+        for node in cycle([*reversed(self._order), *self._order]):
+            if not stale:
+                break
+            if node not in stale:
+                continue
+            stale.remove(node)
+            at_tail = at_head = 0
+            for child in self._children[node]:
+                at_tail |= by_head[child]
+            for parent in self._parents[node]:
+                at_head |= by_tail[parent]
+            for sibling in self._siblings[node]:
+                at_head |= by_head[sibling]
+            given = self._given[node]
+            tail = by_tail[node] | (at_tail | at_head) & ~given
+            head = by_head[node] | at_tail & ~given | at_head & given
+            if tail != by_tail[node]:
+                by_tail[node] = tail
+                stale |= self._children[node]
+            if head != by_head[node]:
+                by_head[node] = head
+                stale.update(self._parents[node], self._siblings[node])
         return by_tail, by_head
+
+    def _beside(self, node: str) -> set[str]:
+        return self._parents[node] | self._children[node] | self._siblings[node]

@@ -67,11 +67,15 @@ def timed_check(claim, frame):
     return diagnosis, middle - start, time.process_time() - middle
 
 
+def rank_one(finding):
+    return {(repair.action, repair.edge) for repair in finding.repairs if repair.rank == 1}
+
+
 def trial(fault, run, rows, nodes):
     rng = generator("diagnosis", fault, run)
     truth, claim, wanted = FAULTS[fault](random_dag(int(rng.integers(nodes[0], nodes[1] + 1)), rng=rng), rng)
     diagnosis, check, added = timed_check(claim, from_graph(truth, rows, rng=rng))
-    best = [{(r.action, r.edge) for r in finding.repairs if r.rank == 1} for finding in diagnosis.findings]
+    best = [rank_one(finding) for finding in diagnosis.findings]
     return {
         "run": run,
         "violated": bool(diagnosis.findings),

@@ -73,3 +73,26 @@ def test_a_passing_check_does_not_load_the_search():
         "assert 'dagcheck.diagnose.search' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_follow_ups_that_the_engine_cannot_take_are_left_out():
+    """Only b is categorical, so the multinomial engine can test no statement that leaves it out."""
+    frame = from_graph("p -> a -> b", 400, types={"p": "continuous", "a": "continuous", "b": "binary"}, rng=0)
+    report = dagcheck.check("p -> a; b", frame, engine="multinomial", relabel=5)
+    assert "add a -> b" in best(report.findings[0])
+    assert report.diagnosis.relabelling.graphs == 5
+
+
+def test_the_same_diagnosis_whatever_the_order_of_the_input():
+    frame = linear("p -> a -> m; q -> b -> n; a -> n; p -> q", 500)
+    first = dagcheck.check("p -> a -> m; q -> b -> n", frame, n_jobs=1)
+    second = dagcheck.check("b -> n; q -> b; a -> m; p -> a", frame[frame.columns[::-1]], n_jobs=2)
+    assert len(first.findings) == 2
+    assert first.diagnosis == second.diagnosis
+
+
+def test_too_many_relabellings_leave_a_note():
+    graph = " -> ".join("abcdefghijkl")
+    diagnosis = dagcheck.check(graph, linear(graph, 100), engine="linear", relabel=10**8).diagnosis
+    assert diagnosis.relabelling is None
+    assert "limit" in diagnosis.notes[0]
