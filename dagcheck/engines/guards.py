@@ -14,7 +14,7 @@ from dagcheck.statement import Statement
 
 MIN_ROWS = 10
 MAX_LEVELS = 200  # of a nominal variable that is tested: each level needs its own regression
-MAX_PREDICTORS = 2000  # columns of an encoded conditioning set
+MAX_PREDICTORS = 1000  # columns of an encoded conditioning set
 MAX_DESIGN_CELLS = 250_000_000
 NAMES_SHOWN = 8
 

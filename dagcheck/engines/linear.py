@@ -1,14 +1,14 @@
 """Partial correlation: the classical test, right when every relation is linear."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats
+from dagcheck.data.dataset import Dataset, Floats, Variable
 from dagcheck.engines import guards
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.covariance import gcm
@@ -22,6 +22,7 @@ from dagcheck.engines.units import Units
 from dagcheck.statement import Statement
 
 MIN_ROWS = 4
+RARE_LEVEL = 5
 # Cross-products lose digits as a column's own share of variance falls. Below this, the rows are used.
 SMALLEST_PIVOT = 1e-6
 # Looking for an exact nonlinear rule costs more than a test, so it waits for one of these signs of one.
@@ -33,7 +34,7 @@ NEAR_LEVEL = 100
 class Linear(Engine):
     """Fisher's z for two numbers, and Wilks' lambda for several columns or a nominal side.
 
-    With weights or clusters the effect is the same partial correlation, with a jackknife standard error.
+    Weights, clusters or rare levels give the same effect, with a jackknife standard error.
     """
 
     name: ClassVar[str] = "linear"
@@ -55,7 +56,7 @@ class Linear(Engine):
         if not (x.size and y.size):
             raise Untestable("the residuals are all zero")
         tolerance = sample.plan.tolerance
-        if sample.weights is None and sample.clusters is None:
+        if sample.weights is None and sample.clusters is None and not _any_rare(sample.x + sample.y):
             return described(canonical_test(x.T @ y, sample.n, regression.rank - 1, tolerance), sample)
         units = Units(sample.n, sample.weights, sample.clusters, spent=regression.spent(sample.clusters))
         rx, ry = x / regression.roots, y / regression.roots
@@ -67,6 +68,12 @@ class Linear(Engine):
         rest = [statement for statement in statements if statement not in results]
         results.update(zip(rest, super().screen(data, rest, plan), strict=True))
         return [results[statement] for statement in statements]
+
+
+def _any_rare(variables: Iterable[Variable]) -> bool:
+    """Whether a nominal variable has a level so rare that the F distribution's tail cannot be trusted."""
+    counts = (np.bincount(v.values[v.observed].astype(int)) for v in variables if v.kind == "nominal")
+    return any(((count > 0) & (count < RARE_LEVEL)).any() for count in counts)
 
 
 class _Shortcut:
@@ -89,7 +96,7 @@ class _Shortcut:
                 continue
             if len(x) == len(y) == 1 and x[0] in numbers and y[0] in numbers:
                 pairs[x[0], given][y[0]] = pairs[y[0], given][x[0]] = statement
-            else:
+            elif not _any_rare(self.data.variables[name] for name in x + y):
                 self._test_sets(statement)
         done: set[tuple[str, tuple[str, ...]]] = set()
         for (hub, given), partners in sorted(pairs.items(), key=lambda item: (-len(item[1]), item[0])):
@@ -122,7 +129,11 @@ class _Shortcut:
         y_rows = factor[y_start:, x_start:]
         cross = np.linalg.solve(np.linalg.cholesky(y_rows @ y_rows.T), y_rows[:, : y_start - x_start])
         result = canonical_test(cross, round(products[0, 0]), x_start - 1, self.plan.tolerance)
-        if any(self.data.variables[name].kind == "nominal" for name in statement.x + statement.y):
+        nominal = [name for name in statement.x + statement.y if self.data.variables[name].kind == "nominal"]
+        if nominal:
+            # Missing values elsewhere can make a level rare.
+            if not self.table.complete.issuperset(statement.names):
+                return
             result = replace(result, shape="categories")
         self._keep(statement, result, [])
 

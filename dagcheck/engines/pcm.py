@@ -134,10 +134,15 @@ class _Direction:
         value, error, null_error = np.mean(
             [(e.value, e.error, e.null_error) for e in estimates], axis=0
         ).tolist()
-        estimate = Estimate(max(value, 0.0), error, null_error, residual_df=estimates[0].residual_df)
+        estimate = Estimate(
+            max(value, 0.0), error, null_error, signed=True, residual_df=estimates[0].residual_df
+        )
         details = {"outcome": self.outcome, "split_statistics": scores}
         log_pvalue = float(special.log_ndtr(-statistic))
-        return evidence(log_pvalue, statistic, sample.n, estimate, sample.plan.tolerance, details=details)
+        result = evidence(log_pvalue, statistic, sample.n, estimate, sample.plan.tolerance, details=details)
+        # The projection is built to rise with the outcome, so the effect has no sign and no known shape.
+        low, high = estimate.interval()
+        return replace(result, effect_interval=(max(low, 0.0), high), shape=None)
 
     def _correlation(self, tested: Mask) -> Estimate:
         """Between the outcome's residual and the projection's, on rows that the projection has not seen."""
@@ -155,7 +160,7 @@ class _Direction:
         return correlation_estimate(left / sizes[0] ** 0.5, residuals / sizes[1] ** 0.5, units)
 
     def _projection(self, rows: Mask) -> tuple[Floats, Floats]:
-        """What x adds to the outcome's mean over the outcome's variance, and that variance, as learnt from `rows`."""
+        """What x adds to the outcome's mean over its variance, and that variance, learnt from `rows`."""
         mean = self._regress(rows, self.xz, self.y[rows])
         means = mean(self.xz)
         # Any function of z may be taken off here. This one removes the fit's part in z alone exactly, where a

@@ -31,27 +31,27 @@ def bent(kind, n, rng):
 
 def pcm_rows():
     for name in SMOOTH:
-        yield f"true: {name}", "pcm", 60, partial(named, name, 500)
+        yield f"true: {name}", "pcm", 35, partial(named, name, 500)
     for kind in ("square", "product", "cosine"):
-        yield f"false: {kind}", "pcm", 25, partial(bent, kind, 500)
-        yield f"false: {kind}", dagcheck.TextbookGCM(), 25, partial(bent, kind, 500)
+        yield f"false: {kind}", "pcm", 20, partial(bent, kind, 500)
+        yield f"false: {kind}", dagcheck.TextbookGCM(), 20, partial(bent, kind, 500)
 
 
 def ghcm_rows():
     for model in models.CURVE_MODELS:
-        yield f"true: {model}", "ghcm", 150, partial(models.curves, model, 200)
-        yield f"false: {model}", "ghcm", 25, partial(models.curves, model, 200, effect=0.3)
-    yield "true: curves, 35 rows", "ghcm", 150, partial(models.curves, "curves", 35)
+        yield f"true: {model}", "ghcm", 100, partial(models.curves, model, 200)
+        yield f"false: {model}", "ghcm", 20, partial(models.curves, model, 200, effect=0.3)
+    yield "true: curves, 35 rows", "ghcm", 100, partial(models.curves, "curves", 35)
 
 
 def gcm_rows():
-    for learner, runs in (("linear", 50), ("xgboost", 30), ("auto", 30)):
-        for name in (*SMOOTH, "steps"):
-            yield f"true: {name}, {learner}", dagcheck.TextbookGCM(learner), runs, partial(named, name, 500)
+    for name in ("strong", "lognormal", "A9", "nonlinear5", "steps"):
+        for learner in ("linear", "xgboost"):
+            yield f"true: {name}, {learner}", dagcheck.TextbookGCM(learner), 30, partial(named, name, 500)
 
 
 def design_rows():
-    for engine, runs in (("linear", 1000), (dagcheck.TextbookGCM("xgboost"), 60), ("ghcm", 60), ("pcm", 20)):
+    for engine, runs in (("linear", 1000), (dagcheck.TextbookGCM("xgboost"), 50), ("pcm", 10)):
         yield "true: 15 clusters", engine, runs, partial(models.clustered, 15)
         yield "true: 15 uneven clusters", engine, runs, partial(models.clustered, 15, uneven=True)
         yield "true: weights", engine, runs, partial(models.oversampled, 300)

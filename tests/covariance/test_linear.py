@@ -152,3 +152,9 @@ def test_conditioning_on_the_cluster_itself_can_be_tested():
     frame, _ = models.clustered(15, np.random.default_rng(0), effect=0.4)
     frame["place"] = frame.site.map("site {}".format)
     assert linear(frame, "X", "Y", ["Z1", "place"], cluster="site").pvalue < 1e-3
+
+
+def test_two_lone_levels_in_one_row_are_no_evidence():
+    frame = table().assign(h=list("uv") * 100)
+    frame.loc[0, ["g", "h"]] = "lone"
+    assert linear(frame, "g", "h").pvalue > 0.01

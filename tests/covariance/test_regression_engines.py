@@ -211,3 +211,9 @@ def test_weather_curves_through_the_command(corpus, tmp_path, capsys):
     assert status in (0, 1)
     assert [(test["n"], test["reason"]) for test in tests] == [(35, None)] * 3
     assert ci_test(data, "temp", "latitude", engine="ghcm", group={"temp": "temp_*"}).pvalue < 0.01
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pcm_never_claims_that_an_effect_is_exactly_zero(seed):
+    low, high = ci_test(table(seed=seed), "x", "y", "z", engine=PCM("linear")).effect_interval
+    assert low == 0 < 0.1 < high
