@@ -1,7 +1,7 @@
 """The kernel conditional independence test (Zhang, Peters, Janzing and Schölkopf 2011), in low rank.
 
-Each Gaussian kernel is replaced by a randomly pivoted Cholesky factor, so time and memory are linear in the rows. The
-statistic is then the squared norm of the covariance between two sets of residual features.
+Each Gaussian kernel is replaced by a randomly pivoted Cholesky factor, so time and memory are linear in the
+rows. The statistic is then the squared norm of the covariance between two sets of residual features.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,8 +15,8 @@ from dagcheck.engines import guards
 from dagcheck.engines.base import Engine, Sample
 from dagcheck.engines.covariance import ghcm
 from dagcheck.engines.encoding import design_matrix
-from dagcheck.engines.result import CIResult
 from dagcheck.engines.leave_one_out import LeaveOneOut
+from dagcheck.engines.result import CIResult
 from dagcheck.engines.units import Units
 from dagcheck.errors import UsageError
 from dagcheck.options import whole_number
@@ -46,7 +46,9 @@ class KCI(Engine):
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         sample = guards.testable(sample)
-        guards.require_room(sample.n, max(self.rank, sum(map(guards.width, sample.x + sample.y + sample.given))))
+        guards.require_room(
+            sample.n, max(self.rank, sum(map(guards.width, sample.x + sample.y + sample.given)))
+        )
         x, y, z = (design_matrix(part, sample.n) for part in (sample.x, sample.y, sample.given))
         # Joining Z to one side lets the test see an effect whose sign changes with Z.
         joined = np.hstack([x, z / (2 * np.sqrt(max(len(sample.given), 1)))])
@@ -60,7 +62,12 @@ class KCI(Engine):
         result = ghcm(rx, ry, units, tolerance=0.0)
         details = {"ranks": tuple(factor.shape[1] for factor in (*features, conditioning))}
         return CIResult(
-            result.pvalue, result.statistic, sample.n, df=result.df, log_pvalue=result.log_pvalue, details=details
+            result.pvalue,
+            result.statistic,
+            sample.n,
+            df=result.df,
+            log_pvalue=result.log_pvalue,
+            details=details,
         )
 
 

@@ -34,7 +34,9 @@ class LeaveOneOut:
         centred = targets - means
         scores = self._basis.T @ centred
         errors = [
-            (((centred - self._basis @ (shrinkage[:, None] * scores)) / (1 - leverage[:, None])) ** 2).sum(axis=0)
+            (((centred - self._basis @ (shrinkage[:, None] * scores)) / (1 - leverage[:, None])) ** 2).sum(
+                axis=0
+            )
             for shrinkage, leverage in zip(self._shrinkage, self._leverage, strict=True)
         ]
         chosen = np.maximum(np.argmin(errors, axis=0) - undersmoothing, 0)

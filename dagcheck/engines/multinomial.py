@@ -37,7 +37,9 @@ class Multinomial(Engine):
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         guards.refuse_many_levels(self.name, data, statements)
-        numeric = [s for s in statements if not _categorical(*([data.variables[n] for n in p] for p in (s.x, s.y)))]
+        numeric = [
+            s for s in statements if not _categorical(*([data.variables[n] for n in p] for p in (s.x, s.y)))
+        ]
         guards.refuse_columns(
             self.name,
             guards.variables_of(data, numeric, sides_only=True),
@@ -53,7 +55,10 @@ class Multinomial(Engine):
         other = sample.x if outcome == sample.y else sample.y
         codes = cell_codes([variable.values for variable in outcome])
         conditioning = np.column_stack([np.ones(n), polynomial_design(sample.given, n)])
-        without, with_other = _spanning(conditioning), _spanning(np.hstack([conditioning, *map(_terms, other)]))
+        without, with_other = (
+            _spanning(conditioning),
+            _spanning(np.hstack([conditioning, *map(_terms, other)])),
+        )
         free, added = int(codes.max()), with_other.shape[1] - without.shape[1]
         if added == 0:
             raise guards.fixed_error([v.name for v in other], [v.name for v in sample.given])
@@ -66,7 +71,9 @@ class Multinomial(Engine):
         error = 1 / math.sqrt(n * rank)
         estimate = Estimate(math.sqrt(-math.expm1(-statistic / (n * rank))), error, error, df)
         details = {"predicted": tuple(variable.name for variable in outcome)}
-        return evidence(chi_square_log_tail(statistic, df), statistic, n, estimate, 0.0, "categories", details)
+        return evidence(
+            chi_square_log_tail(statistic, df), statistic, n, estimate, 0.0, "categories", details
+        )
 
 
 def _categorical(*sides: Sequence[Variable]) -> list[Side]:

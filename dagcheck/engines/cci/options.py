@@ -25,12 +25,16 @@ MIN_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Splits:
-    """Scores on repeated random sets of held-out rows."""
+class Inspection:
+    """A test with the distributions behind it, and the same on repeated random sets of held-out rows."""
 
-    null: Floats  # with X permuted
-    observed: Floats  # with X as it is
-    pvalues: Floats  # one for each observed score
+    result: CIResult
+    label: str  # what the statistic is
+    null: Floats
+    split_null: Floats
+    split_statistics: Floats
+    split_pvalues: Floats
+    model: Holdout  # of the side that was predicted
 
 
 @dataclass(frozen=True)
@@ -62,16 +66,24 @@ class HeldOutEngine(Engine):
             raise UsageError(f"max_rows must be at least {MIN_ROWS}, or None for all rows.")
 
     @abstractmethod
-    def test_with_splits(
-        self, sample: Sample, count: int, rng: np.random.Generator
-    ) -> tuple[CIResult, Splits, Holdout]:
-        """The test, its scores on `count` random splits, and a model of the side that it predicted."""
+    def inspect(self, sample: Sample, splits: int, rng: np.random.Generator) -> Inspection:
+        """Test the sample, and then score it on `splits` random splits."""
 
     @abstractmethod
     def tuning_problem(self, sample: Sample) -> tuple[Learner, Floats, Floats]:
         """The learner, predictors and targets on which parameters are compared."""
 
+    def smallest_pvalue(self) -> float:
+        return 1 / (self.permutations + 1)
+
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
+        if self.smallest_pvalue() > plan.level * (1 + 1e-12):
+            raise EngineError(
+                f"The {self.name} engine could never reject: its smallest p-value is "
+                f"1/{self.permutations + 1}, and the correction asks for {plan.level:.3g}. "
+                "Use the cci engine with its defaults, test fewer statements, or in Python pass "
+                f"{type(self).__name__}(permutations={math.ceil(1 / plan.level) - 1})."
+            )
         if unknown := [name for name in as_names(self.predict) if name not in data.variables]:
             raise UsageError(f"predict names {', '.join(unknown)}, which no statement tests.")
         guards.refuse_many_levels(self.name, data, statements)

@@ -23,7 +23,9 @@ def preferred_side(sides: Sequence[Side], given: Sequence[Variable]) -> Side:
 
     def order(side: Side) -> tuple[int, float, bool, list[str]]:
         own = [_axes(variable) for variable in side]
-        closest = max((np.linalg.norm(a.T @ b, 2) for a in own for b in others if a.size and b.size), default=0)
+        closest = max(
+            (np.linalg.norm(a.T @ b, 2) for a in own for b in others if a.size and b.size), default=0
+        )
         numeric = not all(variable.categorical for variable in side)
         return len(side), -round(float(closest), 9), numeric, sorted(variable.name for variable in side)
 
@@ -37,7 +39,9 @@ def mid_ranks(values: Floats) -> Floats:
 
 def _axes(variable: Variable) -> Floats:
     """Orthonormal columns, whose products give canonical correlations."""
-    columns = indicators(variable.values) if variable.kind == "nominal" else mid_ranks(variable.values)[:, None]
+    columns = (
+        indicators(variable.values) if variable.kind == "nominal" else mid_ranks(variable.values)[:, None]
+    )
     centred = columns - columns.mean(axis=0)
     axes, squares = principal_axes(centred, 1e-9)
     return centred @ axes / np.sqrt(squares)

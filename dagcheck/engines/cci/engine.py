@@ -1,0 +1,147 @@
+"""The recommended CCI test: a held-out score with X against without, judged by permuting like rows.
+
+It runs twice, on the Z-only fits of a smoother and on those of a learner stacked with it. The larger p-value
+counts, so the test is valid if either fit is good enough.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dagcheck.data.dataset import Dataset, Floats
+from dagcheck.engines.base import Plan, Sample
+from dagcheck.engines.cci.contest import Contest
+from dagcheck.engines.cci.fits import Fits, fast_learner
+from dagcheck.engines.cci.holdout import TRAIN_SHARE, Holdout
+from dagcheck.engines.cci.metrics import Scorer, log_loss
+from dagcheck.engines.cci.options import HeldOutEngine, Inspection
+from dagcheck.engines.cci.tail import FEWEST_FOR_A_TAIL, counted_pvalue
+from dagcheck.engines.encoding import design_matrix, response
+from dagcheck.engines.learners import Learner
+from dagcheck.engines.result import CIResult, Untestable
+from dagcheck.statement import Statement
+
+PERMUTATIONS_PER_SPLIT = 99
+
+
+@dataclass(frozen=True)
+class _Round:
+    result: CIResult
+    null: Floats
+    contest: Contest
+
+
+@dataclass(frozen=True)
+class CCI(HeldOutEngine):
+    """`permutations` is the most that are drawn: a clear answer takes fewer, and a tail is fitted past them.
+
+    The metric "auto" is the log loss, which for a number scores both its centre and its spread.
+    """
+
+    permutations: int = 2000
+
+    name: ClassVar[str] = "cci"
+
+    def smallest_pvalue(self) -> float:
+        return 0.0 if self.permutations >= FEWEST_FOR_A_TAIL else super().smallest_pvalue()
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        sample, details = self.prepared(sample, rng)
+        return self._both_rounds(sample, details).result
+
+    def screen(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> list[CIResult]:
+        """By default the learner waits for `confirm`. A learner that the user chose or tunes always runs."""
+        if self.tune or not (isinstance(self.learner, str) and self.learner == "auto"):
+            return super().screen(data, statements, plan)
+        return self._shared_round(data, statements, plan, with_learner=False)
+
+    def confirm(
+        self, data: Dataset, statements: Sequence[Statement], screened: Sequence[CIResult], plan: Plan
+    ) -> list[CIResult]:
+        again = self._shared_round(data, statements, plan, with_learner=True)
+        return [_larger(first, second) for first, second in zip(screened, again, strict=True)]
+
+    def _shared_round(
+        self, data: Dataset, statements: Sequence[Statement], plan: Plan, with_learner: bool
+    ) -> list[CIResult]:
+        def gaps(statement: Statement) -> list[str]:
+            return sorted(
+                name for name in statement.x + statement.y if not data.variables[name].observed.all()
+            )
+
+        results = {}
+        # Statements whose gaps are in the same variables have the same rows.
+        for _, group in groupby(sorted(statements, key=gaps), gaps):
+            fits = None
+            for statement in group:
+                sample = Sample.of(data, statement.canonical(), plan)
+                try:
+                    sample, details = self.prepared(sample, plan.rng(statement.canonical()))
+                    fits = fits or self._fits(sample, details)
+                    results[statement] = self._round(sample, details, fits, with_learner).result
+                except Untestable as untestable:
+                    results[statement] = untestable.result(sample.n)
+        return [results[statement] for statement in statements]
+
+    def _fits(self, sample: Sample, details: dict[str, Any]) -> Fits:
+        return Fits(sample, self.learner, details["tuned"], Scorer.of(self.metric))
+
+    def _round(self, sample: Sample, details: dict[str, Any], fits: Fits, with_learner: bool) -> _Round:
+        rng = sample.plan.rng(
+            "cci", [variable.name for variable in sample.x + sample.y + sample.given], with_learner
+        )
+        # Gains in log loss are in the same units whichever side is predicted, so the data can choose.
+        either = Scorer.of(self.metric).score is log_loss and len(self.candidates(sample.x, sample.y)) == 2
+        contest = fits.contest(
+            sample if either else self.oriented(sample), either=either, with_learner=with_learner
+        )
+        result, null = contest.test(self.permutations, rng)
+        exact = fits.adjustment.cells is not None
+        details = {
+            **result.details,
+            **details,
+            "exact": exact,
+            "z_fit": "learner" if with_learner else "smoother",
+        }
+        return _Round(
+            replace(result, provisional=not (exact or with_learner), details=details), null, contest
+        )
+
+    def _both_rounds(self, sample: Sample, details: dict[str, Any]) -> _Round:
+        fits = self._fits(sample, details)
+        first = self._round(sample, details, fits, with_learner=False)
+        if not first.result.provisional:
+            return first
+        second = self._round(sample, details, fits, with_learner=True)
+        larger = max(second, first, key=lambda each: each.result.log_pvalue or 0)
+        return replace(larger, result=_larger(first.result, second.result))
+
+    def inspect(self, sample: Sample, splits: int, rng: np.random.Generator) -> Inspection:
+        """The test scores every row. Each split scores only a random share of them, as the paper's do."""
+        sample, details = self.prepared(sample, rng)
+        final = self._both_rounds(sample, details)
+        size = math.ceil((1 - TRAIN_SHARE) * sample.n)
+        held_out = [rng.choice(sample.n, size, replace=False) for _ in range(splits)]
+        gains = np.array([final.contest.observed(rows).max() for rows in held_out])
+        nulls = np.array([final.contest.null(PERMUTATIONS_PER_SPLIT, rng, rows) for rows in held_out])
+        pvalues = np.array([counted_pvalue(gain, null) for gain, null in zip(gains, nulls, strict=True)])
+        if sample.y[0].name not in final.result.details["predicted"]:
+            sample = replace(sample, x=sample.y, y=sample.x)
+        model = Holdout(sample, self.learner, details["tuned"], final.contest.scorer)
+        label = f"gain in {final.contest.scorer.name}"
+        return Inspection(final.result, label, final.null, nulls.ravel(), gains, pvalues, model)
+
+    def tuning_problem(self, sample: Sample) -> tuple[Learner, Floats, Floats]:
+        features = design_matrix(sample.given, sample.n)
+        return fast_learner(self.learner, sample.n), features, response(sample.y[0])
+
+
+def _larger(first: CIResult, second: CIResult) -> CIResult:
+    """The weaker evidence. If only the learner finds that nothing is left to test, it is believed."""
+    if second.skipped:
+        return second
+    return replace(max(second, first, key=lambda result: result.log_pvalue or 0), provisional=False)

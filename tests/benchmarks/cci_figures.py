@@ -1,0 +1,82 @@
+"""The heat maps and the table of means of the CCI paper's study."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from tests.benchmarks.harness import markdown
+
+CATEGORICAL = {
+    "A1": "Interaction",
+    "A2": "ExpLog",
+    "A3": "PolyData",
+    "A4": "TrigData",
+    "A5": "Nonlinear",
+    "A6": "ComplexCategorization",
+    "A7": "Multinomial",
+}
+CONTINUOUS = {
+    "A8": "Normal",
+    "A9": "Nonlinear normal",
+    "A10": "Uniform noise",
+    "A11": "Exponential noise",
+    "A12": "Poisson noise",
+    "A13": "Sinusoidal",
+}
+COLOURS = {"false alarms": "Reds", "power": "Blues"}
+DPI = 80
+
+
+def publish(records, folder):
+    """Draw the figures and print the means. A record is (method, scenario, rows, rejected or None)."""
+    frame = pd.DataFrame(records, columns=["method", "name", "rows", "rejected"])
+    frame["skipped"], frame["rejected"] = frame.rejected.isna(), frame.rejected.eq(True)
+    frame["measure"] = frame.name.str.endswith("-false").map({False: "false alarms", True: "power"})
+    frame["name"] = frame.name.str.removesuffix("-false")
+    folder.mkdir(parents=True, exist_ok=True)
+    parts = {}
+    for kind, titles in (("categorical", CATEGORICAL), ("continuous", CONTINUOUS)):
+        parts[kind] = frame[frame.name.isin(titles)]
+        heat_maps(parts[kind], titles).savefig(folder / f"cci-{kind}.png", dpi=DPI)
+        print(f"\n{kind}\n\n{table_of_means(parts[kind])}")
+    mean_lines(parts["categorical"]).savefig(folder / "cci-means.png", dpi=DPI)
+
+
+def heat_maps(frame, titles):
+    methods = frame.method.unique()
+    figure = Figure(figsize=(2 + 0.75 * len(methods) * frame.rows.nunique(), 6), layout="constrained")
+    for panel, measure in zip(figure.subfigures(2), COLOURS, strict=True):
+        panel.suptitle(f"{measure.capitalize()} at level 0.05, by rows", fontweight="bold")
+        for axes, method in zip(
+            panel.subplots(1, len(methods), sharey=True, squeeze=False)[0], methods, strict=True
+        ):
+            own = frame[(frame.method == method) & (frame.measure == measure)]
+            rates = own.pivot_table("rejected", "name", "rows").loc[list(titles)]
+            axes.imshow(rates, cmap=COLOURS[measure], vmin=0, vmax=1, aspect="auto")
+            for row, values in enumerate(rates.to_numpy()):
+                for column, rate in enumerate(values):
+                    colour = "white" if rate > 0.55 else "black"
+                    axes.text(column, row, f"{rate:.2f}", ha="center", va="center", color=colour)
+            axes.set_xticks(range(rates.shape[1]), rates.columns)
+            axes.set_yticks(range(len(titles)), titles.values())
+            axes.set_title(method, fontsize=10)
+    return figure
+
+
+def mean_lines(frame):
+    figure = Figure(figsize=(9, 3.2), layout="constrained")
+    for axes, measure in zip(figure.subplots(1, 2), COLOURS, strict=True):
+        means = frame[frame.measure == measure].pivot_table("rejected", "rows", "method", sort=False)
+        lines = axes.plot(means.index, means.to_numpy(), marker="o")
+        axes.set(title=f"Mean {measure}, categorical scenarios", xlabel="rows", xticks=means.index)
+    figure.axes[0].axhline(0.05, color="black", linestyle=":")
+    figure.legend(lines, means.columns, loc="outside right center")
+    return figure
+
+
+def table_of_means(frame):
+    means = frame.pivot_table("rejected", "method", ["measure", "rows"], sort=False)
+    skips = frame.groupby("method").skipped.sum()
+    header = ["Method", *(f"{measure.capitalize()}, {rows:,}" for measure, rows in means.columns), "Skipped"]
+    return markdown(
+        header, [[name, *(f"{v:.2f}" for v in row), skips[name]] for name, row in means.iterrows()]
+    )
