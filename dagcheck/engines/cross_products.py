@@ -11,7 +11,8 @@ import numpy as np
 
 from dagcheck.data.dataset import Dataset, Floats, Variable
 
-MAX_SHARED_LEVELS = 30
+# Nominal variables past these limits stay out, and their tests use the rows.
+MAX_SHARED_LEVELS, MAX_SHARED_COLUMNS = 30, 1500
 BLOCK_CELLS = 2_000_000
 
 _SHARED: "WeakKeyDictionary[Dataset, CrossProducts]" = WeakKeyDictionary()
@@ -27,7 +28,8 @@ class CrossProducts:
         self._coders: list[_Coder] = []
         size = 1
         for name, variable in sorted(data.variables.items()):
-            wide = variable.kind == "nominal" and not 2 <= len(variable.levels) <= MAX_SHARED_LEVELS
+            room = min(MAX_SHARED_LEVELS, MAX_SHARED_COLUMNS - size)
+            wide = variable.kind == "nominal" and not 2 <= len(variable.levels) <= room
             if variable.kind != "curve" and not wide and variable.observed.any():
                 self._coders.append(coder := _Coder(variable))
                 self.columns[name] = list(range(size, size + coder.width))

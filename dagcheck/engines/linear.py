@@ -96,7 +96,7 @@ class _Shortcut:
                 continue
             if len(x) == len(y) == 1 and x[0] in numbers and y[0] in numbers:
                 pairs[x[0], given][y[0]] = pairs[y[0], given][x[0]] = statement
-            elif not _any_rare(self.data.variables[name] for name in x + y):
+            else:
                 self._test_sets(statement)
         done: set[tuple[str, tuple[str, ...]]] = set()
         for (hub, given), partners in sorted(pairs.items(), key=lambda item: (-len(item[1]), item[0])):
@@ -121,6 +121,11 @@ class _Shortcut:
             self._keep(statement, result, [hub] * hub_close + [partner] * partner_close)
 
     def _test_sets(self, statement: Statement) -> None:
+        sides = [self.data.variables[name] for name in statement.x + statement.y]
+        nominal = any(variable.kind == "nominal" for variable in sides)
+        # Missing values in other columns can make a level rare too.
+        if nominal and (_any_rare(sides) or not self.table.complete.issuperset(statement.names)):
+            return
         products = self.table.joint(statement.given + statement.x + statement.y)
         (factor,), (sound,) = self._factorised(products[None])
         if not sound:
@@ -129,13 +134,7 @@ class _Shortcut:
         y_rows = factor[y_start:, x_start:]
         cross = np.linalg.solve(np.linalg.cholesky(y_rows @ y_rows.T), y_rows[:, : y_start - x_start])
         result = canonical_test(cross, round(products[0, 0]), x_start - 1, self.plan.tolerance)
-        nominal = [name for name in statement.x + statement.y if self.data.variables[name].kind == "nominal"]
-        if nominal:
-            # Missing values elsewhere can make a level rare.
-            if not self.table.complete.issuperset(statement.names):
-                return
-            result = replace(result, shape="categories")
-        self._keep(statement, result, [])
+        self._keep(statement, replace(result, shape="categories") if nominal else result, [])
 
     def _factorised(self, stack: Floats) -> tuple[Floats, np.ndarray]:
         """Cholesky factors, and which of them have the digits and the rows for a test."""
