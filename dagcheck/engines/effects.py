@@ -31,7 +31,7 @@ def effect_interval(
         if abs(effect) >= 1:
             return (effect, effect)
         # Fisher's scale keeps the interval inside (-1, 1).
-        centre, half = math.atanh(effect), Z_95 * standard_error / (1 - effect**2)
+        centre, half = math.atanh(effect), Z_95 * standard_error / max(1 - effect**2, 1e-3)
         return (math.tanh(centre - half), math.tanh(centre + half))
     if standard_error == 0:
         return (effect, effect)

@@ -14,8 +14,9 @@ from dagcheck.engines.gcm.layout import Layout
 from dagcheck.engines.gcm.smoother import Design
 
 ROUNDS = 6
-# A term stays only if it explains this many times what noise would.
+# A term stays only if it explains this many times what noise would, and more where terms crowd the rows.
 SPARSITY = 1.3
+CROWDING = 4.0
 # A term that uses fewer degrees of freedom than this is dropped.
 NEGLIGIBLE = 0.05
 # Keeps the system positive definite when features repeat each other exactly.
@@ -39,6 +40,8 @@ class AdaptiveRidge:
         opens = np.concatenate([(np.arange(term.size) == 0) | term.separate for term in terms])
         self._groups, self._free = np.cumsum(opens) - 1, self.design.scales == FREE
         self.priors = np.tile(np.where(self._free, FREE**2, 0.1 * self.design.scales**2), (len(targets), 1))
+        doubt = np.repeat([term.doubt for term in terms], [term.size for term in terms])[opens]
+        self._sparsity = doubt * (SPARSITY + CROWDING * len(doubt) / layout.n)
         self.dof = np.zeros(len(targets))
         if start is not None:
             self.priors[:, : start.shape[1]] = start
@@ -89,7 +92,7 @@ class AdaptiveRidge:
         energy, dof = (
             np.bincount(self._groups[live], v, self._groups[-1] + 1) for v in (coefficients**2, used)
         )
-        learned = energy / (SPARSITY * noise * np.maximum(dof, NEGLIGIBLE))
+        learned = energy / (self._sparsity * noise * np.maximum(dof, NEGLIGIBLE))
         learned[(dof <= NEGLIGIBLE) | (learned < 1e-12)] = 0
         self.priors[side] = np.where(self._free, FREE**2, learned[self._groups])
 

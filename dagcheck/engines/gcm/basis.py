@@ -23,6 +23,7 @@ class Term:
     size: int
     scale: float  # prior standard deviation of each coefficient, relative to the other terms
     separate: bool = False  # whether each feature can matter without the others
+    doubt: float = 1.0  # above 1 for a term that was shaped by the target, and so fits its noise too well
 
 
 def intercept(n_rows: int) -> Term:

@@ -61,12 +61,11 @@ class Batch:
         pair, gapped = self.pair(names)
         try:
             screen = self.run([pair], gapped)
+            if not (result := self.result(screen, 0, gapped)).provisional:
+                return result
+            return self.result(screen, 0, gapped, Confirmation(self.data, screen, self.plan).evidence())
         except Untestable as untestable:
             return untestable.result(pair.n)
-        if (result := self.result(screen, 0, gapped)).skipped or not result.provisional:
-            return result
-        confirmation = Confirmation(self.data, screen, self.plan)
-        return self.result(screen, 0, gapped, confirmation.evidence())
 
     def pair(self, names: Names) -> tuple[Pair, tuple[str, ...]]:
         """The pair, and those of its variables that have missing values."""

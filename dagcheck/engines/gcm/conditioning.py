@@ -76,7 +76,8 @@ class Conditioning:
         return self.layout.n if varies_within else int(boundary.sum()) + 1
 
     def own_terms(self, bump_counts: Sequence[int]) -> list[Term]:
-        """Each column's terms. A column never gets enough bumps to single out clusters."""
+        """Each column's terms. The bumps never outnumber the rows, or suffice to single out clusters."""
+        bump_counts = [min(count, self.layout.n // max(2 * len(self.columns), 1)) for count in bump_counts]
         return [
             term
             for column, units in zip(self.columns, self.units, strict=True)

@@ -24,6 +24,9 @@ LEADING_SHARE = 0.6
 MAX_DIRECTIONS = 3
 # A number is also taken as a code if the residuals differ between its values at this level.
 CODE_LEVEL = 1e-3
+# Residual variances: as a share of the first stage's, and of the variable's own.
+STILL_SHRINKING = 0.3
+ALMOST_FIXED = 3e-4
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,9 @@ class Confirmation:
         before = float((residuals[0] * residuals[1] * self._modifier(screen.layout.rows, modifier)).mean())
         second = refit(conditioning, targets, rng, either_sign=modifier > 0)
 
+        if candidate.pairing.x == candidate.pairing.y == "main" and candidate.x.column.codes is None:
+            self._require_noise(candidate, targets, second.residuals)
+
         trusted = second.residuals * np.sqrt(second.trust)
         factor = self._modifier(layout.rows, modifier)
         units, (zero, one) = Units(layout), np.arange(2)[:, None]
@@ -127,6 +133,16 @@ class Confirmation:
         kept = total[0] / (layout.weights @ second.trust) / max(before, 1e-300)
         error *= math.sqrt(inflation) * units.interval_factor
         return Survivor(float(score), correlation, error, float(np.clip(kept, 0, 1)))
+
+    @staticmethod
+    def _require_noise(candidate: Candidate, targets: Floats, residuals: Floats) -> None:
+        """Skip two sides that a better fit takes ever closer to zero: all that is left of them is fitting error."""
+        left = (residuals**2).mean(axis=1)  # the first stage's residuals have variance 1
+        if np.all((left < STILL_SHRINKING) & (left < ALMOST_FIXED * targets.var(axis=1))):
+            names = (candidate.x.column.name, candidate.y.column.name)
+            raise Untestable(
+                f"{names[0]} and {names[1]} are almost exactly fixed by the conditioning set", names
+            )
 
     def _modifier(self, rows: np.ndarray, modifier: int) -> Floats:
         return self.screen.modifiers.at(rows)[modifier] if modifier else np.ones(len(rows), dtype=np.float32)

@@ -9,6 +9,8 @@ from dagcheck.engines.result import CIResult, Shape
 
 # Under this p-value a shape other than the main one is worth naming. Above it the winner is noise.
 NAMEABLE = 0.02
+# The null error overstates a strong correlation's by up to the square root of 2.
+ERROR_FLOOR = 0.7
 
 
 @dataclass(slots=True)
@@ -60,12 +62,16 @@ def join(shapes: Sequence[Evidence], n: int, tolerance: float, details: dict[str
             at, provisional = exceeding, provisional or shapes[exceeding].provisional
     shown = shapes[at if pvalue < NAMEABLE else 0]
     signed = shown.shape == "trend"
+    # A rare event makes the estimated error too small, just as it does the statistic's variance.
+    error = (
+        max(shown.error, shown.null_error * (1 - shown.effect**2) * ERROR_FLOOR) if signed else shown.error
+    )
     return CIResult(
         pvalue=pvalue,
         statistic=shown.statistic,
         n=n,
         effect=shown.effect if signed else effects.debiased(shown.effect, shown.error, shown.df),
-        effect_interval=effects.effect_interval(shown.effect, shown.error, shown.df, signed=signed),
+        effect_interval=effects.effect_interval(shown.effect, error, shown.df, signed=signed),
         shape=shown.shape,
         df=shown.df,
         standard_error=shown.null_error,

@@ -4,7 +4,7 @@ Fitting error causes a false alarm only when it is the same on both sides, and t
 twice the size. So the search is run on the sum, and whatever it finds is taken out of both.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ MAX_RIPPLED_AXES = 3
 # Kernels that use this many degrees of freedom for each unit of `size` are running out of landmarks.
 SATURATED = 4.5
 MAX_PLACE_AXES = 5
+# How much more a term must explain if it was itself fitted to the sum. Each that stays costs power.
+DOUBT = 3.0
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,9 @@ class _Search:
         if self.joint:
             first, second = self.conditioning.coordinates.pairs()
             terms.append(self.conditioning.coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]))
+            terms.append(self._kernel(6, 0.7, projected=False))
             terms += [
-                self._kernel(6, 0.7, projected=False),
-                self._kernel(8, 0.5),
-                self._bumps(self.lead, fine),
+                replace(term, doubt=DOUBT) for term in (self._kernel(8, 0.5), self._bumps(self.lead, fine))
             ]
         return terms + self.conditioning.cell_terms()
 
@@ -113,7 +114,7 @@ class _Search:
         self.indices += indices[:2]
         self.rule_count += len(found)
         terms = [basis.line(self.layout.scatter(rules.evaluate(rule, axes))) for rule in found]
-        terms += [self._bumps(index, round(4 + self.size)) for index in indices[:2]]
+        terms += [replace(self._bumps(index, round(4 + self.size)), doubt=DOUBT) for index in indices[:2]]
         return terms + [self._fine_bumps(axes[axis]) for axis in self._rippled(axes[:, some], residual)]
 
     def _rippled(self, axes: Floats, residual: Floats) -> list[int]:

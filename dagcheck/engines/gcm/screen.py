@@ -104,28 +104,11 @@ class Screen:
         found = [self._evidence(candidate) for candidate in self.candidates[at]]
         if found[0].shape == "trend":
             found[0].effect, found[0].error = float(self._correlation[at]), float(self._correlation_error[at])
-        self._rename_bends(self.candidates[at], found)
+        _name_curves(self.candidates[at], found)
         if self.pairs[at].n == self.layout.n and self.conditioning.exact:
             for evidence in found:
                 evidence.provisional = False
         return found
-
-    @staticmethod
-    def _rename_bends(candidates: Sequence[Candidate], found: Sequence[Evidence]) -> None:
-        """Where little of a variable is explained, its spread is its square, and the two shapes tie.
-
-        A spread that really changes also makes the tails heavy. Without that sign, the plainer name is "curve".
-        """
-        statistics = {(c.pairing.x, c.pairing.y): e.statistic for c, e in zip(candidates, found, strict=True)}
-        for candidate, evidence in zip(candidates, found, strict=True):
-            if evidence.shape == "spread" and candidate.pairing.x != candidate.pairing.y:
-                left = candidate.pairing.x == "spread"
-                bend = statistics.get(("bend", "main") if left else ("main", "bend"), 0)
-                if (
-                    bend > 0.8 * evidence.statistic
-                    and (candidate.x if left else candidate.y).column.raw is None
-                ):
-                    evidence.shape = "curve"
 
     def _evidence(self, candidate: Candidate) -> Evidence:
         statistic, pvalue, length, noise = self._summary[candidate.cells.start]
@@ -152,3 +135,20 @@ class Screen:
 
     def score_matrix(self, candidate: Candidate) -> Floats:
         return self.scores[candidate.cells].reshape(len(self.residuals.span[candidate.x]), -1)
+
+
+def _name_curves(candidates: Sequence[Candidate], found: Sequence[Evidence]) -> None:
+    """A U shape also shows as a spread and as an interaction. Where it explains those, they take its name."""
+    bends = {
+        e.about["side"]: e for c, e in zip(candidates, found, strict=True) if "bend" in (c.x.role, c.y.role)
+    }
+    # A spread that really changes makes the tails heavy.
+    light = {part.column.name for part in (candidates[0].x, candidates[0].y) if part.column.raw is None}
+    for evidence in found:
+        for side, bend in bends.items():
+            if evidence.shape == "spread" and evidence.about["side"] == side and side in light:
+                explained = bend.effect > 0.9 * evidence.effect
+            else:
+                explained = evidence.shape == "interaction" and bend.effect > evidence.effect
+            if explained:
+                evidence.shape, evidence.about = bend.shape, bend.about
