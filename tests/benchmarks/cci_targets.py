@@ -108,8 +108,8 @@ def timing(options):
             seconds.append(time.process_time() - started)
         warm, loop = seconds[1:], plain_loop(drawn, fits) * 1001 / fits
         print(
-            f"{name}: loop {loop:.0f} s; cci mean {np.mean(warm):.2f} s ({loop / np.mean(warm):.0f} times faster), "
-            f"slowest {max(warm):.2f} s ({loop / max(warm):.0f} times)"
+            f"{name}: loop {loop:.0f} s; cci mean {np.mean(warm):.2f} s "
+            f"({loop / np.mean(warm):.0f} times faster), slowest {max(warm):.2f} s ({loop / max(warm):.0f} times)"
         )
 
 

@@ -64,7 +64,8 @@ class Adjustment:
 
     def learn(self, learner: Learner, main: Floats, fitted: Floats, rng: np.random.Generator) -> Learned:
         """Cross-fit `learner` to a variable's columns `main`, for which the smoother gave `fitted`."""
-        predictors, features = design_matrix(self.given, self.n), np.empty((self.n, 0))
+        predictors = design_matrix(self.given, self.n)
+        features: Floats = np.empty((self.n, 0))
         if len(self.given) > 1:
             contrast = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)[2][0]
             target = standardised(main @ contrast)

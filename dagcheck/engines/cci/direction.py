@@ -46,7 +46,7 @@ class Direction:
         self.width = len(self._y)
         shrinkage = SHRINKAGE * np.outer(column_weights(self.outcomes), column_weights(self.predictors))
         # With many slopes, their noise would make even no correction at all look like a good one.
-        self._shrinkage = (shrinkage / max(np.linalg.norm(shrinkage), 1) / n).astype(np.float32)
+        self._shrinkage = (shrinkage / max(float(np.linalg.norm(shrinkage)), 1) / n).astype(np.float32)
         self._own_share = self._shrinkage @ self._x**2
         self._cuts = np.cumsum([len(column_weights(target.outcomes)) for target in targets])
         self._no_correction = np.zeros_like(self._y[None])

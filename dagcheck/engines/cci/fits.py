@@ -44,7 +44,8 @@ class Fits:
         return Contest(baselines[:cut], baselines[cut:], self.adjustment, self._scorer, either)
 
     def _kind(self, variable: Variable) -> type[ClassBaseline | NumberBaseline]:
-        return ClassBaseline if self._scorer.as_classes(variable) else NumberBaseline
+        classes = variable.kind == "nominal" or self._scorer.as_classes(variable)
+        return ClassBaseline if classes else NumberBaseline
 
     def _smoothed(self, variable: Variable) -> Baseline:
         if variable.name not in self._smooth:

@@ -49,7 +49,7 @@ class _Target:
             chances /= chances.sum(axis=1, keepdims=True)
             return Classes(self.columns[rows].argmax(axis=1), chances.T[None])
         values = self.variable.values if self.own_units else self.columns[:, 0]
-        unit = np.ptp(values) / np.ptp(self.columns)
+        unit = float(np.ptp(values) / np.ptp(self.columns))
         errors = fitted[:, 0] - self.columns[rows, 0]
         spread = unit * max(math.sqrt(np.mean(errors**2)), 1e-9)
         return Numbers(values[rows], (values[rows] + unit * errors)[None], spread)

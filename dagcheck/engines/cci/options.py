@@ -85,7 +85,7 @@ class HeldOutEngine(Engine):
                 f"{type(self).__name__}(permutations={math.ceil(1 / plan.level) - 1})."
             )
         if unknown := [name for name in as_names(self.predict) if name not in data.variables]:
-            raise UsageError(f"predict names {', '.join(unknown)}, which no statement tests.")
+            raise UsageError(f"predict names {', '.join(unknown)}, which is not among the variables.")
         guards.refuse_many_levels(self.name, data, statements)
         for statement in statements:
             x, y = (tuple(data.variables[name] for name in side) for side in (statement.x, statement.y))
