@@ -53,7 +53,7 @@ def bumps(values: Floats, count: int) -> Term:
 
 def _decay(exponent: Floats) -> Floats:
     # The floor keeps products of features clear of subnormal numbers, which are very slow.
-    return np.exp(np.maximum(exponent, -20, out=exponent), out=exponent)
+    return np.exp(exponent.clip(-20, 0, out=exponent), out=exponent)
 
 
 class Coordinates:

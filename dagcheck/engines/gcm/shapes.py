@@ -62,7 +62,7 @@ def parts_of(column: Column) -> list[Part]:
     if raw is not None:
         parts.append(Part(column, "raw", 1, lambda block: raw[block.rows]))
     if column.codes is None or column.levels > 4:
-        parts.append(Part(column, "bend", 1, lambda block: np.minimum(position[block.rows] ** 2, 9) - 1))
+        parts.append(Part(column, "bend", 1, lambda block: position[block.rows].clip(-3, 3) ** 2 - 1))
     if column.codes is None:
         parts.append(
             Part(column, "wave", len(HALF_WAVES), lambda block: waves(position[block.rows], HALF_WAVES))
@@ -74,14 +74,16 @@ def parts_of(column: Column) -> list[Part]:
 
 def spread_of(residual: Floats) -> Floats:
     """The size of a standardised residual, capped so that no outlier decides."""
-    return np.minimum(residual**2, 6) - 1
+    return residual.clip(-2.5, 2.5) ** 2 - 1
 
 
 def waves(position: Floats, half_waves: range) -> Floats:
-    """Cosines of the rank."""
-    frequencies = np.pi * np.array(half_waves, dtype=np.float32)[:, None]
-    # The hyperbolic tangent stands in for the normal distribution function, at a fraction of its cost.
-    return np.cos(frequencies * (0.5 + 0.5 * np.tanh(0.8 * position)))
+    """Cosines of the rank, nearly: the first is close to a hyperbolic tangent, and a recurrence gives the rest."""
+    first = np.tanh(1.35 * position)
+    cosines, twice = [np.ones_like(first), first], 2 * first
+    while len(cosines) < half_waves.stop:
+        cosines.append(twice * cosines[-1] - cosines[-2])
+    return np.array(cosines[half_waves.start :])
 
 
 def _levels(column: Column, role: Role) -> Part:

@@ -1,0 +1,212 @@
+"""The default engine's false alarms and power. Writes the tables of docs/accuracy.md.
+
+    python -m tests.benchmarks.accuracy [TABLE ...]
+
+The table `peers` needs pgmpy and DoWhy.
+"""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import dagcheck
+from dagcheck import simulate
+from examples.hospital import generate as hospital
+from tests.benchmarks import designs, hard_scenarios, peers, unseen_scenarios
+from tests.benchmarks.harness import generator, markdown, publish, run_all
+
+ALPHA, FAR_TAIL = 0.05, 0.002
+OWN_MODELS = hard_scenarios.MODELS | unseen_scenarios.MODELS
+HOSPITAL = Path(hospital.__file__).parent
+
+
+def draw(name, n, run):
+    rng = generator("accuracy", name, n, run)
+    if name in OWN_MODELS:
+        return simulate.Scenario.of(OWN_MODELS[name](rng, n), holds=True)
+    return simulate.scenario(name, n, rng=rng)
+
+
+def pvalue(name, n, run, variant=None):
+    scenario = draw(name, n, run)
+    if variant in peers.TESTS:
+        try:
+            return peers.TESTS[variant](scenario)
+        except ImportError:
+            raise
+        except Exception:  # a peer's failure counts as no rejection, and is reported as a skip
+            return np.nan
+    data = scenario.data
+    if variant == "codes":
+        data = data.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+    return dagcheck.ci_test(data, scenario.x, scenario.y, scenario.given, rng=run).pvalue
+
+
+def pvalues(names, n, runs, variant=None):
+    """Scenarios by runs."""
+    found = run_all(pvalue, [(name, n, run, variant) for run in range(runs) for name in names])
+    return np.reshape(found, (runs, len(names))).T
+
+
+def rate(values, level=ALPHA):
+    return f"{np.mean(np.asarray(values) < level):.3f}"
+
+
+def false_alarm_table(names, sizes):
+    columns = [pvalues(names, n, runs) for n, runs in sizes]
+    rows = [[f"`{name}`", *(rate(column[at]) for column in columns)] for at, name in enumerate(names)]
+    summary = [
+        ["**Mean**", *map(rate, columns)],
+        ["**Worst scenario**", *(max(map(rate, column)) for column in columns)],
+        [f"**Share under {FAR_TAIL}**", *(f"{np.mean(column < FAR_TAIL):.4f}" for column in columns)],
+        ["**Skipped**", *(f"{np.isnan(column).sum()} of {column.size:,}" for column in columns)],
+    ]
+    return markdown(["Scenario", *(f"{n:,} rows, {runs} runs" for n, runs in sizes)], summary + rows)
+
+
+def power_table():
+    rows = []
+    for label, names, n, runs in (
+        ("weak", simulate.WEAK_FALSE, 800, 300),
+        ("paper", simulate.PAPER_FALSE, 500, 200),
+    ):
+        found = pvalues(names, n, runs)
+        rows.append([f"**Mean, {label}**", n, runs, rate(found), ""])
+        for name, own in zip(names, found, strict=True):
+            labelled = (draw(name, n, 0).data.dtypes == "category").any()
+            rows.append(
+                [f"`{name}`", n, runs, rate(own), rate(pvalues([name], n, runs, "codes")) if labelled else ""]
+            )
+    return markdown(["False statement", "Rows", "Runs", "Power", "With categories as integers"], rows)
+
+
+def peers_table(runs=10):
+    rows = []
+    for tool in (None, *peers.TESTS):
+        true, false = (
+            pvalues(names, 800, runs, tool) for names in (simulate.TRUE_STATEMENTS, simulate.WEAK_FALSE)
+        )
+        failed = np.isnan(true).sum() + np.isnan(false).sum()
+        rows.append([tool or "dagcheck", runs, rate(true), max(map(rate, true)), rate(false), failed])
+    return markdown(["Tool", "Runs a scenario", "False alarms", "Worst", "Power", "Failed or skipped"], rows)
+
+
+def judge(report, pair=None):
+    """Whether the graph was rejected or the pair flagged; how many tests were skipped; how many there were."""
+    flagged = [{*test.statement.x, *test.statement.y} for test in report.violations]
+    skipped = sum(test.status == "skipped" for test in report.tests)
+    return (set(pair) in flagged if pair else bool(flagged)), skipped, len(report.tests)
+
+
+def random_graph(nodes, n, dropped, run):
+    rng = generator("accuracy graphs", nodes, run)
+    graph = simulate.random_dag(nodes, edges_per_node=1.5 if nodes > 6 else 1.0, rng=rng)
+    data, edge = simulate.from_graph(graph, n, rng=rng), None
+    if dropped:
+        edge = graph.directed[rng.integers(len(graph.directed))]
+        graph = replace(graph, directed=tuple(other for other in graph.directed if other != edge))
+    return judge(dagcheck.check(graph, data, n_jobs=1), edge)
+
+
+def hospital_study(model, run):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "raw.csv")
+        hospital.write_raw(hospital.simulate(generator("accuracy hospital", run)), path)
+        report = dagcheck.check(HOSPITAL / model, path, cluster="hospital", weights="survey_weight", n_jobs=1)
+    return judge(report, ("bmi", "drug") if model.startswith("flawed") else None)
+
+
+def graph_table(studies):
+    rows = []
+    for label, function, arguments, runs in studies:
+        hits, skipped, tests = np.sum(run_all(function, [(*arguments, run) for run in range(runs)]), axis=0)
+        rows.append([label, f"{hits} of {runs}", f"{hits / runs:.1%}", f"{skipped:,} of {tests:,}"])
+    return markdown(["Study", "Count", "Rate", "Tests skipped"], rows)
+
+
+def covered(noise, n, rho, run):
+    rng = generator("accuracy coverage", noise, n, rho, run)
+    z1, z2 = rng.normal(size=(2, n))
+    e, f = rng.normal(size=(2, n)) if noise == "normal" else rng.uniform(-1.7, 1.7, size=(2, n))
+    x, y = np.tanh(z1) + 0.5 * z2 + e, z1 - np.sin(z2) + rho * e + np.sqrt(1 - rho**2) * f
+    frame = pd.DataFrame({"x": x, "y": y, "z1": z1, "z2": z2})
+    low, high = dagcheck.ci_test(frame, "x", "y", ["z1", "z2"]).effect_interval
+    return low <= rho <= high
+
+
+def coverage_table(runs=400):
+    cases = [
+        ("normal", 800, 0.0),
+        ("normal", 800, 0.1),
+        ("normal", 200, 0.3),
+        ("normal", 800, 0.6),
+        ("uniform", 800, 0.3),
+    ]
+    rows = [
+        [*case, f"{np.mean(run_all(covered, [(*case, run) for run in range(runs)])):.1%}"] for case in cases
+    ]
+    return markdown(["Noise", "Rows", "Partial correlation", f"Coverage, {runs} runs"], rows)
+
+
+def design_pvalue(design, arguments, effect, honoured, run):
+    frame, given, options = design(generator("accuracy design", arguments, run), *arguments, effect)
+    return dagcheck.ci_test(frame, "X", "Y", given, **(options if honoured else {})).pvalue
+
+
+def design_table(runs=300):
+    cases = [
+        (f"{count} clusters, ICC {icc}, {kind}", designs.clustered, (count, icc, kind))
+        for count, icc in ((15, 0.3), (25, 0.2), (25, 0.3), (100, 0.3))
+        for kind in (designs.CLUSTER_KINDS if icc == 0.3 else designs.CLUSTER_KINDS[:1])
+    ] + [(f"Informative weights, {kind}", designs.weighted, (kind,)) for kind in designs.WEIGHT_KINDS]
+    settings = ((0.0, True, runs), (0.0, False, runs // 6), (0.3, True, runs // 6))
+    rows = [
+        [label]
+        + [
+            rate(run_all(design_pvalue, [(design, arguments, effect, honoured, run) for run in range(count)]))
+            for effect, honoured, count in settings
+        ]
+        for label, design, arguments in cases
+    ]
+    header = [
+        f"False alarms, {runs} runs",
+        f"Without the option, {runs // 6} runs",
+        f"Power, {runs // 6} runs",
+    ]
+    return markdown(["Design", *header], rows)
+
+
+TABLES = {
+    "true": lambda: false_alarm_table(simulate.TRUE_STATEMENTS, [(200, 300), (800, 300), (5000, 100)]),
+    "unseen": lambda: false_alarm_table(list(unseen_scenarios.MODELS), [(200, 100), (800, 100), (5000, 30)]),
+    "hard": lambda: false_alarm_table(list(hard_scenarios.MODELS), [(200, 50), (800, 50)]),
+    "power": power_table,
+    "graphs": lambda: graph_table(
+        [
+            ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), 200),
+            ("The same with an edge dropped: that pair flagged", random_graph, (20, 2000, True), 200),
+            ("6 nodes, 60 rows: correct graph rejected", random_graph, (6, 60, False), 500),
+        ]
+    ),
+    "hospital": lambda: graph_table(
+        [
+            ("Correct graph rejected", hospital_study, ("model.dagitty",), 200),
+            ("`bmi -> drug` dropped: that pair flagged", hospital_study, ("flawed.dagitty",), 200),
+        ]
+    ),
+    "coverage": coverage_table,
+    "designs": design_table,
+    "peers": peers_table,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; all by default"
+    )
+    for table in parser.parse_args().tables or TABLES:
+        publish("accuracy.md", table, TABLES[table]())

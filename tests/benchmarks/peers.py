@@ -1,0 +1,63 @@
+"""The other tools, each at its defaults. They are needed only for the benchmarks."""
+
+import logging
+import warnings
+
+import numpy as np
+
+
+def _quietly():
+    warnings.simplefilter("ignore")
+    logging.disable(logging.CRITICAL)
+
+
+def pgmpy_pvalue(scenario):
+    from pgmpy.ci_tests import PillaiTrace
+
+    _quietly()
+    test = PillaiTrace(data=scenario.data)
+    test(scenario.x, scenario.y, list(scenario.given))
+    return float(test.p_value_)
+
+
+def dowhy_pvalue(scenario):
+    from dowhy.gcm.independence_test import kernel_based
+
+    _quietly()
+    np.random.seed(0)
+    data = scenario.data
+    return float(
+        kernel_based(*(data[names].to_numpy() for names in (scenario.x, scenario.y, list(scenario.given))))
+    )
+
+
+def _as_networkx(graph, kind):
+    model = kind()
+    model.add_nodes_from(graph.nodes)
+    model.add_edges_from(graph.directed)
+    return model
+
+
+def pgmpy_check(graph, data):
+    """Imports are done here, so that the function which this returns can be timed without them."""
+    from pgmpy.base import DAG
+    from pgmpy.metrics import ImpliedCIs
+
+    _quietly()
+    metric = ImpliedCIs(ci_test="pillai", show_progress=False)
+    return lambda: metric.evaluate(X=data, causal_graph=_as_networkx(graph, DAG))
+
+
+def dowhy_check(graph, data):
+    import networkx
+    from dowhy.gcm import config
+    from dowhy.gcm.falsify import falsify_graph
+
+    _quietly()
+    config.set_default_n_jobs(1)
+    return lambda: falsify_graph(
+        _as_networkx(graph, networkx.DiGraph), data, n_jobs=1, show_progress_bar=False
+    )
+
+
+TESTS = {"pgmpy": pgmpy_pvalue, "DoWhy": dowhy_pvalue}
