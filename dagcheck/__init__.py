@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dagcheck.diagnose.model import Finding, Repair
     from dagcheck.engines.base import Engine, Sample
     from dagcheck.engines.cci.engine import CCI
+    from dagcheck.engines.cci.metrics import Metric
     from dagcheck.engines.cci.paper import CCIPaper
     from dagcheck.engines.chisq import ChiSquare
     from dagcheck.engines.gcm.engine import GCM
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from dagcheck.graph.implications import implications
     from dagcheck.graph.model import Graph
     from dagcheck.graph.read import read_graph
+    from dagcheck.inspection import CCIDiagnostics, cci_diagnostics
     from dagcheck.report.records import Outcome
     from dagcheck.report.report import Report
     from dagcheck.single import ci_test
@@ -51,6 +53,9 @@ _HOMES = {
     "Statement": "statement",
     "is_adjustment_set": "graph.adjustment",
     "minimal_adjustment_sets": "graph.adjustment",
+    "Metric": "engines.cci.metrics",
+    "CCIDiagnostics": "inspection",
+    "cci_diagnostics": "inspection",
     "Graph": "graph.model",
     "read_graph": "graph.read",
     "implications": "graph.implications",
@@ -85,6 +90,7 @@ __all__ = [
     "GHCM",
     "KCI",
     "PCM",
+    "CCIDiagnostics",
     "CCIPaper",
     "CIResult",
     "ChiSquare",
@@ -98,6 +104,7 @@ __all__ = [
     "InconsistentGraphError",
     "LimitError",
     "Linear",
+    "Metric",
     "Multinomial",
     "Outcome",
     "Repair",
@@ -108,6 +115,7 @@ __all__ = [
     "Untestable",
     "UsageError",
     "assert_consistent",
+    "cci_diagnostics",
     "check",
     "ci_test",
     "conditional_independence_graph",
@@ -138,6 +146,10 @@ class _Package(ModuleType):
         # Importing the module dagcheck.check would otherwise put it in place of the function.
         if not (name in _HOMES and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        # cloudpickle knows plain modules only, and a user's engine that says `dagcheck.` carries this one.
+        return import_module, (__name__,)
 
     def __dir__(self) -> list[str]:
         return __all__

@@ -75,7 +75,7 @@ def cci_diagnostics(
     if whole_number("splits", splits) < 1:
         raise UsageError("splits must be at least 1.")
     statement = statement_about(x, y, given)
-    runner = Tester(data, statement.names, engine=engine, learner=learner, rng=rng, **reading)._runner
+    runner = Tester(data, statement.names, engine=engine, learner=learner, rng=rng, **reading).runner
     if not isinstance(runner.engine, HeldOutEngine):
         raise UsageError(f"These diagnostics need the cci or cci-paper engine, not {runner.engine.name}.")
     runner.validate([statement])

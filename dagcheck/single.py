@@ -87,8 +87,8 @@ class Tester:
         if len(engines) > 1:
             raise UsageError("A single test takes one engine. `check` runs several side by side.")
         table = load_dataset(data, names, **loading)
-        self._runner = Runner(table, engines.popitem()[1], plan)
+        self.runner = Runner(table, engines.popitem()[1], plan)
 
     def test(self, statement: Statement) -> CIResult:
-        self._runner.validate([statement])
-        return self._runner.run([statement], confirm_below=max(SMALL_PVALUE, self._runner.plan.level))[0]
+        self.runner.validate([statement])
+        return self.runner.run([statement], confirm_below=max(SMALL_PVALUE, self.runner.plan.level))[0]

@@ -36,7 +36,7 @@ class ClusterWorkers:
         self._client, self._table = client, table
 
     def run(self, tasks: Sequence[Task], deliver: Deliver) -> None:
-        ordered = sorted(tasks, key=lambda task: -len(task.statements))
+        ordered = sorted(tasks, key=lambda task: -task.cost)
         batches = [ordered[start::MOST_BATCHES] for start in range(min(len(ordered), MOST_BATCHES))]
         # Wrapped, so that Dask does not search the statements for its own keys and collections.
         futures = self._client.map(_run, [_Batch(self._table, batch) for batch in batches], pure=False)

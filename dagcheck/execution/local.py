@@ -29,7 +29,7 @@ LONG_TABLE_ROWS = 20_000
 PLAINLY_LARGE = 2_000_000  # rows times tasks: no need to time a task first
 # The remaining work, in seconds, that repays importing joblib and starting each kind of worker.
 WORTH_THREADS = 0.5
-WORTH_PROCESSES = 5.0
+WORTH_PROCESSES = 2.5
 IMPORT_SECONDS = 3.0  # of a task that loaded a library, this much may have been the import
 
 
@@ -39,7 +39,7 @@ class LocalWorkers:
         self._packed: tuple[str, NDArray[np.uint8]] | None = None  # set once processes have started
 
     def run(self, tasks: Sequence[Task], deliver: Deliver) -> None:
-        pending = deque(sorted(tasks, key=lambda task: (len(task.statements), len(task.statements[0].given))))
+        pending = deque(sorted(tasks, key=lambda task: task.cost))
         timed, seconds, parallel = 0, 0.0, self._n_jobs != 1
         while pending:
             if parallel and (backend := self._backend(pending, seconds / max(timed, 1) * len(pending))):

@@ -23,6 +23,11 @@ class Task:
     statements: tuple[Statement, ...]
     screened: tuple[CIResult, ...] | None = None  # the results to confirm; None screens
 
+    @property
+    def cost(self) -> int:
+        """A rough size, good for ordering only. Workers that start on the largest finish close together."""
+        return len(self.statements) + 8 * len(self.statements[0].given)
+
     def run(self, data: Dataset) -> list[CIResult]:
         with single_threaded():
             if self.screened is None:

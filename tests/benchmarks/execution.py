@@ -6,7 +6,6 @@ python -m tests.benchmarks.execution [startup] [statements] [cores]
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -52,19 +51,17 @@ def statements():
 
 
 def cores():
-    for engine, nodes, rows in (("gcm", 25, 200_000), ("gcm", 250, 2_000), ("pcm", 10, 2_000)):
-        graph = random_dag(nodes, rng=1)
-        with tempfile.TemporaryDirectory() as folder:
-            model, table = Path(folder, "model.dot"), Path(folder, "data.parquet")
-            model.write_text(graph.to_dot())
-            from_graph(graph, rows, rng=0).to_parquet(table)
-            one, two = (
-                seconds([*COMMAND, model, table, "--engine", engine, "--jobs", jobs]) for jobs in "12"
-            )
-        print(
-            f"{engine} {nodes} nodes {rows:,} rows: one core {one[0]:.1f} s ({one[1]:.1f} CPU s), "
-            f"two {two[0]:.1f} s ({two[1]:.1f} CPU s), {one[0] / two[0]:.2f} times faster"
-        )
+    """Needs two idle cores. The time of `check` includes starting its workers."""
+    for engine, nodes, rows in (("gcm", 40, 200_000), ("gcm", 400, 2_000), ("pcm", 10, 2_000)):
+        graph = random_dag(nodes, rng=2)
+        data, times = from_graph(graph, rows, rng=0), []
+        dagcheck.ci_test(data.head(100), *graph.nodes[:3], engine=engine)  # imports the engine
+        for n_jobs in (1, 2):
+            started = time.perf_counter()
+            dagcheck.check(graph, data, engine=engine, n_jobs=n_jobs)
+            times.append(time.perf_counter() - started)
+        one, two = times
+        print(f"{engine} {nodes} nodes {rows:,} rows: {one:.1f} s, then {two:.1f} s, {one / two:.2f} times")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import dagcheck
-from dagcheck import CIResult, Engine
+from dagcheck import Engine
 from dagcheck.execution import local, progress
 
 NAMES = [f"v{i}" for i in range(8)]
@@ -26,7 +26,7 @@ def spy(**attributes):
             time.sleep(0.005)
             blas = max(pool["num_threads"] for pool in threadpool_info()) if sample.x[0].name == "v0" else 1
             place = {"process": os.getpid(), "thread": threading.get_ident(), "blas": blas}
-            return CIResult(0.5, 0.0, sample.n, details=place)
+            return dagcheck.CIResult(0.5, 0.0, sample.n, details=place)
 
     engine = Spy()
     vars(engine).update(attributes)
