@@ -3,7 +3,7 @@
 This is automatic relevance determination (MacKay 1992), from cross-products alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import lapack
@@ -61,15 +61,23 @@ class AdaptiveRidge:
             np.array([self._solve(p, m) for p, m in zip(self.priors, self.moments, strict=True)])
         )
 
-    def undersmoothed(self) -> tuple[Floats, float]:
-        """Fits on every term that any target needs, with little shrinkage, and the rows' worth of noise removed."""
-        prior = UNDERSMOOTHING * self.priors.max(axis=0)
-        _, penalty, whitening = self._factorise(prior)
+    def undersmoothed(self) -> tuple[Callable[[Floats], Floats], float]:
+        """A smoother on every term that any target needs, with little shrinkage, and the noise it removes in rows."""
+        live, penalty, whitening = self._factorise(UNDERSMOOTHING * self.priors.max(axis=0))
         kept = (
             whitening * penalty
         ) @ whitening.T  # its eigenvalues are what the fit leaves of each direction
         removed = np.eye(len(kept)) - kept @ kept
-        return self._predict(self._solve(prior, self.moments)), float((removed**2).sum())
+
+        def smooth(targets: Floats) -> Floats:
+            moments = sum(
+                targets[:, block.span] @ self.design.features(block).T for block in self.layout.blocks
+            )
+            coefficients = np.zeros((len(targets), len(self.gram)))
+            coefficients[:, live] = np.asarray(moments)[:, live] @ whitening.T @ whitening
+            return self._predict(coefficients)
+
+        return smooth, float((removed**2).sum())
 
     def fitted_space(self, side: int, rows: Mask) -> Floats:
         """A matrix M over the chosen rows, such that `M.T @ M` is their hat matrix."""

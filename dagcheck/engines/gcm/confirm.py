@@ -1,7 +1,7 @@
 """The second stage: does a shape's evidence survive a serious attempt to explain it by the conditioning set?"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -12,13 +12,15 @@ from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm.columns import Column, with_levels
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.evidence import Evidence
-from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
-from dagcheck.engines.gcm.refit import refit
+from dagcheck.engines.gcm.refit import Refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
+from dagcheck.engines.gcm.survivor import Survivor, measure
 from dagcheck.engines.result import Untestable
 
 # Once one shape is confirmed at this p-value, no correction can care about the others.
 DECISIVE = 1e-12
+# A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
+CLEARED = 0.2
 # A table of scores is confirmed along its leading directions: enough for this share of it, but no more than these.
 LEADING_SHARE = 0.6
 MAX_DIRECTIONS = 3
@@ -29,14 +31,28 @@ STILL_SHRINKING = 0.3
 ALMOST_FIXED = 3e-4
 
 
-@dataclass(frozen=True)
-class Survivor:
-    """What is left of one direction."""
+class Direction:
+    """One combination of each side's rows, along which the first stage found them to rise together."""
 
-    score: float
-    correlation: float
-    error: float
-    kept: float  # the share of the first stage's covariance
+    def __init__(self, screen: Screen, candidate: Candidate, left: Floats, right: Floats) -> None:
+        self.screen, self.modifier = screen, candidate.pairing.modifier
+        sides = [screen.residuals.along(candidate.x, left), screen.residuals.along(candidate.y, right)]
+        self.targets, self.residuals = np.array(sides).transpose(1, 0, 2)
+        self.covariance = float((self.residuals.prod(axis=0) * self._factor(screen.layout.rows)).mean())
+
+    def prepared_for(self, conditioning: Conditioning) -> Floats:
+        layout = self.screen.layout
+        if conditioning.layout is layout:
+            return self.targets
+        plain = np.array([layout.scatter(target / np.sqrt(layout.weights)) for target in self.targets])
+        return np.hstack([block.prepare(plain[:, block.rows]) for block in conditioning.layout.blocks])
+
+    def after(self, refit: Refit) -> Survivor:
+        residuals = refit.residuals(self.prepared_for(refit.conditioning))
+        return measure(refit, residuals, self._factor(refit.conditioning.layout.rows))
+
+    def _factor(self, rows: np.ndarray) -> Floats:
+        return self.screen.modifiers.at(rows)[self.modifier] if self.modifier else np.ones(len(rows))
 
 
 class Confirmation:
@@ -45,6 +61,7 @@ class Confirmation:
     def __init__(self, data: Dataset, screen: Screen, plan: Plan) -> None:
         self.data, self.screen, self.plan = data, screen, plan
         self.shapes = screen.evidence(0)
+        self._refits: list[Refit] = []
 
     def evidence(self) -> list[Evidence]:
         """Confirm the strongest shape, until no unconfirmed one could decide."""
@@ -57,17 +74,12 @@ class Confirmation:
     def _next(self) -> int | None:
         measures = [[shape.log_shared for shape in self.shapes]]
         if self.plan.tolerance > 0:
-            measures.append(
-                [math.log(max(shape.beyond(self.plan.tolerance), 1e-300)) for shape in self.shapes]
-            )
+            measures.append([math.log(max(s.beyond(self.plan.tolerance), 1e-300)) for s in self.shapes])
         for logs in measures:
-            settled = min(
-                (log for log, shape in zip(logs, self.shapes, strict=True) if not shape.provisional),
-                default=0,
-            )
+            settled = [log for log, shape in zip(logs, self.shapes, strict=True) if not shape.provisional]
             at = int(np.argmin(logs))
-            matters = math.exp(logs[at]) <= self.plan.confirm_below and settled > math.log(DECISIVE)
-            if self.shapes[at].provisional and matters:
+            matters = logs[at] < 0 and math.exp(logs[at]) <= self.plan.confirm_below
+            if self.shapes[at].provisional and matters and min(settled, default=0) > math.log(DECISIVE):
                 return at
         return None
 
@@ -76,76 +88,33 @@ class Confirmation:
         left, strengths, right = np.linalg.svd(self.screen.score_matrix(candidate), full_matrices=False)
         shares = np.cumsum(strengths**2)
         count = min(int(np.searchsorted(shares, LEADING_SHARE * shares[-1])) + 1, MAX_DIRECTIONS)
+        directions = [Direction(self.screen, candidate, left[:, k], right[k]) for k in range(count)]
+        sign = float(np.sign(left[0, 0] * right[0, 0]))
+
+        if self._refits:
+            borrowed = [
+                min((d.after(refit) for refit in self._refits), key=lambda s: s.score) for d in directions
+            ]
+            second = _reduced(first, directions, borrowed, strengths[:count], sign)
+            if second.log_shared > math.log(CLEARED):
+                return second
         rng = self.plan.rng("confirm", candidate.x.column.name, candidate.y.column.name, at)
-        survivors = [self._survivor(candidate, left[:, k], right[k], rng) for k in range(count)]
+        survivors = [direction.after(self._refit(direction, candidate, rng)) for direction in directions]
+        return _reduced(first, directions, survivors, strengths[:count], sign)
 
-        surviving = sum(survivor.score**2 for survivor in survivors) / max(shares[count - 1], 1e-300)
-        statistic = first.statistic * min(surviving, 1)
-        second = replace(
-            first,
-            statistic=statistic,
-            log_pvalue=effects.chi_square_log_tail(statistic, first.df),
-            provisional=False,
-        )
-        if first.shape == "trend":
-            second.effect = survivors[0].correlation * float(left[0, 0] * right[0, 0])
-            second.error = survivors[0].error
-        else:
-            second.effect *= float(
-                np.average([s.kept for s in survivors], weights=strengths[:count] ** 2 + 1e-300)
-            )
-        return second
-
-    def _survivor(
-        self, candidate: Candidate, left: Floats, right: Floats, rng: np.random.Generator
-    ) -> Survivor:
-        screen, modifier = self.screen, candidate.pairing.modifier
-        sides = [screen.residuals.along(candidate.x, left), screen.residuals.along(candidate.y, right)]
-        targets, residuals = np.array(sides).transpose(1, 0, 2)
-        conditioning = self._with_codes(residuals[0] + residuals[1])
-        layout = conditioning.layout
-        if conditioning is not screen.conditioning:
-            plain = [screen.layout.scatter(target / np.sqrt(screen.layout.weights)) for target in targets]
-            targets = np.hstack(
-                [block.prepare(np.array([t[block.rows] for t in plain])) for block in layout.blocks]
-            )
-        before = float((residuals[0] * residuals[1] * self._modifier(screen.layout.rows, modifier)).mean())
-        second = refit(conditioning, targets, rng, either_sign=modifier > 0)
-
-        if candidate.pairing.x == candidate.pairing.y == "main" and candidate.x.column.codes is None:
-            self._require_noise(candidate, targets, second.residuals)
-
-        trusted = second.residuals * np.sqrt(second.trust)
-        factor = self._modifier(layout.rows, modifier)
-        units, (zero, one) = Units(layout), np.arange(2)[:, None]
-        sums, correlations = ProductSums(units, zero, one, one), Correlations(zero, one)
-        for block in layout.blocks:
-            sums.add(block, trusted[:, block.span], np.tile(factor[block.span], (2, 1)))
-            correlations.add(block, trusted[:, block.span], gaps=False)
-        total = np.maximum(sums.totals - second.neighbours.shared_error(trusted, factor), 0)
-        inflation = layout.n / max(layout.n - second.dof, 1)
-        # Where the trusted rows have nearly no residual, this floor keeps leftover crumbs from counting.
-        floor = ((layout.weights * second.trust * factor) ** 2).sum() * (second.residuals**2).mean(
-            axis=1
-        ).prod()
-        score = units.scores(total, inflation * sums.variances, np.array([inflation * floor + 1e-300]))[0]
-        correlation, error = (float(estimate[0]) for estimate in correlations.estimates())
-        kept = total[0] / (layout.weights @ second.trust) / max(before, 1e-300)
-        error *= math.sqrt(inflation) * units.interval_factor
-        return Survivor(float(score), correlation, error, float(np.clip(kept, 0, 1)))
-
-    @staticmethod
-    def _require_noise(candidate: Candidate, targets: Floats, residuals: Floats) -> None:
-        """Skip two sides that a better fit takes ever closer to zero: all that is left of them is fitting error."""
-        left = (residuals**2).mean(axis=1)  # the first stage's residuals have variance 1
-        if np.all((left < STILL_SHRINKING) & (left < ALMOST_FIXED * targets.var(axis=1))):
-            names = (candidate.x.column.name, candidate.y.column.name)
-            raise Untestable(
-                f"{names[0]} and {names[1]} are almost exactly fixed by the conditioning set", names
-            )
-
-    def _modifier(self, rows: np.ndarray, modifier: int) -> Floats:
-        return self.screen.modifiers.at(rows)[modifier] if modifier else np.ones(len(rows), dtype=np.float32)
+    def _refit(self, direction: Direction, candidate: Candidate, rng: np.random.Generator) -> Refit:
+        conditioning = self._with_codes(direction.residuals.sum(axis=0))
+        targets = direction.prepared_for(conditioning)
+        refit = Refit(conditioning, targets, rng, either_sign=direction.modifier > 0)
+        columns = (candidate.x.column, candidate.y.column)
+        if candidate.pairing.x == candidate.pairing.y == "main" and not any(c.levels for c in columns):
+            # If a better fit takes both sides ever closer to zero, all that is left of them is fitting error.
+            left = (refit.residuals(targets) ** 2).mean(axis=1)
+            if np.all((left < STILL_SHRINKING) & (left < ALMOST_FIXED * targets.var(axis=1))):
+                x, y = (column.name for column in columns)
+                raise Untestable(f"{x} and {y} are almost exactly fixed by the conditioning set", (x, y))
+        self._refits = [*self._refits[-MAX_DIRECTIONS:], refit]
+        return refit
 
     def _with_codes(self, shared: Floats) -> Conditioning:
         """The conditioning set again, if a column that looked like a number acts like a label, such as a site."""
@@ -161,6 +130,22 @@ class Confirmation:
             return Conditioning(self.data, columns, layout.scatter(np.ones(layout.n)) > 0)
         except Untestable:
             return conditioning
+
+
+def _reduced(
+    first: Evidence, directions: list[Direction], survivors: list[Survivor], strengths: Floats, sign: float
+) -> Evidence:
+    """The whole table of scores shrinks as its leading directions did."""
+    surviving = sum(survivor.score**2 for survivor in survivors) / (strengths @ strengths)
+    statistic = first.statistic * min(float(surviving), 1)
+    log_pvalue = effects.chi_square_log_tail(statistic, first.df)
+    second = replace(first, statistic=statistic, log_pvalue=log_pvalue, provisional=False)
+    if first.shape == "trend":
+        second.effect, second.error = sign * survivors[0].correlation, survivors[0].error
+    else:
+        kept = sum(s.covariance for s in survivors) / max(sum(d.covariance for d in directions), 1e-300)
+        second.effect *= min(kept, 1)
+    return second
 
 
 def _differs_by_value(residual: Floats, values: Floats) -> bool:

@@ -4,7 +4,7 @@ Fitting error causes a false alarm only when it is the same on both sides, and t
 twice the size. So the search is run on the sum, and whatever it finds is taken out of both.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,27 +35,26 @@ MAX_PLACE_AXES = 5
 DOUBT = 3.0
 
 
-@dataclass(frozen=True)
-class Refitted:
-    residuals: Floats  # two by the layout's rows
-    dof: float
-    trust: Floats  # near 0 for a row so close to an edge that the fit may have put it on the wrong side
-    neighbours: Neighbours
-
-
-def refit(
-    conditioning: Conditioning, targets: Floats, rng: np.random.Generator, *, either_sign: bool
-) -> Refitted:
+class Refit:
     """`targets` are two prepared rows of like scale. Unless `either_sign`, their residuals rise together."""
-    search = _Search(conditioning, MIX @ targets, rng)
-    sharp_terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
-    sharp = search.smooth.extended(sharp_terms + search.rough_terms())
-    fitted, dof = sharp.undersmoothed()
-    residuals = MIX @ (search.mixed - fitted) / 2
-    neighbours = Neighbours(search.place(), conditioning.layout.clusters, rng)
-    moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
-    trust = neighbours.trust(moved / max(float(residuals.std(axis=1).prod()), 1e-30))
-    return Refitted(residuals, dof + conditioning.layout.absorbed, trust, neighbours)
+
+    def __init__(
+        self, conditioning: Conditioning, targets: Floats, rng: np.random.Generator, *, either_sign: bool
+    ) -> None:
+        self.conditioning, layout = conditioning, conditioning.layout
+        search = _Search(conditioning, MIX @ targets, rng)
+        sharp_terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
+        sharp = search.smooth.extended(sharp_terms + search.rough_terms())
+        self._smooth, dof = sharp.undersmoothed()
+        self.dof = dof + layout.absorbed
+        self.neighbours = Neighbours(search.place(), layout.clusters, rng)
+        moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
+        # Near 0 for a row so close to an edge that the fit may have put it on the wrong side.
+        self.trust = self.neighbours.trust(moved / max(self.residuals(targets).std(axis=1).prod(), 1e-30))
+
+    def residuals(self, targets: Floats) -> Floats:
+        """Of the targets that the search was run on, or of any others."""
+        return targets - self._smooth(targets)
 
 
 class _Search:
