@@ -15,14 +15,12 @@ from dagcheck.engines.encoding import design_matrix
 from dagcheck.engines.learners import (
     Learner,
     check_learner,
-    cross_fit,
     fit_quality,
     require_regressor,
-    residualise,
 )
+from dagcheck.engines.regressions import Regressions, require_left_over
 from dagcheck.engines.result import CIResult
-from dagcheck.engines.textbook import described, require_left_over, sample_folds
-from dagcheck.engines.units import Units
+from dagcheck.engines.textbook import described
 from dagcheck.options import whole_number
 from dagcheck.statement import Statement
 
@@ -54,13 +52,13 @@ class GHCM(Engine):
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         sample = guards.testable(sample)
         _require_free_of_curves(sample)
-        units = Units(sample.n, sample.weights, sample.clusters)
-        regressions = _Regressions(self, sample, rng)
+        regressions = Regressions(self.learner, sample, _predictors(sample), self.folds, rng)
         rx, ry = (
-            np.hstack([regressions.residuals(variable) for variable in side]) for side in (sample.x, sample.y)
+            np.hstack([_residuals(regressions, each) for each in side]) for side in (sample.x, sample.y)
         )
         require_left_over(sample, regressions.r_squared)
-        return described(ghcm(rx, ry, units, sample.plan.tolerance), sample, r_squared=regressions.r_squared)
+        result = ghcm(rx, ry, regressions.units(), sample.plan.tolerance)
+        return described(result, sample, r_squared=regressions.r_squared)
 
 
 def _require_free_of_curves(sample: Sample) -> None:
@@ -71,46 +69,43 @@ def _require_free_of_curves(sample: Sample) -> None:
                 raise guards.fixed_error([variable.name for variable in side], [curve.name])
 
 
-class _Regressions:
-    def __init__(self, settings: GHCM, sample: Sample, rng: np.random.Generator) -> None:
-        self.learner, self.weights, self.rng = settings.learner, sample.weights, rng
-        scalars = [variable for variable in sample.given if variable.kind != "curve"]
-        scores = [curves.scores(variable) for variable in sample.given if variable.kind == "curve"]
-        guards.require_room(sample.n, sum(map(guards.width, scalars)) + sum(part.shape[1] for part in scores))
-        self.features = np.hstack([design_matrix(scalars, sample.n), *scores])
-        self.folds = sample_folds(sample, settings.folds, rng)
-        self.r_squared: dict[str, float] = {}
+def _predictors(sample: Sample) -> Floats:
+    scalars = [variable for variable in sample.given if variable.kind != "curve"]
+    scores = [curves.scores(variable) for variable in sample.given if variable.kind == "curve"]
+    guards.require_room(sample.n, sum(map(guards.width, scalars)) + sum(part.shape[1] for part in scores))
+    return np.hstack([design_matrix(scalars, sample.n), *scores])
 
-    def residuals(self, variable: Variable) -> Floats:
-        """With mean square 1, so that no variable's units give it more say than another."""
-        if variable.kind == "curve":
-            left = self._curve_residuals(variable)
-        else:
-            left, fit = residualise(
-                self.learner, self.features, [variable], self.folds, self.rng, self.weights
-            )
-            self.r_squared |= fit
-        return left / (math.sqrt((left**2).sum(axis=1).mean()) or 1.0)
 
-    def _curve_residuals(self, curve: Variable) -> Floats:
-        values, grid = curves.rescaled(curve.values), curves.grid_of(curve)
-        roots = np.sqrt(curves.spans(grid))
-        vectors = curves.as_vectors(values, grid)
-        # A straight line across a gap misses the curve's shape there, and two curves measured at the
-        # same times would share that error. So each pass fills the gaps from the fit before it.
-        for _ in range(GAP_PASSES if np.isnan(values).any() else 1):
-            fitted = self._fitted(vectors)
-            left = curves.as_vectors(values - fitted / roots, grid)
-            vectors = fitted + left
-        self.r_squared[curve.name] = fit_quality(vectors, left, self.weights)
-        return left
+def _residuals(regressions: Regressions, variable: Variable) -> Floats:
+    """With mean square 1, so that no variable's units give it more say than another."""
+    left = (
+        _curve_residuals(regressions, variable)
+        if variable.kind == "curve"
+        else regressions.residuals([variable])
+    )
+    return left / (math.sqrt((left**2).sum(axis=1).mean()) or 1.0)
 
-    def _fitted(self, vectors: Floats) -> Floats:
-        mean = np.average(vectors, axis=0, weights=self.weights)
-        axes = curves.leading_axes(vectors - mean)
-        scores = (vectors - mean) @ axes
-        scale = float(scores[:, 0].std())
-        # Trees for each of dozens of scores would take most of the time.
-        learner = "ridge" if isinstance(self.learner, str) and self.learner == "auto" else self.learner
-        fitted = cross_fit(learner, self.features, scores / scale, self.folds, self.rng, self.weights)
-        return np.asarray(mean + scale * fitted @ axes.T)
+
+def _curve_residuals(regressions: Regressions, curve: Variable) -> Floats:
+    values, grid = curves.rescaled(curve.values), curves.grid_of(curve)
+    roots = np.sqrt(curves.spans(grid))
+    vectors = curves.as_vectors(values, grid)
+    # A straight line across a gap misses the curve's shape there, and two curves measured at the same times
+    # would share that error. So each pass fills the gaps from the fit before it.
+    for _ in range(GAP_PASSES if np.isnan(values).any() else 1):
+        fitted = _fitted(regressions, curve.name, vectors)
+        left = curves.as_vectors(values - fitted / roots, grid)
+        vectors = fitted + left
+    regressions.r_squared[curve.name] = fit_quality(vectors, left, regressions.sample.weights)
+    return left
+
+
+def _fitted(regressions: Regressions, name: str, vectors: Floats) -> Floats:
+    mean = np.average(vectors, axis=0, weights=regressions.sample.weights)
+    axes = curves.leading_axes(vectors - mean)
+    scores = (vectors - mean) @ axes
+    scale = float(scores[:, 0].std())
+    # Trees for each of dozens of scores would take most of the time.
+    automatic = isinstance(regressions.learner, str) and regressions.learner == "auto"
+    fitted = regressions.fitted(name, scores / scale, "ridge" if automatic else None)
+    return np.asarray(mean + scale * fitted @ axes.T)

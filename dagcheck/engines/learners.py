@@ -3,13 +3,12 @@
 scikit-learn and XGBoost are slow to import, so they load only when a learner is built.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from dagcheck.data.dataset import Floats, Ints, Variable
-from dagcheck.engines.encoding import COLLINEAR, principal_axes, response
 from dagcheck.engines.estimators import Predictor, fit_named, named_estimator
 from dagcheck.errors import EngineError, UsageError
 from dagcheck.options import LEARNERS
@@ -176,14 +175,26 @@ def cross_fit(
     weights: Floats | None = None,
 ) -> Floats:
     """Predict each fold's `targets` (a matrix) from the other folds. One fold gives in-sample fits."""
-    if folds.min() == folds.max():
-        return regress(learner, features, targets, rng, weights)(features)
     fitted = np.empty(targets.shape)
-    for fold in np.unique(folds):
-        train = folds != fold
-        kept = None if weights is None else weights[train]
-        fitted[~train] = regress(learner, features[train], targets[train], rng, kept)(features[~train])
+    for fold, model in fold_models(learner, features, targets, folds, rng, weights):
+        fitted[folds == fold] = model(features[folds == fold])
     return fitted
+
+
+def fold_models(
+    learner: Learner,
+    features: Floats,
+    targets: Floats,
+    folds: Ints,
+    rng: np.random.Generator,
+    weights: Floats | None,
+) -> Iterator[tuple[int, Predictor]]:
+    """Each fold with a regression on the other folds, or on all rows if there is no other."""
+    labels = np.unique(folds).tolist()
+    for fold in labels:
+        train = (folds != fold) | (len(labels) == 1)
+        kept = None if weights is None else weights[train]
+        yield fold, regress(learner, features[train], targets[train], rng, kept)
 
 
 def fit_quality(targets: Floats, residuals: Floats, weights: Floats | None = None) -> float:
@@ -191,24 +202,3 @@ def fit_quality(targets: Floats, residuals: Floats, weights: Floats | None = Non
     centred = targets - np.average(targets, axis=0, weights=weights)
     total, left = (np.average(part**2, axis=0, weights=weights).sum() for part in (centred, residuals))
     return float(1 - left / total) if total > 0 else 0.0
-
-
-def residualise(
-    learner: Learner,
-    features: Floats,
-    variables: Sequence[Variable],
-    folds: Ints,
-    rng: np.random.Generator,
-    weights: Floats | None = None,
-) -> tuple[Floats, dict[str, float]]:
-    """The residuals of `variables` side by side, and each variable's R squared."""
-    responses = [response(variable) for variable in variables]
-    blocks = [part - cross_fit(learner, features, part, folds, rng, weights) for part in responses]
-    quality = {
-        variable.name: fit_quality(part, block, weights)
-        for variable, part, block in zip(variables, responses, blocks, strict=True)
-    }
-    targets, residuals = np.hstack(responses), np.hstack(blocks)
-    # Where the targets cannot vary (indicators add up to 1), a residual would be fitting error alone.
-    axes, _ = principal_axes(targets - targets.mean(axis=0), COLLINEAR)
-    return (residuals if axes.shape[1] == len(axes) else residuals @ axes @ axes.T), quality

@@ -16,8 +16,9 @@ from dagcheck.engines.cross_products import CrossProducts
 from dagcheck.engines.determinism import is_determined
 from dagcheck.engines.least_squares import LeastSquares
 from dagcheck.engines.partial_correlation import canonical_test, fisher_z, orthonormal
+from dagcheck.engines.regressions import require_left_over
 from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.engines.textbook import described, require_left_over
+from dagcheck.engines.textbook import described
 from dagcheck.engines.units import Units
 from dagcheck.statement import Statement
 

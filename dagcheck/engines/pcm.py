@@ -26,11 +26,10 @@ from dagcheck.engines.learners import (
     fold_labels,
     regress,
     require_regressor,
-    residualise,
 )
+from dagcheck.engines.regressions import Regressions, require_left_over
 from dagcheck.engines.result import CIResult, Untestable
 from dagcheck.engines.tails import normal_equivalent
-from dagcheck.engines.textbook import require_left_over, sample_folds
 from dagcheck.engines.units import Units
 from dagcheck.errors import EngineError, UsageError
 from dagcheck.options import whole_number
@@ -77,14 +76,17 @@ class PCM(Engine):
         if sample.clusters is not None and (count := len(np.unique(sample.clusters))) < MIN_CLUSTERS:
             raise Untestable(f"only {count} clusters; this test needs {MIN_CLUSTERS}")
         guards.require_room(sample.n, sum(map(guards.width, sample.given + sample.x + sample.y)))
-        z, folds = design_matrix(sample.given, sample.n), sample_folds(sample, FOLDS, rng)
-        fits = []
-        r_squared: dict[str, float] = {}
-        for side in (sample.x, sample.y):
-            residuals, quality = residualise(self.learner, z, side, folds, rng, sample.weights)
-            fits.append(_Side(_names(side), np.hstack([response(variable) for variable in side]), residuals))
-            r_squared |= quality
-        require_left_over(sample, r_squared)
+        z = design_matrix(sample.given, sample.n)
+        regressions = Regressions(self.learner, sample, z, FOLDS, rng)
+        fits = [
+            _Side(
+                _names(side),
+                np.hstack([response(variable) for variable in side]),
+                regressions.residuals(side),
+            )
+            for side in (sample.x, sample.y)
+        ]
+        require_left_over(sample, regressions.r_squared)
         results = [_Direction(self, sample, z, fits[1 - i], fits[i], rng).test() for i in outcomes]
         best = max(results, key=lambda result: result.statistic)
         # Bonferroni's correction for having looked in both directions.
@@ -95,7 +97,7 @@ class PCM(Engine):
             pvalue=math.exp(log_pvalue),
             log_pvalue=log_pvalue,
             pvalue_beyond=beyond,
-            details={**best.details, "r_squared": r_squared},
+            details={**best.details, "r_squared": regressions.r_squared},
         )
 
 

@@ -6,14 +6,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Ints
+from dagcheck.data.dataset import Dataset
 from dagcheck.engines import guards
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.covariance import STATISTICS, Statistic, gcm
-from dagcheck.engines.encoding import COLLINEAR, design_matrix
-from dagcheck.engines.learners import Learner, check_learner, fold_labels, residualise
+from dagcheck.engines.encoding import design_matrix
+from dagcheck.engines.learners import Learner, check_learner
+from dagcheck.engines.regressions import Regressions, require_left_over
 from dagcheck.engines.result import CIResult
-from dagcheck.engines.units import Units
 from dagcheck.options import one_of, whole_number
 from dagcheck.statement import Statement
 
@@ -46,29 +46,14 @@ class TextbookGCM(Engine):
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         sample = guards.testable(sample)
-        units = Units(sample.n, sample.weights, sample.clusters, self.guarded)
         guards.require_room(sample.n, sum(map(guards.width, sample.given)))
-        features = design_matrix(sample.given, sample.n)
-        folds = sample_folds(sample, self.folds, rng)
-        (rx, x_fit), (ry, y_fit) = (
-            residualise(self.learner, features, side, folds, rng, sample.weights)
-            for side in (sample.x, sample.y)
+        regressions = Regressions(
+            self.learner, sample, design_matrix(sample.given, sample.n), self.folds, rng
         )
-        require_left_over(sample, x_fit | y_fit)
-        result = gcm(rx, ry, units, sample.plan.tolerance, self.statistic, rng)
-        return described(result, sample, r_squared=x_fit | y_fit)
-
-
-def sample_folds(sample: Sample, folds: int, rng: np.random.Generator) -> Ints:
-    """Fold labels for a sample's regressions. A plain mean needs no cross-fitting."""
-    return fold_labels(sample.n, max(folds, 1) if sample.given else 1, rng, sample.clusters)
-
-
-def require_left_over(sample: Sample, r_squared: dict[str, float]) -> None:
-    """Raise `Untestable` if the regressions leave nothing of one side but rounding error."""
-    for side in (sample.x, sample.y):
-        if all(r_squared.get(variable.name, 0.0) > 1 - COLLINEAR for variable in side):
-            raise guards.fixed_error([v.name for v in side], [v.name for v in sample.given])
+        rx, ry = regressions.residuals(sample.x), regressions.residuals(sample.y)
+        require_left_over(sample, regressions.r_squared)
+        result = gcm(rx, ry, regressions.units(self.guarded), sample.plan.tolerance, self.statistic, rng)
+        return described(result, sample, r_squared=regressions.r_squared)
 
 
 def described(result: CIResult, sample: Sample, **details: object) -> CIResult:

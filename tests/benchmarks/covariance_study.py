@@ -39,9 +39,9 @@ def pcm_rows():
 
 def ghcm_rows():
     for model in models.CURVE_MODELS:
-        yield f"true: {model}", "ghcm", 100, partial(models.curves, model, 200)
+        yield f"true: {model}", "ghcm", 150, partial(models.curves, model, 200)
         yield f"false: {model}", "ghcm", 20, partial(models.curves, model, 200, effect=0.3)
-    yield "true: curves, 35 rows", "ghcm", 100, partial(models.curves, "curves", 35)
+    yield "true: curves, 35 rows", "ghcm", 150, partial(models.curves, "curves", 35)
 
 
 def gcm_rows():

@@ -16,8 +16,12 @@ from xgboost import XGBRegressor
 import dagcheck
 from dagcheck import GHCM, PCM, TextbookGCM, ci_test
 from dagcheck.cli import main
+from dagcheck.data.load import load_dataset
 from dagcheck.engines import learners
+from dagcheck.engines.base import Plan, Sample
+from dagcheck.engines.regressions import Regressions
 from dagcheck.engines.residual_tests import gcm_test
+from dagcheck.statement import Statement
 from tests.benchmarks import covariance_models as models
 from tests.benchmarks.covariance_study import bent
 
@@ -217,3 +221,13 @@ def test_weather_curves_through_the_command(corpus, tmp_path, capsys):
 def test_pcm_never_claims_that_an_effect_is_exactly_zero(seed):
     low, high = ci_test(table(seed=seed), "x", "y", "z", engine=PCM("linear")).effect_interval
     assert low == 0 < 0.1 < high
+
+
+def test_a_flexible_fit_costs_degrees_of_freedom():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200, 42))).add_prefix("v")
+    sample = Sample.of(load_dataset(frame, frame.columns), Statement(("v0",), ("v1",), ("v2",)), Plan())
+    regressions = Regressions("linear", sample, frame.to_numpy()[:, 2:], 5, rng)
+    regressions.residuals(sample.x + sample.y)
+    # Least squares on 40 columns and 160 training rows has a leverage of a quarter.
+    assert regressions.units().residual_df == pytest.approx(150, abs=12)
