@@ -1,7 +1,6 @@
 """The command's arguments. Nothing here imports NumPy or pandas, so help and usage errors are instant."""
 
 import argparse
-import difflib
 import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -10,7 +9,7 @@ import dagcheck
 from dagcheck.engines.registry import ENGINES, engine_names
 from dagcheck.errors import UsageError
 from dagcheck.graph.implications import KINDS
-from dagcheck.options import CORRECTIONS, LEARNERS, job_count, one_of
+from dagcheck.options import CORRECTIONS, LEARNERS, did_you_mean, job_count, one_of
 from dagcheck.settings import Settings
 
 FORMATS = ("json", "csv", "html", "dot")
@@ -39,9 +38,9 @@ def parse_arguments(argv: Sequence[str] | None) -> dict[str, Any]:
     parser = _parser()
     namespace, unknown = parser.parse_known_intermixed_args(argv)
     if unknown:
-        known = [word for word in parser.format_help().split() if word.startswith("--")]
-        near = difflib.get_close_matches(unknown[0].partition("=")[0], known, n=1, cutoff=0.75)
-        parser.error(f"unexpected argument {unknown[0]!r}" + (f" (did you mean {near[0]}?)" if near else ""))
+        known = re.findall(r"--[\w-]+", parser.format_help())
+        hint = did_you_mean(unknown[0].partition("=")[0], known) if unknown[0].startswith("-") else ""
+        raise UsageError(f"Unexpected argument {unknown[0]!r}.{hint} See dagcheck --help.")
     given = {name: value for name, value in vars(namespace).items() if value is not None}
     if "type" in given:
         pairs = [pair for text in given["type"] for pair in _type_pairs(text)]

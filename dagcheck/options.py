@@ -13,11 +13,16 @@ LEARNERS = ("auto", "xgboost", "forest", "linear")
 Names = str | int | Iterable[str | int]
 
 
+def did_you_mean(written: str, choices: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing if no choice is close."""
+    near = difflib.get_close_matches(written, list(choices), n=1)
+    return f" Did you mean {near[0]!r}?" if near else ""
+
+
 def one_of(option: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
-    near = difflib.get_close_matches(str(value).lower(), choices, n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    hint = did_you_mean(str(value).lower(), choices)
     raise UsageError(f"{option} cannot be {value!r}.{hint} Choose from {', '.join(choices)}.")
 
 

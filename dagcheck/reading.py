@@ -1,6 +1,5 @@
 """The keywords that say how to read a table, which `check` and `ci_test` share."""
 
-import difflib
 import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
@@ -8,6 +7,7 @@ from typing import Any, TypedDict
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.errors import UsageError
+from dagcheck.options import did_you_mean
 
 
 class Reading(TypedDict, total=False):
@@ -30,10 +30,8 @@ def loader_options(reading: Mapping[str, Any], own_keywords: Iterable[str]) -> d
     for keyword, value in reading.items():
         if keyword not in Reading.__annotations__:
             known = [*own_keywords, *Reading.__annotations__]
-            near = difflib.get_close_matches(_SPELT_OTHERWISE.get(keyword, keyword), known, n=1)
-            raise UsageError(
-                f"There is no option {keyword!r}." + (f" Did you mean {near[0]!r}?" if near else "")
-            )
+            hint = did_you_mean(_SPELT_OTHERWISE.get(keyword, keyword), known)
+            raise UsageError(f"There is no option {keyword!r}.{hint}")
         if keyword in ("cluster", "weights") and not isinstance(value, str | numbers.Integral | None):
             raise UsageError(f"{keyword} takes the name of one column, not {type(value).__name__}.")
         if keyword in _PLURALS and not isinstance(value, Mapping | None):

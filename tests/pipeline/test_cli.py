@@ -51,7 +51,7 @@ def test_exit_status(run, arguments, status, opening):
         (["nowhere.dot"], "nowhere.dot"),
         (["good.dot", "nowhere.csv"], "nowhere.csv"),
         (["good.dot", "data.csv", "extra.csv"], "extra.csv"),
-        (["good.dot", "data.csv", "--tolerence", "0.1"], "did you mean --tolerance?"),
+        (["good.dot", "data.csv", "--tolerence", "0.1"], "Did you mean '--tolerance'?"),
         (["good.dot", "data.csv", "--alpha", "five"], "five"),
         (["good.dot", "data.csv", "--type", "a"], "COLUMN=KIND"),
         (["good.dot", "data.csv", "--type", "a=count", "--type", "a=nominal"], "two values"),
