@@ -1,7 +1,7 @@
 """Whether other variables fix a variable exactly, which makes a test given them vacuous.
 
-A close fit is not enough: a variable with even a little noise of its own can be tested. So each check looks for
-an exact rule, up to the digits that the values were stored with.
+A close fit is not enough: a variable with even a little noise of its own can be tested. So each check looks
+for an exact rule, up to the digits that the values were stored with.
 """
 
 from collections.abc import Sequence

@@ -45,7 +45,7 @@ def debiased(effect: float, standard_error: float, df: float) -> float:
 
 
 def pvalue_beyond(effect: float, standard_error: float, tolerance: float, df: float = 1) -> float:
-    """The p-value against a true effect no larger than the tolerance. An unsigned effect is the raw length."""
+    """The p-value against a true effect within the tolerance. An unsigned effect is the raw length."""
     if standard_error == 0:
         return float(abs(effect) <= tolerance)
     length, limit = abs(effect) / standard_error, tolerance / standard_error

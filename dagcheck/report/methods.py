@@ -77,14 +77,14 @@ def _tests(report: Report) -> Iterator[str]:
 def _engine(report: Report, label: str) -> str:
     name = label.partition("#")[0]
     options = report.settings.engine_options.get(label, {})
-    # The textbook form has the same name, and only it has the option `guarded`.
-    if name == "gcm" and options.get("learner", "auto") == "auto" and "guarded" not in options:
+    # Any setting selects the textbook form, which has the same name.
+    if name == "gcm" and all(value in ("auto", None) for value in options.values()):
         return _DEFAULT_ENGINE
     return _ENGINES.get(name, f"the custom test {name}") + (f", with {_options(options)}" if options else "")
 
 
 def _options(options: Mapping[str, object]) -> str:
-    return ", ".join(f"{option} = {value}" for option, value in options.items())
+    return ", ".join(f"{option} = {value}" for option, value in options.items() if value is not None)
 
 
 def _decisions(report: Report) -> Iterator[str]:

@@ -60,7 +60,7 @@ def counts(rng: Generator, n: int) -> Columns:
 
 
 def _weak(response: Callable[[Floats, Floats, Floats, float], Floats]) -> Model:
-    """The dependence shrinks with the number of rows, so that it is about equally hard to find at any size."""
+    """The dependence shrinks with the number of rows, so it is about as hard to find at any size."""
 
     def model(rng: Generator, n: int) -> Columns:
         z1, z2, e, f = rng.normal(size=(4, n))

@@ -23,7 +23,7 @@ def clustered(rng, clusters, icc, kind, effect=0.0):
     e = noise()
     x, y = mean + e, mean + effect * e + noise()
     if kind == "categories":
-        x, y = choose(rng, np.column_stack([x, noise(), noise()])), coin(rng, 2 * y)
+        x, y = choose(rng, 3 * np.column_stack([e, noise(), noise() + z])), coin(rng, 3 * (y - mean) + z)
     frame = pd.DataFrame({"X": x, "Y": y, "Z": z, "site": site})
     return frame, [] if kind == "marginal" else ["Z"], {"cluster": "site"}
 

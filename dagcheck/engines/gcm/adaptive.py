@@ -25,7 +25,7 @@ UNDERSMOOTHING = 5
 
 
 class AdaptiveRidge:
-    """Fits each row of `targets`. A prior holds each coefficient's variance, in units of the noise variance."""
+    """Fits each row of `targets`. A prior holds each coefficient's variance over the noise variance."""
 
     def __init__(
         self, layout: Layout, terms: Sequence[Term], targets: Floats, start: Floats | None = None
@@ -62,7 +62,7 @@ class AdaptiveRidge:
         )
 
     def undersmoothed(self) -> tuple[Callable[[Floats], Floats], float]:
-        """A smoother on every term that any target needs, with little shrinkage, and the noise it removes in rows."""
+        """A smoother with little shrinkage on every term that any target needs, and the noise it removes."""
         live, penalty, whitening = self._factorise(UNDERSMOOTHING * self.priors.max(axis=0))
         kept = (
             whitening * penalty

@@ -1,4 +1,4 @@
-"""Testing the pairs of one conditioning set: which can share rows and a smoother, and which cannot be tested."""
+"""The pairs of one conditioning set: which can share rows and a smoother, and which cannot be tested."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class Batch:
         return results
 
     def confirm(self, names: Names) -> CIResult:
-        """Screen one pair again on exactly its own rows, and put its significant shapes to the second stage."""
+        """Screen one pair again on exactly its own rows, and confirm its significant shapes."""
         # Most checks never get here, and so never load the second stage's libraries.
         from dagcheck.engines.gcm.confirm import Confirmation
 

@@ -1,4 +1,4 @@
-"""The second stage: does a shape's evidence survive a serious attempt to explain it by the conditioning set?"""
+"""The second stage: does a shape's evidence survive a serious attempt to explain it away?"""
 
 import math
 from dataclasses import replace
@@ -21,7 +21,7 @@ from dagcheck.engines.result import Untestable
 DECISIVE = 1e-12
 # A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
 CLEARED = 0.2
-# A table of scores is confirmed along its leading directions: enough for this share of it, but no more than these.
+# A table of scores is confirmed along its leading directions: enough for this share, up to this many.
 LEADING_SHARE = 0.6
 MAX_DIRECTIONS = 3
 # A number is also taken as a code if the residuals differ between its values at this level.
@@ -117,7 +117,7 @@ class Confirmation:
         return refit
 
     def _with_codes(self, shared: Floats) -> Conditioning:
-        """The conditioning set again, if a column that looked like a number acts like a label, such as a site."""
+        """A new conditioning set, if a column that looked like a number acts like a label, such as a site."""
         conditioning, layout = self.screen.conditioning, self.screen.layout
         columns: list[Column] = []
         for column in conditioning.given:

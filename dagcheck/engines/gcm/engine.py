@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -19,13 +19,13 @@ from dagcheck.statement import Statement
 class GCM(Engine):
     """The generalised covariance measure.
 
-    With `learner="auto"` it screens several shapes of dependence with a fast smoother, and confirms with a much
-    more flexible fit before it accuses. Any other learner gives the textbook test of a trend, to which `folds` and `statistic` apply.
+    By default it screens several shapes of dependence with a fast smoother, and confirms with a much more
+    flexible fit before it accuses. Setting any field gives the textbook test of a trend instead.
     """
 
     learner: Any = "auto"
-    folds: int = 5
-    statistic: str = "quadratic"
+    folds: int | None = None  # 1 means no cross-fitting
+    statistic: Literal["quadratic", "max"] | None = None
 
     name: ClassVar[str] = "gcm"
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
@@ -65,11 +65,13 @@ class GCM(Engine):
         return confirmed
 
     def _textbook(self) -> Engine | None:
-        if isinstance(self.learner, str) and self.learner == "auto":
+        options: dict[str, Any] = {"folds": self.folds, "statistic": self.statistic}
+        chosen = {name: value for name, value in options.items() if value is not None}
+        if isinstance(self.learner, str) and self.learner == "auto" and not chosen:
             return None
         from dagcheck.engines.textbook import TextbookGCM
 
-        return TextbookGCM(learner=self.learner, folds=self.folds, statistic=self.statistic)
+        return TextbookGCM(learner=self.learner, **chosen)
 
 
 def residuals(sample: Sample) -> tuple[Floats, Floats]:
@@ -105,7 +107,7 @@ def _all_pairs(statements: Sequence[Statement]) -> list[Names]:
 
 
 def _strongest(results: Mapping[Names, CIResult]) -> CIResult:
-    """A statement about several variables is as strong as its strongest pair, after Bonferroni's correction."""
+    """A statement about several variables is as strong as its strongest pair, Bonferroni-corrected."""
     tested = {pair: result for pair, result in results.items() if not result.skipped}
     if len(results) == 1 or not tested:
         return next(iter(results.values()))

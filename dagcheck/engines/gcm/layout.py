@@ -83,7 +83,7 @@ class Layout:
         """A mask over the layout that keeps about `most` rows, or all if there are fewer."""
         return rng.random(self.n) * self.n < most
 
-    def scatter(self, values: Floats) -> Floats:
+    def scatter(self, values: Floats | Ints) -> Floats:
         """Values for the layout's rows, placed at those rows of the table."""
         full = np.zeros(self.n_rows, dtype=np.float32)
         full[self.rows] = values

@@ -26,7 +26,7 @@ class Neighbours:
         self.nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, len(points)), eps=1.0)[1]
 
     def trust(self, moved: Floats) -> Floats:
-        """Weights that depend on where a row is, and hardly on its own values, leave a true statement true."""
+        """Weights that follow where a row is, and hardly its own values, leave a true statement true."""
         nearby = moved[self.nearest].mean(axis=1)
         half = max(HALF_TRUST * (800 / len(moved)) ** 0.25, float(np.quantile(nearby, TRUSTED_SHARE)))
         return 1 / (1 + (nearby / half) ** 2)

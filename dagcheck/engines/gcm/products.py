@@ -22,7 +22,7 @@ class Units:
         self.effective = 1 / sum(float(shares @ shares) for shares in self.shares.values())
 
     def scores(self, totals: Floats, variances: Floats, floor: Floats) -> Floats:
-        """Standard normal scores. The floor is the variance under full independence: it guards rare events."""
+        """Standard normal scores. The floor, the variance under full independence, guards rare events."""
         bound = np.abs(totals) / np.sqrt(floor)
         size = np.abs(totals) / np.sqrt(np.maximum(variances, 1e-12 * floor))
         if self.clustered:
@@ -70,7 +70,7 @@ class ProductSums:
 
 
 class Correlations:
-    """Accumulates the correlation of pairs of residuals, with a standard error that assumes no distribution."""
+    """Accumulates correlations of residuals, with standard errors that assume no distribution."""
 
     def __init__(self, left: Ints, right: Ints) -> None:
         self.left, self.right = left, right

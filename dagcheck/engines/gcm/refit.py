@@ -66,7 +66,7 @@ class _Search:
         self.points = conditioning.coordinates.at(self.layout.rows)
         self.size = min(self.layout.n, 30_000) ** (1 / 3)  # how fine a basis these rows can afford
         self.joint = len(conditioning.columns) > 1
-        self.projection = np.eye(len(self.points))
+        self.projection: Floats = np.eye(len(self.points))
         if self.joint:
             some = self.layout.sample(DIRECTION_ROWS, rng)
             self.projection = learn_projection(self.points[:, some], (mixed[0] / self.root)[some], rng)

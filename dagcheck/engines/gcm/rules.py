@@ -1,4 +1,4 @@
-"""A forward search for what smooth functions miss: jumps at a threshold, and products of three or more factors."""
+"""A forward search for what smooth functions miss: jumps, and products of three or more factors."""
 
 from itertools import combinations_with_replacement
 from typing import NamedTuple

@@ -11,8 +11,8 @@ from dagcheck.data.dataset import Floats
 from dagcheck.engines import effects
 from dagcheck.engines.gcm.columns import Column
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.modifiers import Modifiers
 from dagcheck.engines.gcm.evidence import Evidence
+from dagcheck.engines.gcm.modifiers import Modifiers
 from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
 from dagcheck.engines.gcm.residuals import Residuals
 from dagcheck.engines.gcm.shapes import SHAPES, Pairing, Part, pairings

@@ -1,7 +1,7 @@
 """The shapes of dependence that are looked for, and each one's share of the level.
 
-A plain GCM sees only a trend. Each further shape is the same test on another function of a variable: its square,
-some waves, its levels, or the size of its residual.
+A plain GCM sees only a trend. Each further shape is the same test on another function of a variable: its
+square, some waves, its levels, or the size of its residual.
 """
 
 from collections.abc import Callable
@@ -78,7 +78,7 @@ def spread_of(residual: Floats) -> Floats:
 
 
 def waves(position: Floats, half_waves: range) -> Floats:
-    """Cosines of the rank, nearly: the first is close to a hyperbolic tangent, and a recurrence gives the rest."""
+    """Cosines of the rank, nearly. The first is close to a tanh, and a recurrence gives the rest."""
     first = np.tanh(1.35 * position)
     cosines, twice = [np.ones_like(first), first], 2 * first
     while len(cosines) < half_waves.stop:
@@ -91,7 +91,7 @@ def _levels(column: Column, role: Role) -> Part:
     assert codes is not None and counts is not None
     rank = np.arange(len(counts), dtype=codes.dtype)
     pool = np.where(rank < SINGLE_LEVELS, rank, SINGLE_LEVELS + rank % SINGLE_LEVELS)
-    common = max(np.count_nonzero(counts >= RARE_LEVEL_ROWS), 1)
+    common = max(int(np.count_nonzero(counts >= RARE_LEVEL_ROWS)), 1)
     if common < SINGLE_LEVELS:
         pool = np.minimum(pool, common).astype(codes.dtype)
     size = int(pool.max()) + 1

@@ -73,7 +73,7 @@ class Smoother:
         # Cross-validation is erratic once a fit nearly interpolates.
         error = rss / np.maximum(1 - 1.2 * used, 1e-6) ** 2
         best = np.add.reduceat(error, starts).argmin(axis=1).repeat(np.diff(starts, append=len(squares)))
-        affordable = min(np.count_nonzero(self._shrinkage.sum(axis=1) > self.rows / 4), len(PENALTIES) - 1)
+        affordable = min(int((self._shrinkage.sum(axis=1) > self.rows / 4).sum()), len(PENALTIES) - 1)
         chosen = np.maximum(best - UNDERSMOOTHING, np.minimum(best, affordable))
         coefficients = (scores / (self.eigenvalues + PENALTIES[chosen, None])) @ self.rotation.T
         targets = np.arange(len(best))
