@@ -30,6 +30,7 @@ PLAINLY_LARGE = 2_000_000  # rows times tasks: no need to time a task first
 # The remaining work, in seconds, that repays importing joblib and starting each kind of worker.
 WORTH_THREADS = 0.5
 WORTH_PROCESSES = 2.5
+TRUSTED_SECONDS = 0.25  # shorter timings are mostly noise and first-call costs
 IMPORT_SECONDS = 3.0  # of a task that loaded a library, this much may have been the import
 
 
@@ -40,16 +41,19 @@ class LocalWorkers:
 
     def run(self, tasks: Sequence[Task], deliver: Deliver) -> None:
         pending = deque(sorted(tasks, key=lambda task: task.cost))
-        timed, seconds, parallel = 0, 0.0, self._n_jobs != 1
+        cost_left, cost_timed, seconds = sum(task.cost for task in tasks), 0, 0.0
+        parallel = self._n_jobs != 1
         while pending:
-            if parallel and (backend := self._backend(pending, seconds / max(timed, 1) * len(pending))):
+            seconds_left = seconds * cost_left / cost_timed if seconds > TRUSTED_SECONDS else 0.0
+            if parallel and (backend := self._backend(pending, seconds_left)):
                 pending, parallel = self._spread(list(reversed(pending)), backend, deliver), False
                 continue
             task, modules, started = pending.popleft(), len(sys.modules), time.perf_counter()
             deliver(task, task.run(self._data))
             spent = time.perf_counter() - started - (IMPORT_SECONDS if len(sys.modules) > modules else 0)
+            cost_left -= task.cost
             if spent > 0:
-                timed, seconds = timed + 1, seconds + spent
+                cost_timed, seconds = cost_timed + task.cost, seconds + spent
 
     def _backend(self, pending: Sequence[Task], seconds_left: float) -> Backend | None:
         if len(pending) < 2:

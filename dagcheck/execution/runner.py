@@ -16,6 +16,8 @@ from dagcheck.statement import Statement
 
 # Where p-values are read as such and not only against a level, those up to here are confirmed.
 SMALL_PVALUE = 0.2
+# In a large, sparse graph most statements have the empty set, and as one task they would keep to one core.
+LARGEST_BATCH = 5_000
 
 
 class Runner:
@@ -92,7 +94,11 @@ class Runner:
             groups[key.given].append(key)
         if getattr(type(self.engine), step) is getattr(Engine, step):  # nothing is shared within a group
             return [(key,) for group in groups.values() for key in group]
-        return [tuple(group) for group in groups.values()]
+        return [
+            tuple(group[start : start + LARGEST_BATCH])
+            for group in groups.values()
+            for start in range(0, len(group), LARGEST_BATCH)
+        ]
 
     def _execute(self, tasks: Sequence[Task], doing: str) -> dict[Statement, CIResult]:
         finished: dict[Statement, CIResult] = {}

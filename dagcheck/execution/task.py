@@ -25,7 +25,7 @@ class Task:
 
     @property
     def cost(self) -> int:
-        """A rough size, good for ordering only. Workers that start on the largest finish close together."""
+        """A rough size. Workers that start on the largest finish close together."""
         return len(self.statements) + 8 * len(self.statements[0].given)
 
     def run(self, data: Dataset) -> list[CIResult]:

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import dagcheck
 from dagcheck import Engine
-from dagcheck.execution import local, progress
+from dagcheck.execution import local, progress, runner
 
 NAMES = [f"v{i}" for i in range(8)]
 GRAPH = " -> ".join(NAMES)
@@ -55,7 +55,8 @@ def test_small_work_stays_in_the_calling_thread():
 
 
 def test_work_moves_to_workers_once_it_proves_slow(monkeypatch, long_table):
-    monkeypatch.setattr(local, "WORTH_THREADS", 0.05)
+    monkeypatch.setattr(local, "WORTH_THREADS", 0.01)
+    monkeypatch.setattr(local, "TRUSTED_SECONDS", 0.01)
     assert len(places(spy(thread_safe=True), "thread")) == 3
 
 
@@ -80,6 +81,16 @@ def test_the_number_of_workers_changes_nothing(eager, monkeypatch, rows):
     strided = pd.DataFrame(np.ascontiguousarray(FRAME), columns=NAMES, copy=False)
     one, two = (dagcheck.check(GRAPH, strided, engine="gcm,linear", n_jobs=n).to_json() for n in (1, 2))
     assert one == two
+
+
+def test_splitting_a_large_group_changes_only_rounding(monkeypatch):
+    def pvalues():
+        report = dagcheck.check(f"dag {{ {' '.join(NAMES)} }}", FRAME.diff())
+        return [test.p_value for test in report.tests]
+
+    whole = pvalues()
+    monkeypatch.setattr(runner, "LARGEST_BATCH", 5)
+    assert pvalues() == pytest.approx(whole, rel=1e-3)
 
 
 def test_the_progress_bar_shows_on_a_terminal_only(monkeypatch, capsys):
