@@ -13,6 +13,7 @@ import numpy as np
 from dagcheck.data.dataset import Floats, Ints
 from dagcheck.engines import guards
 from dagcheck.engines.base import Engine, Sample
+from dagcheck.engines.cci.options import subsample
 from dagcheck.engines.covariance import ghcm
 from dagcheck.engines.encoding import design_matrix
 from dagcheck.engines.leave_one_out import LeaveOneOut
@@ -27,6 +28,8 @@ MEDIAN_PAIRS = 5000
 # The conditioning kernel is narrower than the others, so that it can fit whatever they can express.
 CONDITIONING_WIDTH = 0.5
 SIDE_RANK_SHARE = 0.2
+# Of more rows, this many are drawn at random. They take about 1 GB.
+MAX_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ class KCI(Engine):
             raise UsageError(f"rank must be at least 10, not {self.rank}.")
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = guards.testable(sample)
+        details = {"complete_rows": sample.n, "subsampled": sample.n > MAX_ROWS}
+        sample = guards.testable(subsample(sample, MAX_ROWS))
         guards.require_room(
             sample.n, max(self.rank, sum(map(guards.width, sample.x + sample.y + sample.given)))
         )
@@ -60,7 +64,6 @@ class KCI(Engine):
         rx, ry = (side - fit.fitted for side, fit in zip(features, fits, strict=True))
         units = _FittedRows(sample.n, max(fit.dof for fit in fits))
         result = ghcm(rx, ry, units, tolerance=0.0)
-        details = {"ranks": tuple(factor.shape[1] for factor in (*features, conditioning))}
         return CIResult(
             result.pvalue,
             result.statistic,

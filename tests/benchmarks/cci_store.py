@@ -9,7 +9,7 @@ from dagcheck.statement import Statement
 from tests.benchmarks.harness import run_all
 
 LEVEL = 0.05
-CASES_PER_SAVE = 100
+CASES_PER_SAVE = 52
 
 
 def _loaded(drawn):

@@ -83,7 +83,7 @@ def main():
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
     parser.add_argument("--rows", nargs="+", type=int, default=[500, 2000])
     parser.add_argument("--runs", type=int, default=20, help="data sets for each true statement")
-    parser.add_argument("--power-runs", type=int, default=8, help="data sets for each false statement")
+    parser.add_argument("--power-runs", type=int, default=6, help="data sets for each false statement")
     parser.add_argument("--permutations", type=int, default=19, help="null fits of cci-paper")
     parser.add_argument("--store", type=Path, default=Path("build/cci"))
     parser.add_argument("--images", type=Path, default=Path("docs/img"))

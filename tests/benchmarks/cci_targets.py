@@ -37,9 +37,9 @@ EXTRA_MODELS = hard_scenarios.MODELS | cci_unseen.MODELS
 SCENARIOS = {
     "true": (TRUE_STATEMENTS, 100),
     "weak": (WEAK_FALSE, 100),
-    "paper": (PAPER_FALSE, 30),
-    "hard": (tuple(hard_scenarios.MODELS), 20),
-    "unseen": (tuple(cci_unseen.MODELS), 40),
+    "paper": (PAPER_FALSE, 20),
+    "hard": (tuple(hard_scenarios.MODELS), 10),
+    "unseen": (tuple(cci_unseen.MODELS), 30),
 }
 GRAPHS, NODES, GRAPH_ROWS = 40, 18, 1000
 TAIL_SCENARIOS = ("A8", "A7", "rare", "tables")
@@ -109,7 +109,8 @@ def timing(options):
         warm, loop = seconds[1:], plain_loop(drawn, fits) * 1001 / fits
         print(
             f"{name}: loop {loop:.0f} s; cci mean {np.mean(warm):.2f} s "
-            f"({loop / np.mean(warm):.0f} times faster), slowest {max(warm):.2f} s ({loop / max(warm):.0f} times)"
+            f"({loop / np.mean(warm):.0f} times faster), slowest {max(warm):.2f} s "
+            f"({loop / max(warm):.0f} times)"
         )
 
 

@@ -82,6 +82,15 @@ def test_holm_among_a_hundred_statements_flags_only_the_dropped_edge():
     assert all(graph.directed[0][1] in pair for pair in pairs)
 
 
+def test_a_number_that_is_really_a_label_raises_no_alarm():
+    rng = np.random.default_rng(0)
+    code, z = rng.integers(100, size=400), rng.normal(size=400)
+    x, y = rng.normal(size=100)[code] + z + rng.normal(size=(2, 400))
+    data = {"x": x, "y": y, "linked": y + 0.5 * x, "postcode": 1000 + 7 * code, "z": z}
+    assert ci_test(data, "x", "y", ["postcode", "z"], engine=QUICK).pvalue > 0.05
+    assert ci_test(data, "x", "linked", ["postcode", "z"], engine=QUICK).pvalue < 0.001
+
+
 def test_discrete_conditioning_gives_an_exact_test():
     rng = np.random.default_rng(2)
     z = rng.integers(4, size=60)

@@ -47,7 +47,7 @@ def test_leave_one_out_predictions_match_scikit_learn():
 @given(n=st.integers(20, 300), width=st.integers(1, 4), seed=st.integers(0, 1000))
 def test_blocks_are_small_and_permutations_stay_inside_them(n, width, seed):
     rng = np.random.default_rng(seed)
-    blocks = like_rows(rng.normal(size=(n, width)).round(seed % 3))
+    blocks = like_rows(rng.normal(size=(n, width)).round(seed % 3), np.zeros(n, dtype=int))
     sizes = np.bincount(blocks)
     assert BLOCK_ROWS // 2 <= sizes.min() <= sizes.max() <= 1.5 * BLOCK_ROWS
     shuffles = Shuffler(blocks).draw(3, rng)

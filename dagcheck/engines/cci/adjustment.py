@@ -1,18 +1,19 @@
 """The conditioning set as a basis for the Z-only fits: a plain smoother, and one stacked on a learner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from dagcheck.data.dataset import Floats, Ints, Variable
+from dagcheck.engines.cci.baseline import Baseline
 from dagcheck.engines.determinism import cell_codes
 from dagcheck.engines.encoding import design_matrix, standardised
 from dagcheck.engines.gcm import basis
 from dagcheck.engines.gcm.columns import encode
 from dagcheck.engines.gcm.directions import learn_projection
-from dagcheck.engines.learners import Learner, cross_fit, fold_labels, is_classifier
+from dagcheck.engines.learners import Learner, cross_fit, fit_quality, fold_labels, is_classifier
 from dagcheck.engines.leave_one_out import LeaveOneOut
 
 ALL = slice(None)
@@ -21,8 +22,8 @@ ROWS_PER_CELL = 5
 MAX_LONE_SHARE = 0.05
 MAX_PRODUCTS = 80
 MAX_MODIFIERS = 24
-MAX_CODES = 100
-ROWS_PER_CODE = 8
+# A variable that is explained this well has so little noise that a small error of fit would stand out.
+PRECISE = 0.9
 FOLDS = 5
 MAX_LEARNED_CLASSES = 4
 PREDICTION_BUMPS = 6
@@ -33,7 +34,7 @@ class Learned:
     """What a learner has found out about one variable from the conditioning set."""
 
     predictions: Floats  # cross-fitted
-    features: Floats  # a kernel that looks only along the directions in which the variable bends
+    features: Floats  # kernels that suit this variable
 
 
 class Adjustment:
@@ -62,41 +63,46 @@ class Adjustment:
         """Bounded functions of the conditioning set, along which an effect may change its sign."""
         return standardised(self.points[:, :MAX_MODIFIERS].clip(-2, 2))
 
-    def learn(self, learner: Learner, main: Floats, fitted: Floats, rng: np.random.Generator) -> Learned:
-        """Cross-fit `learner` to a variable's columns `main`, for which the smoother gave `fitted`."""
-        predictors = design_matrix(self.given, self.n)
-        features: Floats = np.empty((self.n, 0))
+    def learn(self, learner: Learner, baseline: Baseline, rng: np.random.Generator) -> Learned:
+        """Cross-fit `learner` to the variable of a baseline from the plain smoother."""
+        predictors, kernels = design_matrix(self.given, self.n), []
         if len(self.given) > 1:
-            contrast = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)[2][0]
-            target = standardised(main @ contrast)
-            projection = learn_projection(self.points.T, target, rng)
-            slope = np.linalg.lstsq(self.points - self.points.mean(axis=0), target)[0]
-            # Trees split on one column at a time. These two let them follow a slanted boundary.
-            indices = standardised(self.points @ np.column_stack([slope, projection[0]]))
+            indices, projection = self._directions(baseline, rng)
+            # Trees split on one column at a time. The indices let them follow a slanted boundary.
             predictors = np.hstack([predictors, indices])
-            kernel = self._coordinates.kernel(self._landmarks(4, rng), 0.5, projection)
-            features = self._matrix([kernel]) / kernel.scale
-        targets = main if is_classifier(learner) else _regression_targets(main, fitted)
+            kernels.append(self._coordinates.kernel(self._landmarks(4, rng), 0.5, projection))
+            if fit_quality(baseline.main, baseline.residuals) > PRECISE:
+                kernels.append(self._coordinates.kernel(self._landmarks(20, rng), 0.4))
+        targets = baseline.main if is_classifier(learner) else _regression_targets(baseline)
         predictions = cross_fit(learner, predictors, targets, fold_labels(self.n, FOLDS, rng), rng)
-        return Learned(predictions, features)
+        features = self._matrix([replace(kernel, scale=1.0) for kernel in kernels])
+        return Learned(np.hstack([predictions, self._raw_line(baseline)]), features)
+
+    def _directions(self, baseline: Baseline, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Indices along which the variable rises and bends most, and a projection that keeps its bends."""
+        fitted = baseline.fit.held_out
+        contrast = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)[2][0]
+        target = standardised(baseline.main @ contrast)
+        projection = learn_projection(self.points.T, target, rng)
+        slope = np.linalg.lstsq(self.points - self.points.mean(axis=0), target)[0]
+        return standardised(self.points @ np.column_stack([slope, projection[0]])), projection
+
+    def _raw_line(self, baseline: Baseline) -> Floats:
+        """A sum of heavy-tailed causes is plain on the raw scale, and hard to fit as normal scores."""
+        if encode(baseline.variable).raw is None or baseline.main.shape[1] > 1:
+            return np.empty((self.n, 0))
+        values, design = standardised(baseline.variable.values), design_matrix(self.given, self.n)
+        line, order = design @ np.linalg.lstsq(design, values)[0], np.argsort(values)
+        return np.interp(line, values[order], baseline.main[order, 0])[:, None]
 
     def stacked(self, learned: Sequence[Learned]) -> LeaveOneOut:
         """A smoother that may also use, and bend, what was learned about every variable of a statement."""
         predictions = standardised(np.hstack([each.predictions for each in learned]))
-        terms = self._code_terms()
+        terms = []
         for column in predictions.T[predictions.any(axis=0)]:
             terms += [basis.line(column), basis.bumps(column, PREDICTION_BUMPS)]
         extra = [self._matrix(terms), *(each.features for each in learned)]
         return LeaveOneOut(np.hstack([self._features, *extra]))
-
-    def _code_terms(self) -> list[basis.Term]:
-        """A number with few distinct values may be a code, such as a site's, whose order means nothing."""
-        terms = []
-        for variable in self.given:
-            values, codes = np.unique(variable.values, return_inverse=True)
-            if encode(variable).codes is None and len(values) <= min(MAX_CODES, self.n / ROWS_PER_CODE):
-                terms.append(basis.levels(codes, len(values), 2.0))
-        return terms
 
     def _landmarks(self, per_size: int, rng: np.random.Generator) -> Ints:
         return rng.choice(self.n, min(round(per_size * self._size), self.n // 4), replace=False)
@@ -106,10 +112,11 @@ class Adjustment:
         return np.hstack([np.empty((self.n, 0)), *blocks])
 
 
-def _regression_targets(main: Floats, fitted: Floats) -> Floats:
+def _regression_targets(baseline: Baseline) -> Floats:
     """The commonest classes; or a number and what the smoother left of it, where a slope may hide a jump."""
+    main = baseline.main
     if main.shape[1] == 1:
-        return np.hstack([main, main - fitted])
+        return np.hstack([main, baseline.residuals])
     count = 1 if main.shape[1] == 2 else MAX_LEARNED_CLASSES
     return main[:, np.argsort(-main.sum(axis=0), kind="stable")[:count]]
 

@@ -32,8 +32,8 @@ MAX_CLASSES = 40
 FREQUENCIES = np.pi * np.arange(3, 9)
 # A fit that is too smooth errs the same way on both sides, which looks like dependence. Noise does not.
 UNDERSMOOTHING = 1
-# A row counts half where the two Z-only fits differ by 1 / sqrt(DISTRUST) times the noise.
-DISTRUST = 20.0
+# A row counts half where the two Z-only fits differ by this share of the noise.
+HALF_TRUST = 0.23
 # In the search for like rows, the weight of the log of the spread against the centre in units of noise.
 SPREAD_DISTANCE = 3.0
 TINY = 1e-9
@@ -55,8 +55,8 @@ class Baseline(ABC):
         squares = (self.residuals**2).sum(axis=1)
         noise = max(float(np.sqrt(squares.mean())), TINY)
         # Where the learner overrules the smoother there is a jump, and a row may be on its wrong side.
-        moved = np.zeros((self.n, 1)) if first is None else (self.fit.fitted - first.fit.fitted) / noise
-        self.trust = 1 / (1 + DISTRUST * (moved**2).sum(axis=1, keepdims=True))
+        moved = np.zeros((self.n, 1)) if first is None else (self.fit.held_out - first.fit.held_out) / noise
+        self.trust = 1 / (1 + (np.linalg.norm(moved, axis=1, keepdims=True) / HALF_TRUST) ** 4)
         # Above 1 if the doubtful rows hold most of the error, so that the rest has little to say.
         trusted = float(np.average(squares, weights=self.trust[:, 0] ** 2))
         self.concentration = max(noise**2 / max(trusted, TINY**2), 1.0)

@@ -39,7 +39,8 @@ class Contest:
         self.n, self.scorer = adjustment.n, scorer
         if adjustment.cells is None:
             positions = [baseline.position for baseline in (*x, *y)]
-            blocks = neighbours.like_rows(np.hstack([*positions, POINT_DISTANCE * adjustment.points]))
+            strata = neighbours.shared_strata(adjustment.given, _residuals(x), _residuals(y))
+            blocks = neighbours.like_rows(np.hstack([*positions, POINT_DISTANCE * adjustment.points]), strata)
             self._inflation = _inflation(x, y, self.n)
         else:
             blocks, self._inflation = adjustment.cells, 1.0
@@ -91,6 +92,10 @@ class Contest:
         ), null
 
 
+def _residuals(side: Sequence[Baseline]) -> Floats:
+    return np.hstack([baseline.plain_residuals for baseline in side])
+
+
 def _inflation(x: Sequence[Baseline], y: Sequence[Baseline], n: int) -> float:
     """How much more the observed gain varies than the permuted ones.
 
@@ -109,8 +114,7 @@ def _effect(direction: Direction, pvalue: float, rng: np.random.Generator) -> tu
     units = Units(probes[0].n)
     predictor, outcome = direction.strongest()
     if pvalue > SHAPE_LEVEL or (predictor.weight == outcome.weight == 1):
-        rx, ry = (np.hstack([each.plain_residuals for each in side]) for side in (probes, targets))
-        plain = gcm(rx, ry, units, 0.0, "quadratic", rng)
+        plain = gcm(_residuals(probes), _residuals(targets), units, 0.0, "quadratic", rng)
         nominal = any(each.variable.kind == "nominal" for each in (*probes, *targets))
         return replace(plain, shape="categories" if nominal else plain.shape), {}
     group, side = (outcome, targets) if outcome.weight < 1 else (predictor, probes)

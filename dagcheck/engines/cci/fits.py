@@ -59,5 +59,5 @@ class Fits:
             if is_classifier(learner) and not classifiable(baseline.variable):
                 learner = fast_learner("auto", baseline.n)
             rng = self._plan.rng("cci", self._given, name)
-            self._learned[name] = self.adjustment.learn(learner, baseline.main, baseline.fit.held_out, rng)
+            self._learned[name] = self.adjustment.learn(learner, baseline, rng)
         return self._learned[name]

@@ -12,7 +12,7 @@ from dagcheck.engines.result import Shape
 # Each weight is relative to that of a trend.
 BEND_WEIGHT = 0.4
 WAVE_WEIGHT = 0.2
-SPREAD_WEIGHT = 0.45
+SPREAD_WEIGHT = 0.4
 LEVELS_WEIGHT = 0.4
 INTERACTION_WEIGHT = 0.5
 NEGLIGIBLE = 1e-9

@@ -1,16 +1,53 @@
 """Small blocks of rows with like forecasts, and permutations that stay within the blocks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints
+from dagcheck.data.dataset import Floats, Ints, Variable
+from dagcheck.engines.determinism import cell_codes
+from dagcheck.engines.encoding import standardised
+from dagcheck.engines.guards import distinct_count
 
-BLOCK_ROWS = 8
+BLOCK_ROWS = 12
+MAX_DISTINCT_SHARE = 0.7
+# Standard errors by which residuals of different rows must go together within strata.
+SHARING_SCORE = 3.0
 
 
-def like_rows(points: Floats) -> Ints:
-    """A block for each row. Blocks are halved along their widest coordinate until they are small."""
+def shared_strata(given: Sequence[Variable], rx: Floats, ry: Floats) -> Ints:
+    """Groups of rows whose common effect is still in both sides' residuals, or else one group for all.
+
+    Smooth fits miss a number that is really a label, such as a postcode, and miss sparse combinations of
+    levels. Then one row's X residual goes with another row's Y residual, which no true dependence can cause.
+    """
+    n = len(rx)
+    repeating = [v.values for v in given if distinct_count(v) <= MAX_DISTINCT_SHARE * n]
+    candidates = [cell_codes([values]) for values in repeating]
+    if len(repeating) > 1:
+        candidates.append(cell_codes(repeating))
+    rx, ry = (standardised(standardised(residuals).clip(-3, 3)) for residuals in (rx, ry))
+
+    def sharing(codes: Ints) -> float:
+        sizes = np.bincount(codes)
+        between_rows = _totals(rx, codes).T @ _totals(ry, codes) - rx.T @ ry
+        return float(np.abs(between_rows).max() / np.sqrt(max(sizes @ (sizes - 1), 1)))
+
+    best = max(candidates, key=sharing, default=None)
+    # The largest of many scores is larger by chance.
+    needed = np.sqrt(SHARING_SCORE**2 + 2 * np.log(rx.shape[1] * ry.shape[1]))
+    return best if best is not None and sharing(best) > needed else np.zeros(n, dtype=int)
+
+
+def _totals(columns: Floats, codes: Ints) -> Floats:
+    return np.column_stack([np.bincount(codes, column) for column in columns.T])
+
+
+def like_rows(points: Floats, strata: Ints) -> Ints:
+    """A block for each row. The strata are halved along their widest coordinate until they are small."""
     n = len(points)
-    order, starts = np.arange(n), np.zeros(1, dtype=int)
+    order = np.argsort(strata, kind="stable")
+    starts = np.flatnonzero(np.diff(strata[order], prepend=-1))
     while True:
         sizes = np.diff(starts, append=n)
         blocks = np.repeat(np.arange(len(starts)), sizes)
@@ -26,8 +63,7 @@ def like_rows(points: Floats) -> Ints:
 
 def centred(columns: Floats, blocks: Ints) -> Floats:
     """Each row less the mean of its block."""
-    sizes = np.bincount(blocks)
-    means = np.column_stack([np.bincount(blocks, column) / sizes for column in columns.T])
+    means = _totals(columns, blocks) / np.bincount(blocks)[:, None]
     return np.asarray(columns - means[blocks])
 
 
