@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 pytestmark = pytest.mark.skipif(
@@ -39,7 +40,7 @@ def test_it_runs_outside_the_checkout(source, root, tmp_path, monkeypatch):
     assert run("flawed.dot", "data.csv", "--html", "report.html") == (1, "")
     assert "<svg" in (tmp_path / "report.html").read_text()
     assert list(tmp_path.glob("env/lib/*/site-packages/dagcheck/py.typed"))
-    (tmp_path / "data.parquet").write_bytes(b"PAR1")
+    pd.read_csv("data.csv").to_parquet("data.parquet")
     for missing_extra in (["data.parquet"], ["data.csv", "--scheduler", "nonsense://"]):
         status, message = run("model.dot", *missing_extra)
         assert (status, "pip install" in message) == (2, True)
