@@ -142,3 +142,16 @@ def test_the_log_tail_goes_on_where_the_pvalue_underflows():
 def test_the_tolerance_test_is_a_noncentral_chi_square(effect, tolerance, df):
     expected = stats.ncx2.sf((effect / 0.04) ** 2, df, (tolerance / 0.04) ** 2)
     assert effects.pvalue_beyond(effect, 0.04, tolerance, df) == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_large_table_confirms_on_a_part_only_what_is_blatant():
+    z, e, f = np.random.default_rng(0).normal(size=(3, 20_000))
+
+    def result(y):
+        return dagcheck.ci_test(pd.DataFrame({"x": (z > 0) + e, "y": y, "z": z}), "x", "y", ["z"])
+
+    blatant, faint, fooled = result(0.5 * e + f), result(0.04 * e + f), result(30 * (z > 0) + f)
+    assert blatant.details["confirmed_on_rows"] < blatant.n == len(z)
+    assert blatant.effect == pytest.approx(0.5 / 1.25**0.5, abs=0.02)
+    assert faint.pvalue < 1e-3 < fooled.pvalue
+    assert "confirmed_on_rows" not in {**faint.details, **fooled.details}

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from dagcheck.data.dataset import Dataset, Floats, Mask
 from dagcheck.engines.base import Plan
 from dagcheck.engines.determinism import is_determined
+from dagcheck.engines.gcm import shortcut
 from dagcheck.engines.gcm.columns import encode
 from dagcheck.engines.gcm.conditioning import MIN_SPARE_ROWS, Conditioning
-from dagcheck.engines.gcm.evidence import Evidence, join
+from dagcheck.engines.gcm.evidence import DECISIVE, Evidence, join
 from dagcheck.engines.gcm.screen import Pair, Screen
 from dagcheck.engines.result import CIResult, Untestable
 
@@ -53,13 +55,23 @@ class Batch:
                 results[pair.x.name, pair.y.name] = self.result(screen, at, gapped)
         return results
 
-    def confirm(self, names: Names) -> CIResult:
+    def confirm(self, names: Names, screened: CIResult) -> CIResult:
+        """The second stage: on a part of the rows if that is already decisive, and otherwise on all."""
+        rng = self.plan.rng("part", names, self.given)
+        if part := shortcut.random_part(self.data, names + self.given, screened, self.plan.tolerance, rng):
+            batch = Batch(part, self.given, replace(self.plan, confirm_below=DECISIVE))
+            if result := shortcut.settled(screened, batch._confirm_on_all_rows(names)):
+                return result
+        return self._confirm_on_all_rows(names)
+
+    def _confirm_on_all_rows(self, names: Names) -> CIResult:
         """Screen one pair again on exactly its own rows, and confirm its significant shapes."""
         # Most checks never get here, and so never load the second stage's libraries.
         from dagcheck.engines.gcm.confirm import Confirmation
 
         pair, gapped = self.pair(names)
         try:
+            self._require_variation(pair, gapped)
             screen = self.run([pair], gapped)
             if not (result := self.result(screen, 0, gapped)).provisional:
                 return result

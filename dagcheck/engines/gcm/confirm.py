@@ -11,14 +11,12 @@ from dagcheck.engines import effects
 from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm.columns import Column, with_levels
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.evidence import Evidence
+from dagcheck.engines.gcm.evidence import DECISIVE, Evidence
 from dagcheck.engines.gcm.refit import Refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
 from dagcheck.engines.gcm.survivor import Survivor, measure
 from dagcheck.engines.result import Untestable
 
-# Once one shape is confirmed at this p-value, no correction can care about the others.
-DECISIVE = 1e-12
 # A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
 CLEARED = 0.2
 # A table of scores is confirmed along its leading directions: enough for this share, up to this many.
@@ -109,7 +107,7 @@ class Confirmation:
         columns = (candidate.x.column, candidate.y.column)
         if candidate.pairing.x == candidate.pairing.y == "main" and not any(c.levels for c in columns):
             # If a better fit takes both sides ever closer to zero, all that is left of them is fitting error.
-            left = (refit.residuals(targets) ** 2).mean(axis=1)
+            left = (refit.own_residuals**2).mean(axis=1)
             if np.all((left < STILL_SHRINKING) & (left < ALMOST_FIXED * targets.var(axis=1))):
                 x, y = (column.name for column in columns)
                 raise Untestable(f"{x} and {y} are almost exactly fixed by the conditioning set", (x, y))

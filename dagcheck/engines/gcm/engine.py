@@ -60,7 +60,7 @@ class GCM(Engine):
             results = batch.screen(pairs) if len(pairs) > 1 else {pairs[0]: first}
             for pair, result in results.items():
                 if result.provisional and result.pvalue <= plan.confirm_below:
-                    results[pair] = batch.confirm(pair)
+                    results[pair] = batch.confirm(pair, result)
             confirmed.append(_no_smaller(_strongest(results), first))
         return confirmed
 

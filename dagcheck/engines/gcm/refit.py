@@ -46,15 +46,16 @@ class Refit:
         sharp_terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
         sharp = search.smooth.extended(sharp_terms + search.rough_terms())
         self._smooth, dof = sharp.undersmoothed()
+        self._targets, self.own_residuals = targets, targets - self._smooth(targets)
         self.dof = dof + layout.absorbed
         self.neighbours = Neighbours(search.place(), layout.clusters, rng)
         moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
         # Near 0 for a row so close to an edge that the fit may have put it on the wrong side.
-        self.trust = self.neighbours.trust(moved / max(self.residuals(targets).std(axis=1).prod(), 1e-30))
+        self.trust = self.neighbours.trust(moved / max(self.own_residuals.std(axis=1).prod(), 1e-30))
 
     def residuals(self, targets: Floats) -> Floats:
         """Of the targets that the search was run on, or of any others."""
-        return targets - self._smooth(targets)
+        return self.own_residuals if targets is self._targets else targets - self._smooth(targets)
 
 
 class _Search:
