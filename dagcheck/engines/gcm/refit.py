@@ -23,6 +23,8 @@ MAX_PRODUCTS = 200
 # The searches for directions and rules look at this many rows at most. The fits use every row.
 DIRECTION_ROWS = 3000
 RULE_ROWS = 20_000
+# With fewer rows than this to an axis, a learned direction would follow the noise and hide real dependence.
+ROWS_PER_AXIS = 10
 # This many rules mean a surface with many edges, which trees fit better than rules do.
 ROUGH = 5
 # The score at which residuals count as alike between rows that are next to each other along an axis.
@@ -67,8 +69,9 @@ class _Search:
         self.points = conditioning.coordinates.at(self.layout.rows)
         self.size = min(self.layout.n, 30_000) ** (1 / 3)  # how fine a basis these rows can afford
         self.joint = len(conditioning.columns) > 1
+        self.steered = self.joint and len(self.points) * ROWS_PER_AXIS <= self.layout.n
         self.projection: Floats = np.eye(len(self.points))
-        if self.joint:
+        if self.steered:
             some = self.layout.sample(DIRECTION_ROWS, rng)
             self.projection = learn_projection(self.points[:, some], (mixed[0] / self.root)[some], rng)
         self.lead = standardised(self.projection[0] @ self.points)
@@ -85,6 +88,7 @@ class _Search:
             first, second = self.conditioning.coordinates.pairs()
             terms.append(self.conditioning.coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]))
             terms.append(self._kernel(6, 0.7, projected=False))
+        if self.steered:
             terms += [
                 replace(term, doubt=DOUBT) for term in (self._kernel(8, 0.5), self._bumps(self.lead, fine))
             ]
@@ -106,7 +110,7 @@ class _Search:
         # A threshold on the smooth fit follows a curved edge. Its lines may be no part of that edge.
         lines = np.vstack([np.ones_like(fit), self.points])
         bends = fit - np.linalg.lstsq(lines[:, some].T, fit[some])[0] @ lines
-        indices = [standardised(fit), standardised(bends), self.lead] if self.joint else []
+        indices = [standardised(fit), standardised(bends), self.lead] if self.steered else []
         axes = np.vstack([self.points, *indices], dtype=np.float32)
         residual = (self.mixed[side] - fit * self.root)[some]
         space = self.smooth.fitted_space(side, some)
@@ -136,7 +140,7 @@ class _Search:
     def rough_terms(self) -> list[Term]:
         """More capacity, where the smooth fit or the rules show that they need it."""
         terms = []
-        if self.joint and self.smooth.dof[0] > SATURATED * self.size:
+        if self.steered and self.smooth.dof[0] > SATURATED * self.size:
             terms += [self._kernel(20, 0.7, projected=False), self._kernel(10, 0.3)]
         if self.rule_count >= ROUGH:
             # XGBoost is slow to import, and most confirmations do without it.
