@@ -10,6 +10,8 @@ from dagcheck.data.dataset import Floats
 MAX_RULES = 12
 # A rule must explain this many times the noise variance. The best of the candidates seldom does by chance.
 MIN_GAIN = 16.0
+# Past this many axes the candidates multiply, and the bar rises with them.
+USUAL_AXES = 15
 MAX_FACTORS = 4
 MAX_AXES_AS_PARENTS = 20
 MAX_AXES_IN_PAIRS = 12
@@ -43,6 +45,7 @@ def find_rules(
     The smoother's hat matrix is `fitted_space.T @ fitted_space`. Only the first `lines` axes enter as lines.
     """
     search = _Search(points, root_weights, lines)
+    min_gain = MIN_GAIN + 7 * np.log(max(lines / USUAL_AXES, 1))
     found: list[Rule] = []
     while len(found) < MAX_RULES:
         shortlist = search.shortlist(residual.astype(np.float32))
@@ -54,7 +57,7 @@ def find_rules(
             np.maximum(novelty, 1e-12)
         )
         best = int(np.abs(scores).argmax())
-        if scores[best] ** 2 <= MIN_GAIN * (residual @ residual) / len(residual):
+        if scores[best] ** 2 <= min_gain * (residual @ residual) / len(residual):
             break
         direction = (features[best] - inside[best] @ fitted_space) / np.sqrt(novelty[best])
         residual = residual - scores[best] * direction
