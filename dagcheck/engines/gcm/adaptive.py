@@ -81,12 +81,14 @@ class AdaptiveRidge:
 
     def fitted_space(self, side: int, rows: Mask) -> Floats:
         """A matrix M over the chosen rows, such that `M.T @ M` is their hat matrix."""
-        live, penalty, _ = self._factorise(self.priors[side])
+        live, penalty, whitening = self._factorise(self.priors[side])
         pieces = [
             self.design.features(block)[live].compress(rows[block.span], 1) for block in self.layout.blocks
         ]
         features = np.hstack(pieces)
-        return _whitening(features @ features.T, penalty * rows.mean()) @ features
+        if not rows.all():
+            whitening = _whitening(features @ features.T, penalty * rows.mean())
+        return whitening @ features
 
     def _update_prior(self, side: int) -> None:
         live, penalty, whitening = self._factorise(self.priors[side])

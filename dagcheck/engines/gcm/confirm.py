@@ -23,7 +23,7 @@ CLEARED = 0.2
 LEADING_SHARE = 0.6
 MAX_DIRECTIONS = 3
 # A number is also taken as a code if the residuals differ between its values at this level.
-CODE_LEVEL = 1e-3
+CODE_LEVEL = 0.01
 # Residual variances: as a share of the first stage's, and of the variable's own.
 STILL_SHRINKING = 0.3
 ALMOST_FIXED = 3e-4
@@ -147,13 +147,13 @@ def _reduced(
 
 
 def _differs_by_value(residual: Floats, values: Floats) -> bool:
-    """A one-way analysis of variance."""
+    """Whether the mean residual jumps about from each value to the next. A mere bend or step does not."""
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     n, groups = len(values), len(counts)
-    if not 1 < groups <= 0.7 * n:
+    if not 2 < groups <= 0.7 * n:
         return False
-    between = (np.bincount(codes, residual) ** 2 / counts).sum()
-    within = max(residual @ residual - between, 1e-300)
-    return bool(
-        special.fdtrc(groups - 1, n - groups, between / (groups - 1) / (within / (n - groups))) < CODE_LEVEL
-    )
+    means = np.bincount(codes, residual) / counts
+    within = max(residual @ residual - counts @ means**2, 1e-300) / (n - groups)
+    between = np.mean(np.diff(means) ** 2 / (1 / counts[1:] + 1 / counts[:-1]))
+    # Successive differences overlap, which costs them a third of their degrees of freedom.
+    return bool(special.fdtrc(2 * (groups - 1) / 3, n - groups, between / within) < CODE_LEVEL)

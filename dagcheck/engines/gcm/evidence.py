@@ -10,7 +10,7 @@ from dagcheck.engines.result import CIResult, Shape
 # Under this p-value a shape other than the main one is worth naming. Above it the winner is noise.
 NAMEABLE = 0.02
 # No correction is strict enough to overturn a p-value this small.
-DECISIVE = 1e-12
+DECISIVE = 1e-9
 # The null error overstates a strong correlation's by up to the square root of 2.
 ERROR_FLOOR = 0.7
 

@@ -67,7 +67,7 @@ class _Search:
         self.conditioning, self.layout, self.mixed, self.rng = conditioning, conditioning.layout, mixed, rng
         self.root = np.sqrt(self.layout.weights)
         self.points = conditioning.coordinates.at(self.layout.rows)
-        self.size = min(self.layout.n, 30_000) ** (1 / 3)  # how fine a basis these rows can afford
+        self.size = min(self.layout.n, 15_000) ** (1 / 3)  # how fine a basis these rows can afford
         self.joint = len(conditioning.columns) > 1
         self.steered = self.joint and len(self.points) * ROWS_PER_AXIS <= self.layout.n
         self.projection: Floats = np.eye(len(self.points))

@@ -14,9 +14,9 @@ from dagcheck.data.dataset import Dataset
 from dagcheck.engines.gcm.evidence import DECISIVE
 from dagcheck.engines.result import CIResult
 
-MIN_ROWS = 3000
+MIN_ROWS = 2000
 # The part is made large enough to expect this chi-square statistic, well past DECISIVE.
-EXPECTED_STATISTIC = 150
+EXPECTED_STATISTIC = 110
 
 
 def random_part(
