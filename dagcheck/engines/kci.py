@@ -28,8 +28,8 @@ MEDIAN_PAIRS = 5000
 # The conditioning kernel is narrower than the others, so that it can fit whatever they can express.
 CONDITIONING_WIDTH = 0.5
 SIDE_RANK_SHARE = 0.2
-# Of more rows, this many are drawn at random. They take about 1 GB.
-MAX_ROWS = 200_000
+# Of more rows, this many are drawn at random, which keeps the memory under 1 GB.
+MAX_ROWS = 100_000
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,12 @@ def test_holm_among_a_hundred_statements_flags_only_the_dropped_edge():
     assert all(graph.directed[0][1] in pair for pair in pairs)
 
 
+def test_a_forecast_that_got_no_better_is_no_evidence():
+    results = [run("A1", 200, seed) for seed in range(4)]
+    no_gain = [result.pvalue for result in results if result.statistic <= 0]
+    assert no_gain and min(no_gain) >= 0.25
+
+
 def test_a_number_that_is_really_a_label_raises_no_alarm():
     rng = np.random.default_rng(0)
     code, z = rng.integers(100, size=400), rng.normal(size=400)

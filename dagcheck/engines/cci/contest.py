@@ -23,6 +23,11 @@ CHUNK_CELLS = 60_000  # keeps a batch of permutations in the processor's cache
 POINT_DISTANCE = 0.2
 # Above this p-value the strongest shape is a matter of chance, so the effect is that of the plain residuals.
 SHAPE_LEVEL = 0.05
+# A forecast that got no better is no evidence, even if permutations do worse still. They do where the two
+# sides err in different rows. Otherwise over a quarter of them gain, and this floor changes nothing.
+NO_GAIN_PVALUE = 0.25
+# Looking for many shapes, it finds a trend about as often as a trend test at this share of the level.
+TREND_LEVEL_SHARE = 0.07
 
 
 class Contest:
@@ -56,7 +61,8 @@ class Contest:
         step = max(CHUNK_CELLS // (self.n * max(direction.width for direction in self.directions)), 1)
         sizes = [min(step, count - done) for done in range(0, count, step)]
         merits = np.hstack([self._merits(self._shuffler.draw(size, rng), rows) for size in sizes])
-        return np.asarray(self._inflation * (merits.T - self._merits_without(rows)).max(axis=1))
+        gains = (merits.T - self._merits_without(rows)).max(axis=1)
+        return np.where(gains > 0, self._inflation * gains, gains)
 
     def _merits(self, shuffles: Ints, rows: Rows) -> Floats:
         """Scores, signed so that higher is better, by direction and permutation."""
@@ -77,6 +83,8 @@ class Contest:
         gains = self.observed()
         gain, direction = float(gains.max()), self.directions[gains.argmax()]
         log_pvalue, null, fitted = sequential_test(gain, lambda count: self.null(count, rng), permutations)
+        if gain <= 0:
+            log_pvalue, fitted = max(log_pvalue, math.log(NO_GAIN_PVALUE)), False
         pvalue, without = math.exp(log_pvalue), direction.score_without(ALL)
         effect, about = _effect(direction, pvalue, rng)
         details = {
@@ -86,6 +94,7 @@ class Contest:
             "score_with": without + direction.sign * gain,
             "permutations": len(null),
             "fitted_tail": fitted,
+            "level_share": TREND_LEVEL_SHARE,
         }
         return replace(
             effect, pvalue=pvalue, log_pvalue=log_pvalue, statistic=gain, details=details | about
