@@ -96,7 +96,7 @@ def peers_table(runs=10):
 
 
 def judge(report, pair=None):
-    """Whether the graph was rejected or the pair flagged; how many tests were skipped; how many there were."""
+    """Whether the graph was rejected or the pair flagged, and the counts of skipped tests and of all."""
     flagged = [{*test.statement.x, *test.statement.y} for test in report.violations]
     skipped = sum(test.status == "skipped" for test in report.tests)
     return (set(pair) in flagged if pair else bool(flagged)), skipped, len(report.tests)
@@ -123,8 +123,8 @@ def hospital_study(model, run):
 def graph_table(studies):
     rows = []
     for label, function, arguments, runs in studies:
-        hits, skipped, tests = np.sum(run_all(function, [(*arguments, run) for run in range(runs)]), axis=0)
-        rows.append([label, f"{hits} of {runs}", f"{hits / runs:.1%}", f"{skipped:,} of {tests:,}"])
+        hits, skipped, tests = np.sum(run_all(function, [(*arguments, run) for run in runs]), axis=0)
+        rows.append([label, f"{hits} of {len(runs)}", f"{hits / len(runs):.1%}", f"{skipped:,} of {tests:,}"])
     return markdown(["Study", "Count", "Rate", "Tests skipped"], rows)
 
 
@@ -187,15 +187,21 @@ TABLES = {
     "power": power_table,
     "graphs": lambda: graph_table(
         [
-            ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), 200),
-            ("The same with an edge dropped: that pair flagged", random_graph, (20, 2000, True), 200),
-            ("6 nodes, 60 rows: correct graph rejected", random_graph, (6, 60, False), 500),
+            ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), range(200)),
+            ("The same with an edge dropped: that pair flagged", random_graph, (20, 2000, True), range(200)),
+            (
+                "20 nodes, 600 other correct graphs: rejected",
+                random_graph,
+                (20, 2000, False),
+                range(200, 800),
+            ),
+            ("6 nodes, 60 rows: correct graph rejected", random_graph, (6, 60, False), range(500)),
         ]
     ),
     "hospital": lambda: graph_table(
         [
-            ("Correct graph rejected", hospital_study, ("model.dagitty",), 200),
-            ("`bmi -> drug` dropped: that pair flagged", hospital_study, ("flawed.dagitty",), 200),
+            ("Correct graph rejected", hospital_study, ("model.dagitty",), range(200)),
+            ("`bmi -> drug` dropped: that pair flagged", hospital_study, ("flawed.dagitty",), range(200)),
         ]
     ),
     "coverage": coverage_table,

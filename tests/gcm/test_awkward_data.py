@@ -13,6 +13,7 @@ N = 400
 Z, W, E, F = np.random.default_rng(0).normal(size=(4, N))
 HEIGHT, WEIGHT = (170 + 9 * Z).round(), (75 + 12 * W).round(1)
 BMI = WEIGHT / (HEIGHT / 100) ** 2
+CURVED = np.tanh(Z) + np.sin(W)
 
 
 def run(options=None, **columns):
@@ -30,7 +31,7 @@ def run(options=None, **columns):
         ({"x": BMI, "y": BMI + F, "h": HEIGHT, "w": WEIGHT}, "x is fixed by h and w"),
         ({"x": BMI.round(1), "y": BMI + F, "h": HEIGHT, "w": WEIGHT}, "x is fixed by h and w"),
         ({"x": np.digitize(Z, [-1, 0, 1]), "y": Z + F, "z": Z}, "x is fixed by z"),
-        ({"x": np.sin(Z) * W, "y": 2 * np.sin(Z) * W, "z": Z, "w": W}, "almost exactly fixed"),
+        ({"x": CURVED, "y": 2 * CURVED, "z": Z, "w": W}, "almost exactly fixed"),
         ({"x": E, "y": F, "z": [f"id{i}" for i in range(N)]}, "z has a different level in nearly every row"),
         ({"x": [f"id{i}" for i in range(N)], "y": F}, "x has no level with three rows"),
         ({"x": np.arange(N) == 0, "y": F}, "x differs in only one row"),
@@ -43,6 +44,11 @@ def test_what_cannot_be_tested_is_skipped_with_its_reason(columns, reason):
     result = run(**columns)
     assert reason in result.reason
     assert math.isnan(result.pvalue)
+
+
+def test_two_copies_of_an_unrecognised_formula_are_no_violation():
+    result = run(x=np.sin(Z) * W, y=2 * np.sin(Z) * W, z=Z, w=W)
+    assert result.skipped or result.pvalue > 0.01
 
 
 AWKWARD = {

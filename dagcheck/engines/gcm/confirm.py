@@ -153,7 +153,7 @@ def _differs_by_value(residual: Floats, values: Floats) -> bool:
     if not 2 < groups <= 0.7 * n:
         return False
     means = np.bincount(codes, residual) / counts
-    within = max(residual @ residual - counts @ means**2, 1e-300) / (n - groups)
+    within = max(float(residual @ residual - counts @ means**2), 1e-300) / (n - groups)
     between = np.mean(np.diff(means) ** 2 / (1 / counts[1:] + 1 / counts[:-1]))
     # Successive differences overlap, which costs them a third of their degrees of freedom.
     return bool(special.fdtrc(2 * (groups - 1) / 3, n - groups, between / within) < CODE_LEVEL)

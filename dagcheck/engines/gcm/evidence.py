@@ -11,6 +11,10 @@ from dagcheck.engines.result import CIResult, Shape
 NAMEABLE = 0.02
 # No correction is strict enough to overturn a p-value this small.
 DECISIVE = 1e-9
+# A check reads its p-values far out in the tail, where approximations are weakest and one slip rejects a
+# correct graph. So they are doubled there, a margin that fades in between these two p-values.
+LOG_MARGIN = math.log(2)
+MARGIN_STARTS, MARGIN_FULL = math.log(0.03), math.log(0.001)
 # The null error overstates a strong correlation's by up to the square root of 2.
 ERROR_FLOOR = 0.7
 
@@ -44,12 +48,15 @@ class Evidence:
 
 
 def _log_shared(log_pvalue: float, weight: float) -> float:
-    """Šidák's correction, which holds for two-sided tests of jointly normal scores however they correlate."""
-    if log_pvalue < -30:
-        return log_pvalue - math.log(weight)
+    """Šidák's correction, which holds for jointly normal scores however they correlate, and the margin."""
     if log_pvalue > -1e-12:
         return 0.0
-    return math.log(-math.expm1(math.log1p(-math.exp(log_pvalue)) / weight))
+    if log_pvalue < -30:
+        shared = log_pvalue - math.log(weight)
+    else:
+        shared = math.log(-math.expm1(math.log1p(-math.exp(log_pvalue)) / weight))
+    depth = (shared - MARGIN_STARTS) / (MARGIN_FULL - MARGIN_STARTS)
+    return shared + LOG_MARGIN * min(max(depth, 0.0), 1.0)
 
 
 def join(shapes: Sequence[Evidence], n: int, tolerance: float, details: dict[str, object]) -> CIResult:

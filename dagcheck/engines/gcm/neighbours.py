@@ -14,7 +14,7 @@ TRUSTED_SHARE = 0.4
 # Neighbours share only part of a row's fitting error, so what they show is scaled up by this much.
 EXTRAPOLATION = 3.0
 # What neighbours show is ignored up to the first of these scores, and counted in full from the second.
-EVIDENT = (1.5, 3.0)
+EVIDENT = (2.0, 3.5)
 
 
 class Neighbours:

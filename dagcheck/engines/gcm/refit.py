@@ -52,6 +52,8 @@ class Refit:
         self.dof = dof + layout.absorbed
         self.neighbours = Neighbours(search.place(), layout.clusters, rng)
         moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
+        # On a single column an edge is one point, which the rules place exactly.
+        moved *= search.joint
         # Near 0 for a row so close to an edge that the fit may have put it on the wrong side.
         self.trust = self.neighbours.trust(moved / max(self.own_residuals.std(axis=1).prod(), 1e-30))
 
