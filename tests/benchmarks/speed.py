@@ -24,6 +24,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.harness import generator, markdown, publish
 
 COMMAND = [sys.executable, "-m", "dagcheck"]
+SLEEP = Path(__file__).parents[2] / "examples" / "sleep"
 R_CHECK = """
 files <- commandArgs(TRUE)
 graph <- dagitty::dagitty(paste(readLines(files[1]), collapse = "\\n"))
@@ -152,7 +153,38 @@ def nodes_table(folder, rscript):
     return markdown(["Mixed nodes, 2,000 rows", "Statements", "CPU seconds"], rows)
 
 
-TABLES = {"peers": peers_table, "commands": commands_table, "growth": growth_table, "nodes": nodes_table}
+def execution_table(folder, rscript):
+    def best(*command):
+        return whole_command(command, runs=5)[0]
+
+    pandas = best(sys.executable, "-c", "import pandas")
+    commands = {
+        "`dagcheck --help`": ["--help"],
+        "The sleep example": [SLEEP / "model.dot", SLEEP / "data.csv"],
+    }
+    rows = [['`python -c "import pandas"`', f"{pandas:.2f}", ""]]
+    for name, arguments in commands.items():
+        wall = best(*COMMAND, *arguments)
+        rows.append([name, f"{wall:.2f}", f"{wall / pandas:.2f} times the import of pandas"])
+    for engine, nodes, n in (("gcm", 25, 300_000), ("gcm", 400, 2000), ("pcm", 10, 2000)):
+        case, times = study(nodes, n, types="continuous", nonlinear=False), []
+        for n_jobs in (1, 2):
+            started = time.perf_counter()
+            dagcheck.check(*case, engine=engine, n_jobs=n_jobs)
+            times.append(time.perf_counter() - started)
+        one, two = times
+        work = f"`{engine}`, {nodes} nodes, {n:,} rows, in process on two cores"
+        rows.append([work, f"{two:.1f}", f"{one / two:.2f} times as fast as on one"])
+    return markdown(["Work", "Seconds", "Ratio"], rows)
+
+
+TABLES = {
+    "peers": peers_table,
+    "commands": commands_table,
+    "growth": growth_table,
+    "nodes": nodes_table,
+    "execution": execution_table,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
