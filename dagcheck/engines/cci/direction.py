@@ -14,7 +14,13 @@ from dagcheck.engines import guards
 from dagcheck.engines.cci import neighbours
 from dagcheck.engines.cci.adjustment import Adjustment
 from dagcheck.engines.cci.baseline import Baseline, Rows
-from dagcheck.engines.cci.groups import INTERACTION_WEIGHT, Group, column_weights, orthonormal
+from dagcheck.engines.cci.groups import (
+    INTERACTION_WEIGHT,
+    LEVELS_INTERACTION_WEIGHT,
+    Group,
+    column_weights,
+    orthonormal,
+)
 from dagcheck.engines.cci.metrics import Scorer, log_loss
 
 # The share of its least-squares slope that a trend keeps.
@@ -93,7 +99,9 @@ def _interactions(probes: Sequence[Baseline], modifiers: Floats) -> list[Group]:
     if not modifiers.size or main.shape[1] > MAX_INTERACTING:
         return []
     products = (main[:, :, None] * modifiers[:, None]).reshape(len(main), -1)
-    return [Group("interaction", INTERACTION_WEIGHT / modifiers.shape[1] ** 0.5, products)]
+    unordered = all(probe.predictors[0].shape == "categories" for probe in probes)
+    weight = LEVELS_INTERACTION_WEIGHT if unordered else INTERACTION_WEIGHT
+    return [Group("interaction", weight / modifiers.shape[1] ** 0.5, products)]
 
 
 def _rows(groups: Sequence[Group]) -> Floats:

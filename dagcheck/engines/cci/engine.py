@@ -91,25 +91,17 @@ class CCI(HeldOutEngine):
         return Fits(sample, self.learner, details["tuned"], Scorer.of(self.metric))
 
     def _round(self, sample: Sample, details: dict[str, Any], fits: Fits, with_learner: bool) -> _Round:
-        rng = sample.plan.rng(
-            "cci", [variable.name for variable in sample.x + sample.y + sample.given], with_learner
-        )
+        names = [variable.name for variable in sample.x + sample.y + sample.given]
+        rng = sample.plan.rng("cci", names, with_learner)
         # Gains in log loss are in the same units whichever side is predicted, so the data can choose.
         either = Scorer.of(self.metric).score is log_loss and len(self.candidates(sample.x, sample.y)) == 2
-        contest = fits.contest(
-            sample if either else self.oriented(sample), either=either, with_learner=with_learner
-        )
+        oriented = sample if either else self.oriented(sample)
+        contest = fits.contest(oriented, either=either, with_learner=with_learner)
         result, null = contest.test(self.permutations, rng)
         exact = fits.adjustment.cells is not None
-        details = {
-            **result.details,
-            **details,
-            "exact": exact,
-            "z_fit": "learner" if with_learner else "smoother",
-        }
-        return _Round(
-            replace(result, provisional=not (exact or with_learner), details=details), null, contest
-        )
+        details = {**result.details, **details, "exact": exact, "learner_fit": with_learner}
+        result = replace(result, provisional=not (exact or with_learner), details=details)
+        return _Round(result, null, contest)
 
     def _both_rounds(self, sample: Sample, details: dict[str, Any]) -> _Round:
         fits = self._fits(sample, details)

@@ -15,6 +15,8 @@ WAVE_WEIGHT = 0.2
 SPREAD_WEIGHT = 0.4
 LEVELS_WEIGHT = 0.4
 INTERACTION_WEIGHT = 0.5
+# Unordered levels have no bend or waves, so their interactions can have more.
+LEVELS_INTERACTION_WEIGHT = 0.9
 NEGLIGIBLE = 1e-9
 # A direction that rests on fewer rows than this, such as a rare level, is damped.
 FEW_ROWS = 10

@@ -31,7 +31,7 @@ def shared_strata(given: Sequence[Variable], rx: Floats, ry: Floats) -> Ints:
     def sharing(codes: Ints) -> float:
         sizes = np.bincount(codes)
         between_rows = _totals(rx, codes).T @ _totals(ry, codes) - rx.T @ ry
-        return float(np.abs(between_rows).max() / np.sqrt(max(sizes @ (sizes - 1), 1)))
+        return float(np.abs(between_rows).max() / np.sqrt(max(int(sizes @ (sizes - 1)), 1)))
 
     best = max(candidates, key=sharing, default=None)
     # The largest of many scores is larger by chance.
