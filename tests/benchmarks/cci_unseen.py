@@ -28,7 +28,7 @@ def ratings(rng, n):
     return *(np.digitize(latent, [-1.5, 0, 1, 2.5]) + 1), *z
 
 
-def costs(rng, n):
+def bills(rng, n):
     z1, z2 = rng.normal(size=(2, n))
     ward = rng.integers(5, size=n)
     scale = np.exp(0.5 * z1 + 0.3 * ward * np.tanh(z2))
@@ -50,10 +50,10 @@ MODELS = {
     "pension": pension,
     "rings": rings,
     "ratings": ratings,
-    "costs": costs,
+    "bills": bills,
     "brands": brands,
     "volatile": volatile,
-    "staircase": shared_mean(lambda z: np.floor(z[0]) + 1.5 * (z[1] > 0.8), 3, noise=0.8),
+    "terraces": shared_mean(lambda z: np.floor(z[0]) + 1.5 * (z[1] > 0.8), 3, noise=0.8),
     "wedge": shared_mean(lambda z: 1.5 * (np.abs(z[0]) < z[1] + 0.5), 2, noise=0.8),
     "sparse_ten": shared_mean(lambda z: np.cos(2 * z[2]) + 0.8 * z[5] * np.tanh(z[7]), 10),
     "bump": shared_mean(lambda z: 3 * np.exp(-(z[:3] ** 2).sum(axis=0) / 2), 5, noise=0.6),
