@@ -84,7 +84,7 @@ def power_table():
     return markdown(["False statement", "Rows", "Runs", "Power", "With categories as integers"], rows)
 
 
-def peers_table(runs=10):
+def peers_table(runs=20):
     rows = []
     for tool in (None, *peers.TESTS):
         true, false = (

@@ -79,7 +79,7 @@ def saved(folder, graph, data):
 
 
 def compared(work, peer, theirs, mine, unit):
-    return [work, peer, f"{theirs:.3g} {unit}", f"{mine:.3g} {unit}", f"{theirs / mine:.3g}"]
+    return [work, peer, f"{theirs:.3g} {unit}", f"{mine:.3g} {unit}", f"{theirs / mine:,.0f}"]
 
 
 def peers_table(folder, rscript):
