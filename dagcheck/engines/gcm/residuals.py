@@ -132,11 +132,12 @@ class Residuals:
         return float(self.first.fit.error[span].sum() / total) if total > 0 else 0.0
 
     def _spread(self, column: Column) -> Part:
-        row = self.first.span[self.parts[column.name]["main"]].start
-        variance = max(self.first.fit.rss[row] / self.mass[column.name], 1e-12)
+        first = self.first  # holding `self` would make a cycle, and keep every block alive until a collection
+        row = first.span[self.parts[column.name]["main"]].start
+        variance = max(first.fit.rss[row] / self.mass[column.name], 1e-12)
 
         def make(block: Block) -> Floats:
-            return spread_of(self.first.residuals(block)[row] / np.sqrt(np.float32(variance) * block.weights))
+            return spread_of(first.residuals(block)[row] / np.sqrt(np.float32(variance) * block.weights))
 
         return Part(column, "spread", 1, make)
 
