@@ -100,7 +100,7 @@ class Batch:
             c.name: 1 - min(screen.residuals.unexplained(screen.residuals.parts[c.name]["main"]), 1)
             for c in (pair.x, pair.y)
         }
-        return join(evidence or screen.evidence(at), pair.n, self.plan.tolerance, {"r_squared": explained})
+        return join(evidence or screen.evidence(at), pair.n, self.plan, {"r_squared": explained})
 
     def _rows(self, gapped: Sequence[str]) -> Mask:
         rows = self.mask

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dagcheck.engines import effects
+from dagcheck.engines.base import Plan
 from dagcheck.engines.result import CIResult, Shape
 
 # Under this p-value a shape other than the main one is worth naming. Above it the winner is noise.
@@ -55,17 +56,21 @@ def _log_shared(log_pvalue: float, weight: float) -> float:
         shared = log_pvalue - math.log(weight)
     else:
         shared = math.log(-math.expm1(math.log1p(-math.exp(log_pvalue)) / weight))
-    depth = (shared - MARGIN_STARTS) / (MARGIN_FULL - MARGIN_STARTS)
-    return shared + LOG_MARGIN * min(max(depth, 0.0), 1.0)
+    return shared + _log_margin(shared)
 
 
-def join(shapes: Sequence[Evidence], n: int, tolerance: float, details: dict[str, object]) -> CIResult:
+def _log_margin(log_pvalue: float) -> float:
+    depth = (log_pvalue - MARGIN_STARTS) / (MARGIN_FULL - MARGIN_STARTS)
+    return LOG_MARGIN * min(max(depth, 0.0), 1.0)
+
+
+def join(shapes: Sequence[Evidence], n: int, plan: Plan, details: dict[str, object]) -> CIResult:
     """`shapes` starts with the main one."""
     log_pvalue, at = min((shape.log_shared, at) for at, shape in enumerate(shapes))
     pvalue, provisional = math.exp(log_pvalue), shapes[at].provisional
     beyond = None
-    if tolerance > 0:
-        beyond, exceeding = min((shape.beyond(tolerance), at) for at, shape in enumerate(shapes))
+    if plan.tolerance > 0:
+        beyond, exceeding = min((shape.beyond(plan.tolerance), at) for at, shape in enumerate(shapes))
         beyond = max(beyond, pvalue)
         if beyond < NAMEABLE:
             at, provisional = exceeding, provisional or shapes[exceeding].provisional
@@ -75,6 +80,7 @@ def join(shapes: Sequence[Evidence], n: int, tolerance: float, details: dict[str
     error = (
         max(shown.error, shown.null_error * (1 - shown.effect**2) * ERROR_FLOOR) if signed else shown.error
     )
+    share = shown.weight / math.exp(_log_margin(math.log(plan.level)))  # it sets the detectable effect
     return CIResult(
         pvalue=pvalue,
         statistic=shown.statistic,
@@ -87,5 +93,5 @@ def join(shapes: Sequence[Evidence], n: int, tolerance: float, details: dict[str
         pvalue_beyond=beyond,
         log_pvalue=log_pvalue,
         provisional=provisional,
-        details={**details, **shown.about, "level_share": shown.weight},
+        details={**details, **shown.about, "level_share": share},
     )
