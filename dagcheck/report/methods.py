@@ -21,7 +21,8 @@ _ENGINES = {
 }
 _DEFAULT_ENGINE = (
     f"{_GCM} on the residuals of a ridge smoother, looking for trends, curves, changes in spread and "
-    "interactions. A conditional result that would reject was tested again with a more flexible fit, "
+    "interactions, with p-values under 0.001 doubled as a margin. "
+    "A conditional result that would reject was tested again with a more flexible fit, "
     "and the larger p-value kept; the other p-values are lower bounds"
 )
 _CONTROLS = {

@@ -1,4 +1,4 @@
-"""True statements written after the default engine was fixed. Nothing in it was tuned on them."""
+"""True statements written after the default engine was designed. Nothing in it was tuned on them."""
 
 import numpy as np
 

@@ -37,7 +37,7 @@ def test_the_papers_false_statements_are_found(variant):
 
 
 def test_correct_graphs_pass_and_a_dropped_edge_is_flagged():
-    assert sum(accuracy.random_graph(20, 2000, False, run)[0] for run in range(10)) <= 1
+    assert sum(accuracy.random_graph(20, 2000, False, run)[0] for run in range(50)) <= 4
     assert sum(accuracy.random_graph(20, 2000, True, run)[0] for run in range(5)) >= 4
     assert sum(accuracy.random_graph(6, 60, False, run)[0] for run in range(50)) <= 4
 

@@ -41,7 +41,10 @@ class AdaptiveRidge:
         self._groups, self._free = np.cumsum(opens) - 1, self.design.scales == FREE
         self.priors = np.tile(np.where(self._free, FREE**2, 0.1 * self.design.scales**2), (len(targets), 1))
         doubt = np.repeat([term.doubt for term in terms], [term.size for term in terms])[opens]
-        self._sparsity = doubt * (SPARSITY + CROWDING * len(doubt) / layout.n)
+        # Single features crowd each other, and so do blocks, but many products say nothing against a block.
+        single = np.bincount(self._groups) == 1
+        rivals = np.where(single, single.sum(), (~single).sum())
+        self._sparsity = doubt * (SPARSITY + CROWDING * rivals / layout.n)
         self.dof = np.zeros(len(targets))
         if start is not None:
             self.priors[:, : start.shape[1]] = start
