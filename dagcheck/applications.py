@@ -9,6 +9,7 @@ import pandas as pd
 
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import UsageError
+from dagcheck.family import deciding_pvalue
 from dagcheck.options import CORRECTIONS, Names, as_names, fraction, one_of
 from dagcheck.report.correction import adjust, strictest_level
 from dagcheck.single import Tester, statement_about
@@ -93,7 +94,7 @@ def _test_pairs(
     )
     tester = Tester(data, names, engine=engine, alpha=level, **options)
     results = [tester.test(statement_about(*pair, [n for n in names if n not in pair])) for pair in pairs]
-    pvalues = [result.pvalue if result.pvalue_beyond is None else result.pvalue_beyond for result in results]
+    pvalues = [deciding_pvalue(result) for result in results]
     adjusted = adjust(pvalues, correction)
     figures = [(result.effect, *(result.effect_interval or (None, None))) for result in results]
     table = pd.DataFrame(pairs, columns=["x", "y"])

@@ -97,7 +97,7 @@ class Batch:
         if determined:
             return Untestable(f"{determined[0]} is fixed by {_listed(self.given)}", determined).result(pair.n)
         explained = {
-            c.name: 1 - min(screen.residuals.unexplained(screen.residuals.parts[c.name]["main"]), 1)
+            c.name: 1 - min(screen.residuals.unexplained[screen.residuals.parts[c.name]["main"]], 1)
             for c in (pair.x, pair.y)
         }
         return join(evidence or screen.evidence(at), pair.n, self.plan, {"r_squared": explained})
@@ -133,7 +133,7 @@ class Batch:
             if main is None:
                 determined = True
             elif (
-                screen.residuals.unexplained(main) > SUSPICIOUS["levels" if main.column.levels else "number"]
+                screen.residuals.unexplained[main] > SUSPICIOUS["levels" if main.column.levels else "number"]
             ):
                 determined = False
             else:

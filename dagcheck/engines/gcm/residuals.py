@@ -82,6 +82,9 @@ class Residuals:
         self.first = Regression(design, [part for column in columns for part in parts_of(column)])
         smoother, gap_grams = self._factorise(columns)
         self.first.solve(smoother, gap_grams)
+        self.unexplained = {
+            part: self._unexplained_share(part) for part in self.first.parts if part.role in ("main", "raw")
+        }
 
         self.parts: dict[str, dict[Role, Part]] = {column.name: {} for column in columns}
         for part in self.first.parts:
@@ -115,7 +118,7 @@ class Residuals:
         roles = self.parts[part.column.name]
         if part.role != "raw":
             roles[part.role] = part
-        elif self.unexplained(part) < self.unexplained(roles["main"]) and self._has_few_outliers(part):
+        elif self.unexplained[part] < self.unexplained[roles["main"]] and self._has_few_outliers(part):
             roles["main"] = part
 
     def _has_few_outliers(self, part: Part) -> bool:
@@ -125,7 +128,7 @@ class Residuals:
         squares = self.first.residuals(block)[span][0].astype(float) ** 2
         return bool(squares @ squares * len(squares) < 12 * squares.sum() ** 2)
 
-    def unexplained(self, part: Part) -> float:
+    def _unexplained_share(self, part: Part) -> float:
         """The share of a part's variance that the conditioning set does not predict."""
         span = self.first.span[part]
         total = (self.first.squares[span] - self.first.totals[span] ** 2 / self.mass[part.column.name]).sum()

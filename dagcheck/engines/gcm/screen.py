@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from dagcheck.data.dataset import Floats
 from dagcheck.engines import effects
@@ -85,7 +84,6 @@ class Screen:
         floor = inflation * n * float(self.layout.weights @ self.layout.weights) / self.layout.n
         variances = inflation * sums.variances
         self.scores = self.units.scores(sums.totals, variances, floor)
-        self.effects = sums.totals / n
         self._correlation, error = correlations.estimates()
         self._correlation_error = error * np.sqrt(inflation[main]) * self.units.interval_factor
 
@@ -93,11 +91,9 @@ class Screen:
         df = np.diff(starts, append=len(left))
         statistic, length, noise = (
             np.add.reduceat(values, starts)
-            for values in (self.scores**2, self.effects**2, np.maximum(variances, floor) / n**2)
+            for values in (self.scores**2, (sums.totals / n) ** 2, np.maximum(variances, floor) / n**2)
         )
-        summary = np.column_stack(
-            [statistic, special.chdtrc(df, statistic), np.sqrt(length), np.sqrt(noise / df)]
-        )
+        summary = np.column_stack([statistic, np.sqrt(length), np.sqrt(noise / df)])
         self._summary = dict(zip(starts, summary.tolist(), strict=True))
 
     def evidence(self, at: int) -> list[Evidence]:
@@ -111,12 +107,12 @@ class Screen:
         return found
 
     def _evidence(self, candidate: Candidate) -> Evidence:
-        statistic, pvalue, length, noise = self._summary[candidate.cells.start]
+        statistic, length, noise = self._summary[candidate.cells.start]
         x_size, y_size = len(self.residuals.span[candidate.x]), len(self.residuals.span[candidate.y])
         df = x_size * y_size
         # As in Cramér's V, this makes a perfect association 1.
         largest = math.sqrt(min(x_size, y_size))
-        log_pvalue = math.log(pvalue) if pvalue > 1e-290 else effects.chi_square_log_tail(statistic, df)
+        log_pvalue = effects.chi_square_log_tail(statistic, df)
         shape, about = self._describe(candidate)
         effect, error = length / largest, noise / largest
         return Evidence(
