@@ -38,14 +38,16 @@ def is_stream(source: object) -> bool:
 
 
 @contextmanager
-def file_table(source: Any, wanted: Wanted, notation: Notation, sheet: str | int | None) -> Iterator[Table]:
+def file_table(
+    source: Any, wanted: Wanted, notation: Notation, sheet: str | int | None, encoding: str | None = None
+) -> Iterator[Table]:
     """The table in a local file, a stream, or standard input ("-"), for as long as it is open."""
     path = "" if is_stream(source) else os.path.expanduser(os.fsdecode(source))
     name = {"": "The data stream", "-": "Standard input"}.get(path, f"The data file {path!r}")
     try:
         with ExitStack() as stack:
             file = unpacked(_open(source, path, name, stack), name, stack)
-            yield _table(file, path, name, wanted, notation, sheet, stack)
+            yield _table(file, path, name, wanted, notation, sheet, encoding, stack)
     except UnicodeError:
         raise DataError(f"{name} mixes text encodings. Save it as UTF-8.") from None
     except OSError as error:
@@ -81,6 +83,7 @@ def _table(
     wanted: Wanted,
     notation: Notation,
     sheet: str | int | None,
+    encoding: str | None,
     stack: ExitStack,
 ) -> Table:
     start = file.read(512)
@@ -103,7 +106,8 @@ def _table(
         return LabelledTable(file, kind, path, name, notation)
     # Cells such as map outlines pass the csv module's own limit, which is put back afterwards.
     stack.callback(csv.field_size_limit, csv.field_size_limit(limits.MAX_LINE))
-    return DelimitedTable(stack.enter_context(_as_text(file, name)), wanted, notation)
+    text = io.TextIOWrapper(file, encoding=encoding) if encoding else _as_text(file, name)
+    return DelimitedTable(stack.enter_context(text), wanted, notation)
 
 
 def _as_text(file: IO[bytes], name: str) -> io.TextIOWrapper:

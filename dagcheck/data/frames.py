@@ -65,6 +65,8 @@ def _name(label: object) -> str:
 class SeriesTable(Table):
     """A table that can give each of its columns as a pandas series."""
 
+    in_memory = True
+
     @abstractmethod
     def series(self, position: int) -> pd.Series: ...
 
@@ -113,6 +115,8 @@ def arrow_series(array: Any) -> pd.Series:
 
 class PolarsTable(Table):
     """Read through numpy, so that polars users need no pyarrow."""
+
+    in_memory = True
 
     def __init__(self, frame: Any, notation: Notation) -> None:
         self._frame = frame.lazy()

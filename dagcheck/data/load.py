@@ -35,6 +35,7 @@ def load_dataset(
     cluster: str | None = None,
     weights: str | None = None,
     sheet: str | int | None = None,
+    encoding: str | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
     missing: str | float | Iterable[str | float] | None = None,
@@ -48,6 +49,7 @@ def load_dataset(
     groups: the columns of a node that is a curve: a list, "temp_*" or "temp_1:temp_365".
     aliases: for a node, another name to try if no column has its own.
     sheet: a workbook's sheet, by name or by number from 1. By default, the one that has the nodes.
+    encoding: that of a text file which is not in UTF-8, UTF-16 or cp1252, such as "cp1251".
     decimal, dayfirst: how to read 1,234 and 01/02/2024 where the table leaves that open.
     missing: more values that mean missing, such as -99. Among labels, only these and empty cells then do.
     """
@@ -61,7 +63,7 @@ def load_dataset(
     asked = {name: parse_kind(name, kind) for name, kind in _by_name(types, "types").items()}
     notation = _notation(decimal, dayfirst, missing)
     if isinstance(source, str | os.PathLike) or is_stream(source):
-        with file_table(source, wanted, notation, sheet) as table:
+        with file_table(source, wanted, notation, sheet, encoding) as table:
             return _build(table, wanted, asked)
     if sheet is not None:
         raise UsageError("A sheet can be chosen only in a workbook, and these data are a frame.")

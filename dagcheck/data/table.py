@@ -50,6 +50,8 @@ def take(raw: Raw, rows: Ints | slice) -> Raw:
 
 
 class Table(ABC):
+    in_memory = False  # a frame, whose values a program has set and nobody has typed
+
     def __init__(self, header: Sequence[str], notation: Notation) -> None:
         self.header = header
         self.notation = notation
