@@ -29,6 +29,7 @@ def load_dataset(
     source: Any,
     nodes: Iterable[str],
     *,
+    optional: Iterable[str] = (),
     types: Types | None = None,
     groups: Groups | None = None,
     aliases: Mapping[str, str] | None = None,
@@ -45,6 +46,7 @@ def load_dataset(
     `source` is the path of a local file, "-" for standard input, an open file, a pandas, polars or Arrow
     frame, or a dict of columns.
 
+    optional: more nodes, which are left out if the table has no column for them.
     types: a kind for a node, or its levels from low to high (a list, or "low<medium<high").
     groups: the columns of a node that is a curve: a list, "temp_*" or "temp_1:temp_365".
     aliases: for a node, another name to try if no column has its own.
@@ -59,6 +61,7 @@ def load_dataset(
         groups=_by_name(groups, "groups"),
         aliases=_by_name(aliases, "aliases"),
         design={role: str(name) for role, name in roles.items() if name is not None},
+        optional=tuple(optional),
     )
     asked = {name: parse_kind(name, kind) for name, kind in _by_name(types, "types").items()}
     notation = _notation(decimal, dayfirst, missing)
@@ -104,7 +107,7 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
             variables[node] = _curve(node, [columns[at] for at in positions], header.grid(positions))
     design_columns = {role: columns[at] for role, at in design.items()}
     weights, clusters = _design(design_columns, variables.values(), n_rows)
-    in_order = {node: variables[node] for node in wanted.nodes}
+    in_order = {node: variables[node] for node in matched}
     return Dataset(in_order, n_rows, weights, clusters, tuple(dict.fromkeys(table.notes)))
 
 

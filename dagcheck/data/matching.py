@@ -36,6 +36,7 @@ class Wanted:
     groups: Groups
     aliases: Mapping[str, str]
     design: Mapping[str, str]  # "cluster" and "weights", to their columns
+    optional: tuple[str, ...] = ()  # nodes that may have no column
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -141,16 +142,33 @@ def _positions(names: Iterable[str]) -> dict[str, list[int]]:
 
 
 def match_nodes(header: Header, wanted: Wanted) -> dict[str, list[int]]:
-    """The columns of each node, or one error for all the nodes that have none."""
-    matched = {node: _group(header, node, to) for node, to in wanted.groups.items() if node in wanted.nodes}
+    """The columns of each node, or one error for all the nodes that have none and are not optional."""
+    nodes = dict.fromkeys(wanted.nodes + wanted.optional)
+    matched = {node: _group(header, node, to) for node, to in wanted.groups.items() if node in nodes}
     singles = sorted(set(wanted.nodes) - set(matched))
-    exact = header.exact(singles)
+    _match_names(header, singles, wanted.aliases, matched, set())
+    if unmatched := [node for node in singles if node not in matched]:
+        raise DataError(_unmatched_message(header, unmatched, set().union(*matched.values())))
+    spare = sorted(set(nodes) - set(matched))
+    _match_names(header, spare, wanted.aliases, matched, set().union(*matched.values()))
+    return {node: matched[node] for node in nodes if node in matched}
+
+
+def _match_names(
+    header: Header,
+    nodes: list[str],
+    aliases: Mapping[str, str],
+    matched: dict[str, list[int]],
+    reserved: set[int],
+) -> None:
+    """Add to `matched` the nodes that have a column, or numbered columns, outside the `reserved` ones."""
+    claimed = header.exact(nodes) | reserved
     owners: dict[int, str] = {}
-    for node in singles:
-        position = header.find(node, exact)
-        if position is None and node in wanted.aliases:
-            position = header.find(node, exact, alias=wanted.aliases[node])
-        if position is not None:
+    for node in nodes:
+        position = header.find(node, claimed)
+        if position is None and node in aliases:
+            position = header.find(node, claimed, alias=aliases[node])
+        if position is not None and position not in reserved:
             if position in owners:
                 raise DataError(
                     f"The nodes {listed([owners[position], node])} both fit the column "
@@ -158,14 +176,11 @@ def match_nodes(header: Header, wanted: Wanted) -> dict[str, list[int]]:
                 )
             owners[position] = node
             matched[node] = [position]
-    taken = {position for positions in matched.values() for position in positions}
-    for node in singles:
+    taken: set[int] = set().union(*matched.values())
+    for node in nodes:
         if node not in matched and (positions := header.numbered(node, taken)):
             matched[node] = _each_once(header, positions)
             taken.update(positions)
-    if unmatched := [node for node in singles if node not in matched]:
-        raise DataError(_unmatched_message(header, unmatched, taken))
-    return {node: matched[node] for node in wanted.nodes}
 
 
 def _group(header: Header, node: str, members: str | Sequence[object]) -> list[int]:

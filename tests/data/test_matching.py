@@ -52,6 +52,16 @@ def test_an_alias_is_the_second_choice(load_text):
     assert (columns_of(data, "A"), columns_of(data, "S")) == ([0], [2])
 
 
+def test_optional_nodes_are_loaded_where_they_have_a_column_of_their_own():
+    frame = table("Feed", "Y", "t_1", "t_2", "t_3")
+    data = load_dataset(frame, ["y"], optional=["feed", "absent", "t", "y", "Y"])
+    assert {node: columns_of(data, node) for node in data.variables} == {
+        "y": [1],
+        "feed": [0],
+        "t": [2, 3, 4],
+    }
+
+
 def test_numbered_columns_make_a_curve_on_their_grid():
     frame = table("temp_10", "id", "temp_1", "temp_2.5")
     frame.iloc[1, 0] = np.nan
