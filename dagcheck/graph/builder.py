@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
-from dagcheck.graph.model import ROLES, Edge, Graph
-from dagcheck.graph.order import causal_order
+from dagcheck.graph.model import ROLES, Edge, Graph, first_few
 from dagcheck.graph.write import SERIAL_ID
 
 _ROLE_OF_MARK = {
@@ -34,6 +33,10 @@ class GraphBuilder:
         self.ancestral = False
         self.notes: list[str] = []
         self.nodes: set[str] = set()
+        # What formulas say besides their edges: see `Graph`.
+        self.possible_edges: set[Edge] = set()
+        self.groups: set[tuple[str, ...]] = set()
+        self.free_in_lavaan: set[Edge] = set()
         self._edges: dict[str, set[Edge]] = {"->": set(), "<->": set(), "--": set()}
         self._edges_written = 0
         self._roles: dict[str, set[str]] = {role: set() for role in ROLES}
@@ -116,6 +119,9 @@ class GraphBuilder:
             ancestral=self.ancestral,
             aliases=tuple(sorted(aliases)),
             notes=tuple(self.notes),
+            possible_edges=tuple(sorted((a, names[b]) for a, b in self.possible_edges)),
+            groups=tuple(sorted(self.groups)),
+            free_in_lavaan=tuple(sorted(self.free_in_lavaan)),
         )
         _check_edges(graph)
         return graph
@@ -136,7 +142,6 @@ class GraphBuilder:
 
 
 def _check_edges(graph: Graph) -> None:
-    causal_order(graph.nodes, graph.directed)
     directed = set(graph.directed)
     for a, b in graph.undirected:
         if a == b:
@@ -150,8 +155,3 @@ def unknown_node(name: str, nodes: Iterable[str]) -> GraphError:
     near = [repr(by_folded[match]) for match in difflib.get_close_matches(name.casefold(), by_folded)]
     hint = f" Did you mean {' or '.join(near)}?" if near else ""
     return GraphError(f"The graph has no node {name!r}.{hint}")
-
-
-def first_few(items: list[str], shown: int = 8) -> str:
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(items[:shown]) + more

@@ -1,18 +1,26 @@
 """The graph type."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, product
 from typing import Any, Literal
 
+from dagcheck.errors import GraphError
+from dagcheck.graph.order import causal_order
 from dagcheck.graph.write import write_dagitty, write_dot
 
 Edge = tuple[str, str]
 ROLES = ("latent", "selected", "exposure", "outcome")
+LABELS_NOTE = "Read as labels of coefficients, not as variables"
+ROOTS_NOTE = "Unlike in lavaan's sem(), variables with no cause are independent unless joined by ~~"
 
 
 @dataclass(frozen=True)
 class Graph:
-    """A causal graph. Every field is sorted, so equal graphs compare equal however they were written."""
+    """A causal graph. Every field is sorted, so equal graphs compare equal however they were written.
+
+    Fields may be given as lists, in any order. An unknown node or a cycle is a `GraphError`.
+    """
 
     nodes: tuple[str, ...]
     directed: tuple[Edge, ...] = ()
@@ -28,6 +36,24 @@ class Graph:
     aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     # What the user should know about how the source was read.
     notes: tuple[str, ...] = field(default=(), compare=False)
+    # (a, b) for each `b ~ a*c` in which `a` may be a coefficient's label or a variable. See `given_columns`.
+    possible_edges: tuple[Edge, ...] = field(default=(), compare=False)
+    # The grouping terms of random effects, outermost first: `(1|site/tree)` is ("site", "tree").
+    groups: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
+    # Pairs with no edge here that would covary if these regressions were given to lavaan's sem().
+    free_in_lavaan: tuple[Edge, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        for name in ("nodes", *ROLES):
+            object.__setattr__(self, name, _sorted_names(name, getattr(self, name)))
+        for name in ("directed", "bidirected", "undirected"):
+            object.__setattr__(self, name, _sorted_edges(name, getattr(self, name)))
+        roles = (getattr(self, role) for role in ROLES)
+        named = set(chain(*self.directed, *self.bidirected, *self.undirected, *roles))
+        if unknown := named.difference(self.nodes):
+            listed = first_few(sorted(map(repr, unknown)))
+            raise GraphError(f"The graph's edges or roles name {listed}, which its nodes must include.")
+        causal_order(self.nodes, self.directed)
 
     @property
     def type(self) -> Literal["dag", "pdag", "mag"]:
@@ -49,6 +75,28 @@ class Graph:
     def roles(self, node: str) -> tuple[str, ...]:
         return tuple(role for role in ROLES if node in getattr(self, role))
 
+    def given_columns(self, columns: Iterable[str]) -> "Graph":
+        """The graph once the table is known: in `b ~ a*c`, `a` is a cause of `b` if it is a column."""
+        candidates = {a for a, _ in self.possible_edges}
+        variables = candidates.intersection(columns)
+        if not variables:
+            return replace(self, possible_edges=())
+        roots = sorted(variables.union(self.nodes).difference(child for _, child in self.directed))
+        free = {(min(pair), max(pair)) for pair in product(variables, roots) if pair[0] != pair[1]}
+        notes = [note for note in self.notes if not note.startswith((LABELS_NOTE, ROOTS_NOTE))]
+        if labels := sorted(candidates - variables):
+            notes.append(f"{LABELS_NOTE}: {first_few(labels)}.")
+        if free:
+            notes.append(f"{ROOTS_NOTE}: {first_few(roots)}.")
+        return replace(
+            self,
+            nodes=(*self.nodes, *variables),
+            directed=(*self.directed, *(edge for edge in self.possible_edges if edge[0] in variables)),
+            notes=tuple(notes),
+            possible_edges=(),
+            free_in_lavaan=tuple(sorted(free.union(self.free_in_lavaan))),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "type": self.type,
@@ -66,3 +114,28 @@ class Graph:
     def to_dot(self) -> str:
         """DOT text that reads back as an equal graph."""
         return write_dot(self)
+
+
+def _sorted_names(kind: str, names: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        listed = list(names)
+        if all(isinstance(name, str) and name for name in listed):
+            return tuple(dict.fromkeys(sorted(listed)))
+    raise GraphError(f"A Graph takes {kind} as names, such as ('a', 'b'). To read text, call read_graph.")
+
+
+def _sorted_edges(kind: str, edges: Iterable[Edge]) -> tuple[Edge, ...]:
+    problem = f"A Graph takes {kind} edges as pairs of two names, such as [('a', 'b')]."
+    try:
+        listed = list(edges)
+        pairs = [(a, b) if kind == "directed" or a < b else (b, a) for a, b in listed]
+        if str not in map(type, listed):  # "ab" unpacks as a pair too
+            return tuple(dict.fromkeys(sorted(pairs)))
+    except (TypeError, ValueError):
+        pass
+    raise GraphError(problem)
+
+
+def first_few(items: list[str], shown: int = 8) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(items[:shown]) + more

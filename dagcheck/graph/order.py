@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.model import Edge
 
 
-def causal_order(nodes: Sequence[str], directed: Iterable[Edge]) -> list[str]:
+def causal_order(nodes: Sequence[str], directed: Iterable[tuple[str, str]]) -> list[str]:
     """Causes before effects: by the longest path from a root, then by name. A cycle is a `GraphError`."""
     children: dict[str, list[str]] = {node: [] for node in nodes}
     waiting = dict.fromkeys(nodes, 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from dagcheck.data.text import encoding_of
+from dagcheck.decoding import decode
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.limits import MAX_FILE_BYTES
@@ -76,10 +76,10 @@ def _file_text(path: Path) -> str:
         reason = getattr(error, "strerror", None) or error
         raise GraphError(f"The graph file {str(path)!r} cannot be read: {reason}.") from None
     _check_size(len(raw))
-    encoding = encoding_of(raw)
-    if encoding is None:
+    text = decode(raw)
+    if text is None:
         raise GraphError(f"The graph file {str(path)!r} is not text. Give the graph first, then the data.")
-    return raw.decode(encoding)
+    return text
 
 
 def _check_size(size: int) -> None:

@@ -56,8 +56,13 @@ def test_every_edit_agrees_with_networkx(seed):
     edits += [Edit(child, "->", parent, "reverse") for parent, child in graph.directed]
     after = {}
     for edit in edits:
-        changed = edited(graph, [edit])
-        assert walks.allows(edit) == (changed != graph and nx.is_directed_acyclic_graph(as_networkx(changed)))
+        arrows = nx.DiGraph(graph.directed)
+        if edit.action == "reverse":
+            arrows.remove_edge(edit.head, edit.tail)
+        if edit.mark == "->":
+            arrows.add_edge(edit.tail, edit.head)
+        changed = edited(graph, [edit]) if nx.is_directed_acyclic_graph(arrows) else graph
+        assert walks.allows(edit) == (changed != graph)
         if walks.allows(edit):
             after[edit] = implied(changed, statements)
             assert walks.after(edit) == after[edit]
