@@ -21,11 +21,25 @@ dagcheck MODEL DATA [options]   check a graph against a table
 _EPILOG = """\
 exit status:
   0 not contradicted, or a listing   2 bad input or usage   4 a fault in dagcheck
-  1 contradicted                     3 inconclusive: no statement could be tested
+  1 contradicted                     3 inconclusive: too little could be tested
 
 examples:
   dagcheck model.dot data.csv --exposure drug --outcome stroke --html report.html
   dagcheck "age -> bmi -> drug" data.xlsx --cluster hospital --tolerance 0.05"""
+
+
+class _Once(argparse.Action):
+    """An option with one value. argparse would let a second value replace the first without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        value = self.const if self.nargs == 0 else values
+        earlier = getattr(namespace, self.dest)
+        if option_string and earlier is not None and earlier != value:
+            conflict = f"takes one value, but was given both {earlier!r} and {value!r}"
+            parser.error(
+                f"{option_string} {'contradicts an earlier option' if self.nargs == 0 else conflict}"
+            )
+        setattr(namespace, self.dest, value)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -82,8 +96,9 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.register("action", None, _Once)
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a file or text: dagitty, DOT, GML, lavaan, an edge list or a matrix")
+    add("model", metavar="MODEL", help="a file or text: dagitty, DOT, lavaan, an R script, Mermaid and more")
     add(
         "data",
         metavar="DATA",
@@ -122,7 +137,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--group", metavar="NODE=COLUMNS", action="append", help='a node that is a curve: "temp=temp_*"')
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--decimal", metavar="MARK", help="the decimal mark, . or , where the file leaves it in doubt")
-    add("--dayfirst", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is the 1st of February")
+    add(
+        "--encoding", metavar="NAME", help="of a text file that is not UTF-8, UTF-16 or cp1252: cp1251, cp932"
+    )
+    add("--dayfirst", nargs=0, const=True, help="01/02/2024 is the 1st of February")
+    add("--no-dayfirst", nargs=0, const=False, dest="dayfirst", help="01/02/2024 is the 2nd of January")
     add("--missing", metavar="VALUE", action="append", help="another value that means missing (repeatable)")
 
     add = parser.add_argument_group("output (a FILE of - is standard output)").add_argument

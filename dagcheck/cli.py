@@ -1,7 +1,6 @@
 """The command: arguments in, exit status out."""
 
 import io
-import os
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
@@ -51,8 +50,6 @@ def _run(options: dict[str, Any]) -> int:
     graph = _graph(model, {role: options.pop(role, []) for role in _ROLES})
     if data is None:
         listing = _listing(graph, options)
-        if "csv" in outputs:
-            _protect_table(outputs["csv"], listing)
         if _write(listing, outputs):
             with standard_output():
                 print(listing)
@@ -84,18 +81,6 @@ def _listing(graph: Graph, options: Mapping[str, Any]) -> Listing:
     if idle := sorted(options.keys() - _WITHOUT_DATA):
         raise UsageError(f"--{idle[0]} needs a table: dagcheck MODEL DATA --{idle[0]} ...")
     return Listing(graph, *asked_statements(graph, options.get("statements", "pairs"), options.get("test")))
-
-
-def _protect_table(path: str, listing: Listing) -> None:
-    """`dagcheck model.dot --csv data.csv` is a natural slip, and it would replace the data."""
-    if path != STDOUT and os.path.isfile(path) and os.path.getsize(path):
-        header = Listing(listing.graph, []).to_csv().rstrip().encode()
-        with open(path, "rb") as file:
-            if file.read(len(header)) != header:
-                raise UsageError(
-                    f"--csv names a report to write, and {path} is not an earlier listing. "
-                    "To check the graph against it, leave out --csv. To replace it, delete it first."
-                )
 
 
 def _write(result: object, outputs: Mapping[str, str]) -> bool:

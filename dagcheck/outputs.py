@@ -1,6 +1,7 @@
-"""Where reports go. A file is replaced whole or not at all, and an input never."""
+"""Where reports go. A file is replaced whole or not at all, and only if it is an earlier report."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -8,11 +9,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from dagcheck.errors import UsageError
+from dagcheck.errors import DagcheckError, UsageError
+from dagcheck.graph.read import read_graph
 
 STDOUT = "-"
 
 File = str | os.PathLike[str] | None
+
+# How each kind of report, or listing, begins.
+_OPENINGS = {
+    "json": rb'\{\s*"format":\s*\d+,\s*"(verdict|graph)":',
+    "csv": rb"x,y,given(,engine,status,|(,implied)?\r?\n)",
+    "html": rb"(?s)<!DOCTYPE html>.{,300}<title>dagcheck: ",
+    "dot": rb'digraph \{\s+(type="mag";\s+)?label="(Contradicted|Not contradicted|Inconclusive)[:,] ',
+}
 
 
 def checked_outputs(outputs: Mapping[str, File], graph: object, data: object) -> dict[str, str]:
@@ -35,6 +45,7 @@ def checked_outputs(outputs: Mapping[str, File], graph: object, data: object) ->
         if path != STDOUT:
             with _explained(form, path):
                 _probe(path)
+                _require_replaceable(form, path)
         checked[form] = path
     return checked
 
@@ -50,6 +61,7 @@ def write_outputs(result: object, destinations: Mapping[str, str]) -> None:
                     if _is_stream(path):
                         Path(path).write_bytes(_encoded(texts[form]))
                         continue
+                    _require_replaceable(form, path)
                     target = Path(path).resolve()
                     staged.append((form, _beside(target, form), target))
                     _stage(_encoded(texts[form]), *staged[-1][1:])
@@ -113,6 +125,26 @@ def _probe(path: str) -> None:
             raise OSError(f"the folder {temporary.parent} does not exist")
         temporary.touch(exist_ok=False)
         temporary.unlink()
+
+
+def _require_replaceable(form: str, path: str) -> None:
+    """`dagcheck model.dot --html data.csv` is a natural slip, and it must not cost the table."""
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return
+    with open(path, "rb") as file:
+        opening = file.read(500)
+    if not re.match(_OPENINGS[form], opening) and not (form == "dot" and _is_listed_graph(Path(path))):
+        raise OSError(
+            f"that file is not an earlier {form.upper()} report. If it is your table, leave out --{form} "
+            "before it. Otherwise choose another name, or delete the file first"
+        )
+
+
+def _is_listed_graph(path: Path) -> bool:
+    """A listing's DOT has no caption to know it by, but it is exactly what writing its graph gives."""
+    with suppress(DagcheckError):
+        return _encoded(read_graph(path).to_dot()) == path.read_bytes()
+    return False
 
 
 def _beside(target: Path, label: str) -> Path:

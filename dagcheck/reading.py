@@ -16,6 +16,7 @@ class Reading(TypedDict, total=False):
     cluster: str | None
     weights: str | None
     sheet: str | int | None
+    encoding: str | None
     decimal: str | None
     dayfirst: bool | None
     missing: str | float | Iterable[str | float] | None

@@ -164,18 +164,87 @@ def test_an_unsafe_output_fails_before_the_tests(run, study, no_tests, outputs, 
     assert {path: path.read_bytes() for path in study.iterdir()} == before
 
 
-def test_a_table_given_to_csv_by_mistake_is_not_replaced_by_a_listing(run):
+FORMS = ("json", "csv", "html", "dot")
+NOT_REPORTS = {
+    "table.csv": "x,y,given_name\n1,2,Ann\n",
+    "settings.json": '{"format": 1, "rows": [1, 2]}',
+    "page.html": "<!DOCTYPE html>\n<title>My study</title>",
+    "rival.dot": "digraph {\n  a -> b;\n}\n",
+    "book.xlsx": "PK\x03\x04\x00",
+}
+
+
+@pytest.mark.parametrize("inputs", [["good.dot"], ["good.dot", "data.csv"]])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_report_replaces_only_a_report_of_its_kind(run, study, inputs, form):
+    for name, text in NOT_REPORTS.items():
+        Path(name).write_text(text)
+    run("bad.dot", "data.csv", *(f"--{each}=check.{each}" for each in FORMS))
+    run("bad.dot", *(f"--{each}=listing.{each}" for each in FORMS))
+    for path in sorted(study.iterdir()):
+        before = path.read_bytes()
+        code, _, err = run(*inputs, f"--{form}", path.name)
+        if path.name in (f"check.{form}", f"listing.{form}"):
+            assert (code, err) == (0, "")
+            assert path.read_bytes() != before
+        else:
+            assert (code, path.read_bytes()) == (2, before)
+            assert path.name in err
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_saving_from_python_spares_other_files_too(study, form):
     before = Path("data.csv").read_bytes()
-    assert run("good.dot", "--csv", "data.csv")[0] == 2
+    save = getattr(dagcheck.check("good.dot", "data.csv"), f"to_{form}")
+    with pytest.raises(dagcheck.UsageError, match="not an earlier"):
+        save("data.csv")
     assert Path("data.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--learner",
+        "--statements",
+        "--alpha",
+        "--correction",
+        "--tolerance",
+        "--seed",
+        "--order",
+        "--relabel",
+        "--cluster",
+        "--weights",
+        "--sheet",
+        "--encoding",
+        "--decimal",
+        "--json",
+        "--csv",
+        "--html",
+        "--dot",
+        "--jobs",
+        "--scheduler",
+    ],
+)
+def test_a_second_value_never_replaces_the_first(run, option):
+    code, _, err = run("good.dot", "data.csv", option, "1", option, "2")
+    assert code == 2
+    assert f"{option} takes one value" in err
+
+
+def test_an_option_may_be_repeated_with_its_value_but_not_contradicted(run):
+    assert (
+        run("good.dot", "data.csv", "--alpha", "0.01", "--alpha", "0.01", "--dayfirst", "--dayfirst")[0] == 0
+    )
+    assert run("good.dot", "data.csv", "--dayfirst", "--no-dayfirst")[0] == 2
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_failed_write_replaces_no_report(run, study):
-    Path("out.json").write_text("earlier")
+    run("bad.dot", "--json", "out.json")
+    earlier = Path("out.json").read_text()
     before = set(os.listdir())
     code, _, err = run("good.dot", "--json", "out.json", "--dot", "/dev/full")
-    assert (code, Path("out.json").read_text(), set(os.listdir())) == (2, "earlier", before)
+    assert (code, Path("out.json").read_text(), set(os.listdir())) == (2, earlier, before)
     assert "No space" in err
 
 

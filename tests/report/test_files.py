@@ -116,6 +116,7 @@ def test_a_path_saves_the_text(tmp_path):
     for render in (report.to_json, report.to_csv, report.to_dot):
         assert render(tmp_path / "out") is None
         assert (tmp_path / "out").read_bytes() == render().encode()
+        (tmp_path / "out").unlink()
     with pytest.raises(DagcheckError, match="nowhere"):
         report.to_csv(tmp_path / "nowhere" / "out.csv")
 
