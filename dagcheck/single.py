@@ -1,6 +1,7 @@
 """One test at a time, with no graph and no correction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
@@ -91,4 +92,5 @@ class Tester:
 
     def test(self, statement: Statement) -> CIResult:
         self.runner.validate([statement])
-        return self.runner.run([statement], confirm_below=max(SMALL_PVALUE, self.runner.plan.level))[0]
+        (result,) = self.runner.run([statement], confirm_below=max(SMALL_PVALUE, self.runner.plan.level))
+        return replace(result, notes=self.runner.data.notes)

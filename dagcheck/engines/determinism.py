@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from dagcheck.data.dataset import Floats, Ints, Variable
-from dagcheck.engines.encoding import design_matrix, standardised
+from dagcheck.engines.encoding import design_matrix, robust_range, standardised
 
 # Most variables are not determined, and a few hundred rows show that.
 TRIAL_ROWS = 400
@@ -99,19 +99,20 @@ def _is_formula(values: Floats, given: Sequence[Variable], numbers: list[Floats]
 
 def _rounding(values: Floats) -> float:
     """The last decimal place in use, if rounding to it is a negligible part of the values' spread."""
-    spread = np.ptp(values)
+    spread = robust_range(values)
     for places in range(7):
         step = 10.0**-places
-        if step < spread / 100 and np.allclose(values, values.round(places), rtol=0, atol=step / 1000):
+        if step < spread / 50 and np.allclose(values, values.round(places), rtol=0, atol=step / 1000):
             return step
     return 0.0
 
 
 def _fits(values: Floats, design: Floats, slack: Floats | float) -> bool:
-    if len(values) < design.shape[1] + 1 + SPARE_ROWS // 2:
+    """Whether a linear rule gives every row, to within what storing that row could have lost."""
+    if len(values) < design.shape[1] + 1 + SPARE_ROWS // 2 or not (scale := robust_range(values)):
         return False
-    scale = np.ptp(values)
-    target = (values - values[0]) / scale
-    design = np.column_stack([np.ones(len(values)), design])
-    errors = target - design @ np.linalg.lstsq(design, target)[0]
-    return bool(np.all(np.abs(errors) <= 0.75 * slack / scale + SINGLE_PRECISION))
+    target = (values - np.median(values)) / scale
+    allowed = 0.75 * slack / scale + SINGLE_PRECISION * (2 + np.abs(target))
+    design = np.column_stack([np.ones(len(values)), design]) / allowed[:, None]
+    errors = target / allowed - design @ np.linalg.lstsq(design, target / allowed)[0]
+    return bool(np.all(np.abs(errors) <= 1))

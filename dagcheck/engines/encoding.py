@@ -23,6 +23,11 @@ def standardised(values: Floats) -> Floats:
     return centred / np.where(spread > 0, spread, np.inf)
 
 
+def robust_range(values: Floats) -> float:
+    """The range without the extreme rows, one of which could make all other differences look like nothing."""
+    return float(np.ptp(np.quantile(values, [0.05, 0.95], method="nearest")) or np.ptp(values))
+
+
 def design_matrix(variables: Sequence[Variable], n: int) -> Floats:
     """Predictors for a learner: standardised numbers, and indicators for each nominal level."""
     blocks = [

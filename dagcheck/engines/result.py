@@ -26,6 +26,7 @@ class CIResult:
     provisional: bool = False  # the p-value is a lower bound, and must be confirmed before it accuses
     reason: str | None = None
     determined: tuple[str, ...] = ()  # the variables that the conditioning set fixes, if that is the reason
+    notes: tuple[str, ...] = field(default=(), compare=False)  # of a single test: how the table was read
     # Particular to the engine: how well its regressions fit, its null distribution, and so on.
     details: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from dagcheck.data.dataset import Floats, Ints, Mask, Variable
-from dagcheck.engines.encoding import standardised
+from dagcheck.engines.encoding import robust_range, standardised
 
 Rows = slice | Ints
 
@@ -14,6 +14,8 @@ Rows = slice | Ints
 MAX_ORDINAL_LEVELS = 15
 LIGHT_KURTOSIS = 4.5
 LIGHT_EXTREME = 7.0
+# In standard deviations. If a wild row leaves the others less room, single precision cannot tell them apart.
+RESOLVABLE_RANGE = 0.02
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def _encode(variable: Variable) -> Column:
         if variable.categorical or _is_light_tailed(scaled):
             position = spread_out(scaled, np.float32)
         else:
-            position, raw = spread_out(_normal_scores(values), np.float32), spread_out(scaled, np.float32)
+            position = spread_out(_normal_scores(values), np.float32)
+            raw = spread_out(scaled, np.float32) if robust_range(scaled) > RESOLVABLE_RANGE else None
     return Column(variable.name, observed, position, raw, codes, counts)
 
 
