@@ -1,10 +1,12 @@
 """A conditional independence statement: what graphs imply and engines test."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dagcheck.errors import UsageError
-from dagcheck.quoting import QUOTED, unquote
+from dagcheck.quoting import QUOTED, quote, unquote
 
 _INDEPENDENT = r"_\|\|_|_\|_|[⊥⟂]{1,2}|⫫"
 _TOKEN = re.compile(
@@ -12,6 +14,7 @@ _TOKEN = re.compile(
     |(?P<bare>(?:(?!{_INDEPENDENT})[^|\u2223,"])++)|(?P<stray>"))""",
     re.VERBOSE,
 )
+_PLAIN_NAME = re.compile(rf"""(?![\s'“„‘])(?:(?!{_INDEPENDENT})[^|\u2223,"])+(?<!\s)""")  # noqa: RUF001
 _SHAPE = re.compile(r"n(,n)*⊥n(,n)*(\|(n(,n)*)?)?")
 _SHAPE_OF = {"independent": "⊥", "bar": "|", "comma": ",", "quoted": "n", "bare": "n", "stray": "?"}
 
@@ -34,8 +37,17 @@ class Statement:
         return Statement(x, y, tuple(sorted(self.given)))
 
     def __str__(self) -> str:
-        pair = f"{', '.join(self.x)} _||_ {', '.join(self.y)}"
-        return f"{pair} | {', '.join(self.given)}" if self.given else pair
+        return self.written()
+
+    def written(self, join: Callable[[Sequence[str]], str] = ", ".join, sign: str = "_||_") -> str:
+        """By default, the text that `parse_statement` reads back. `join` writes each list of names."""
+        x, y, given = (join([_spelled(name) for name in part]) for part in (self.x, self.y, self.given))
+        return f"{x} {sign} {y} | {given}" if self.given else f"{x} {sign} {y}"
+
+
+@lru_cache(maxsize=4096)
+def _spelled(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else quote(name)
 
 
 def parse_statement(text: str) -> Statement:

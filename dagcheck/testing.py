@@ -18,7 +18,7 @@ class InconsistentGraphError(DagcheckError, AssertionError):
 def assert_consistent(graph: object, data: object, *, tolerance: float = 0.0, **options: Any) -> Report:
     """Run `check` and return its report if the verdict is `not_contradicted`. Otherwise raise.
 
-    An inconclusive check raises too: a gate that tested nothing must not open.
+    An inconclusive check raises too: a gate that could see nothing must not open.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = check(graph, data, tolerance=tolerance, **options)

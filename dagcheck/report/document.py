@@ -23,7 +23,7 @@ _PACKAGES = {
     "pandas": ["pandas"],
     "scipy": ["scipy"],
     "scikit-learn": ["scikit-learn"],
-    "xgboost": ["xgboost-cpu", "xgboost"],
+    "xgboost": ["xgboost", "xgboost-cpu"],
 }
 
 

@@ -1,6 +1,5 @@
 """The verdict and the findings in words, for the terminal, the page and the annotated graph alike."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from dagcheck.diagnose.model import Adjustment, Finding, Repair
 from dagcheck.report import wording
 from dagcheck.report.report import Report
 from dagcheck.report.text import braces, count, decimal, listed
+from dagcheck.report.verdict import BLIND_EFFECT, WEAK_EFFECT, Coverage
 
 Table = list[list[str]]
 TITLES = {
@@ -15,10 +15,6 @@ TITLES = {
     "not_contradicted": "Not contradicted",
     "inconclusive": "Inconclusive",
 }
-# A check that would miss a partial correlation of this size has seen little.
-_WEAK_CHECK = 0.2
-# With fewer rows even one test of a linear trend misses that size, so no engine can do better.
-_FEW_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,13 @@ def headline(report: Report) -> str:
 
 
 def _why_inconclusive(report: Report) -> str:
-    implied = sum(outcome.implied for outcome in report.deciding)
+    coverage = report.coverage
+    implied = coverage.tested + coverage.skipped
+    if coverage.tested:
+        cause = _missed(coverage, BLIND_EFFECT) or (
+            f"{coverage.lacking_data:,} of its {implied:,} statements could not be tested."
+        )
+        return f"the data hold too little to test your graph. {cause} This is not a pass."
     if implied:
         statements = (
             "its one statement could not" if implied == 1 else f"none of its {implied:,} statements could"
@@ -85,13 +87,17 @@ def usually_missed(size: float) -> str:
 
 def _weakness(report: Report) -> str | None:
     """Why a pass says little, if it does."""
-    sizes = detectable_effects(report)
-    if sizes and statistics.median(sizes) - report.settings.tolerance >= _WEAK_CHECK:
-        return usually_missed(statistics.median(sizes))
-    if not sizes and (rows := statistics.median_low(test.result.n for test in report.tested)) < _FEW_ROWS:
-        return f"With {count(rows, 'row')}, sizeable effects would often be missed."
-    skipped = sum(outcome.implied and outcome.status == "skipped" for outcome in report.deciding)
-    return "Most statements could not be tested." if skipped > len(report.tested) else None
+    coverage = report.coverage
+    untested = "Most statements could not be tested." if coverage.skipped > coverage.tested else None
+    return _missed(coverage, WEAK_EFFECT) or untested
+
+
+def _missed(coverage: Coverage, effect: float) -> str | None:
+    """What would be missed, if that includes an effect of this size."""
+    if coverage.detectable and coverage.engine_misses(effect):
+        return usually_missed(coverage.detectable)
+    rows = count(coverage.rows, "row")
+    return f"With {rows}, sizeable effects would often be missed." if coverage.misses(effect) else None
 
 
 def _fits(repair: Repair) -> bool:

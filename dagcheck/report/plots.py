@@ -1,6 +1,5 @@
 """The plots, for notebooks and for the page. Marks differ in shape or fill as well as in colour."""
 
-import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -14,7 +13,7 @@ from dagcheck.report import wording
 from dagcheck.report.axes import LITERAL, new_axes
 from dagcheck.report.records import Outcome
 from dagcheck.report.report import Report, violations_first
-from dagcheck.report.text import finite, printable, shortened
+from dagcheck.report.text import finite, printable, shortened, wrapped
 
 _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"
 _MARKS: dict[str, dict[str, Any]] = {
@@ -93,8 +92,8 @@ def shape_plot(report: Report, test: int | None, ax: Axes | None) -> Axes:
     if named:
         _name_bins(ax, [shortened(printable(str(name)), 16) for name in profile.bins])
     ax.axhline(0, color=_GREY, linewidth=0.8, zorder=0)
-    ax.set_xlabel(_wrapped(profile.x_label, 55), fontsize=9, **LITERAL)
-    ax.set_ylabel(_wrapped(profile.y_label, 36), fontsize=9, **LITERAL)
+    ax.set_xlabel("\n".join(wrapped(profile.x_label, 55, lines=3)), fontsize=9, **LITERAL)
+    ax.set_ylabel("\n".join(wrapped(profile.y_label, 36, lines=3)), fontsize=9, **LITERAL)
     labels = [shortened(printable(series.label), 30) for series in profile.series]
     return _finish(ax, handles if len(handles) > 1 else [], labels)
 
@@ -103,10 +102,6 @@ def _name_bins(ax: Axes, names: Sequence[str]) -> None:
     slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len(names) * max(map(len, names)) > 40 else {}
     ax.set_xticks(range(len(names)), names, **LITERAL, **slant)
     ax.set_xlim(-0.5, len(names) - 0.5)
-
-
-def _wrapped(label: str, width: int) -> str:
-    return textwrap.fill(printable(label), width, max_lines=3, placeholder=" ...")
 
 
 def _finish(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> Axes:

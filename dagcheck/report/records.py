@@ -7,7 +7,6 @@ from dagcheck.engines.result import CIResult
 from dagcheck.statement import Statement
 
 Status = Literal["violated", "tolerated", "consistent", "skipped"]
-Verdict = Literal["contradicted", "not_contradicted", "inconclusive"]
 
 
 @dataclass(frozen=True)

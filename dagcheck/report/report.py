@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from dagcheck.diagnose.model import Diagnosis, Finding
 from dagcheck.graph.model import Graph
-from dagcheck.report.records import Outcome, Verdict
+from dagcheck.report.records import Outcome
 from dagcheck.report.saving import saves
 from dagcheck.report.text import finite
+from dagcheck.report.verdict import Coverage, Verdict
 from dagcheck.settings import Settings
 
 if TYPE_CHECKING:
@@ -68,11 +69,15 @@ class Report:
         """The statements that the graph implies and the data contradict, largest effect first."""
         return sorted((test for test in self.tested if test.status == "violated"), key=strongest_first)
 
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage.of(self.deciding, self.diagnosis.detectable, self.settings.tolerance)
+
     @property
     def verdict(self) -> Verdict:
         if self.violations:
             return "contradicted"
-        return "not_contradicted" if self.tested else "inconclusive"
+        return "inconclusive" if self.coverage.blind else "not_contradicted"
 
     @property
     def findings(self) -> list[Finding]:

@@ -1,7 +1,6 @@
 """The report as plain text that fits one screen."""
 
 import shutil
-import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple, TextIO
@@ -11,7 +10,7 @@ from dagcheck.report.findings import Story, about_edits, headline, story, title
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
 from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import columns_taken, count, listed, printable, probability, shortened
+from dagcheck.report.text import columns_taken, count, listed, printable, probability, shortened, wrapped
 
 WIDTH = 110
 HEIGHT = 36
@@ -56,7 +55,7 @@ def report_text(report: Report, *, verbose: bool = False, width: int = WIDTH) ->
 
 
 def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
-    yield from _wrap(f"{title(report)}: {headline(report)}", width)
+    yield from wrapped(f"{title(report)}: {headline(report)}", width)
     findings = report.findings
     stories = [
         story(report, finding, names=detail.names, edits=detail.edits, sets=detail.sets)
@@ -72,7 +71,7 @@ def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
     if closing:
         yield ""
     for paragraph in closing:
-        yield from _wrap(paragraph, width, lines=detail.lines)
+        yield from wrapped(paragraph, width, lines=detail.lines)
     yield ""
     yield from _remarks(report, detail, width)
 
@@ -80,13 +79,13 @@ def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
 def _finding(told: Story, number: str, detail: _Detail, width: int) -> Iterator[str]:
     indent = " " * (len(number) or 2)
     lines = detail.lines and detail.lines + 1
-    yield from _wrap(f"{told.claim} {told.shape}", width, number, " " * len(number), lines)
-    yield from _wrap("   ".join(told.evidence), width, indent, indent)
+    yield from wrapped(f"{told.claim} {told.shape}", width, number, " " * len(number), lines)
+    yield from wrapped("   ".join(told.evidence), width, indent, indent)
     for table in filter(None, [told.edits, told.runners_up]):
         yield ""
         yield from _table(table, indent, width if detail.lines else None)
     for remark in told.remarks:
-        yield from _wrap(remark, width, indent, indent, detail.lines)
+        yield from wrapped(remark, width, indent, indent, detail.lines)
 
 
 def _remarks(report: Report, detail: _Detail, width: int) -> Iterator[str]:
@@ -95,7 +94,7 @@ def _remarks(report: Report, detail: _Detail, width: int) -> Iterator[str]:
     for label, paragraphs in labelled:
         for index, paragraph in enumerate(paragraphs):
             first = "" if index else label
-            yield from _wrap(paragraph, width, first.ljust(margin), " " * margin, detail.lines)
+            yield from wrapped(paragraph, width, first.ljust(margin), " " * margin, detail.lines)
 
 
 def _all_tests(report: Report) -> Iterator[str]:
@@ -113,18 +112,6 @@ def _all_tests(report: Report) -> Iterator[str]:
         yield from _table(rows, "", None)
 
 
-def _wrap(text: str, width: int, first: str = "", rest: str = "", lines: int | None = None) -> list[str]:
-    return textwrap.wrap(
-        printable(text),
-        width,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_on_hyphens=False,
-        max_lines=lines,
-        placeholder=" ...",
-    )
-
-
 def _table(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Iterator[str]:
     """Aligned columns. To fit a `width`, the headings wrap first, and only then are cells cut."""
     header, *body = cells = [[printable(cell) for cell in row] for row in rows]
@@ -135,7 +122,10 @@ def _table(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Ite
         uncut = [max(_NARROW_COLUMN, *map(columns_taken, column[1:])) for column in columns[1:]]
         _narrow(widths, [widths[0], *uncut], room)
         _narrow(widths, [_NARROW_COLUMN] * len(widths), room)
-    headings = [_wrap(cell, size, lines=3) for cell, size in zip(header, widths, strict=True)]
+    headings = [
+        wrapped(cell, size, lines=3) if columns_taken(cell) > size else [cell]
+        for cell, size in zip(header, widths, strict=True)
+    ]
     for row in [*zip_longest(*headings, fillvalue=""), *body]:
         cut = [shortened(cell, size) for cell, size in zip(row, widths, strict=True)]
         padded = (cell + " " * (size - columns_taken(cell)) for cell, size in zip(cut, widths, strict=True))

@@ -2,12 +2,14 @@
 
 import math
 import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _SMALLEST_P = 1e-15
+_FEWEST_CHARACTERS = 4  # on a line, or textwrap has no room for its placeholder
 
 
 def printable(text: str) -> str:
@@ -15,12 +17,29 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def shortened(text: str, length: int) -> str:
+def shortened(text: str, width: int) -> str:
     """Cut from the middle, since long names often differ only at the end."""
-    if len(text) <= length:
-        return text
-    tail = (length - 3) // 3
-    return f"{text[: length - 3 - tail]}...{text[-tail:]}"
+    cut, kept = text, width - 3
+    while columns_taken(cut) > width and kept > 0:
+        cut, kept = f"{text[: kept - kept // 3]}...{text[len(text) - kept // 3 :]}", kept - 1
+    return cut
+
+
+def wrapped(text: str, width: int, first: str = "", rest: str = "", lines: int | None = None) -> list[str]:
+    """Printable lines, with the indents `first` and `rest`. textwrap counts a wide character as one."""
+    for length in range(width, width // 2 - 1, -1):
+        result = textwrap.wrap(
+            printable(text),
+            max(length, len(first) + _FEWEST_CHARACTERS, len(rest) + _FEWEST_CHARACTERS),
+            initial_indent=first,
+            subsequent_indent=rest,
+            break_on_hyphens=False,
+            max_lines=lines,
+            placeholder=" ...",
+        )
+        if all(columns_taken(line) <= width for line in result):
+            break
+    return result
 
 
 def columns_taken(text: str) -> int:

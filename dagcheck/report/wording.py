@@ -1,5 +1,7 @@
 """The sentences about one statement, test or edit. `limit` caps a list of names; None shows them all."""
 
+from functools import partial
+
 from dagcheck.diagnose.model import Repair
 from dagcheck.graph.model import Graph
 from dagcheck.report.records import Outcome
@@ -30,12 +32,11 @@ _SHAPES = {
 
 def notation(statement: Statement, limit: int | None = None) -> str:
     """The statement as `--test` takes it, if no list is cut."""
-    parts = (statement.x, statement.y, statement.given)
-    return str(Statement(*((listed(names, limit),) if names else () for names in parts)))
+    return statement.written(partial(listed, limit=limit))
 
 
 def typeset(statement: Statement, limit: int | None = None) -> str:
-    return notation(statement, limit).replace(" _||_ ", " \N{UP TACK} ", 1)
+    return statement.written(partial(listed, limit=limit), "\N{UP TACK}")
 
 
 def status(outcome: Outcome) -> str:

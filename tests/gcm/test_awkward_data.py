@@ -122,8 +122,8 @@ def test_a_small_study_admits_what_it_would_miss():
     report = dagcheck.check(
         "dag { x y }", pd.DataFrame({"x": e, "y": 0.3 * e / e.std() + 0.954 * f / f.std()})
     )
-    assert report.verdict == "not_contradicted"
-    assert report.diagnosis.detectable[0] > 0.3
+    assert report.verdict == "inconclusive"
+    assert report.diagnosis.detectable[0] > 0.6
     assert "missed" in str(report)
 
 

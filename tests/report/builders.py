@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 from dagcheck.diagnose.model import Adjustment, Diagnosis, Finding, Profile, Repair, Series
-from dagcheck.engines.result import CIResult
+from dagcheck.engines.result import CIResult, Untestable
 from dagcheck.graph.implications import implications
 from dagcheck.graph.model import Graph
 from dagcheck.report.records import Outcome
@@ -35,6 +35,11 @@ def outcome(statement, status="consistent", effect=0.01, *, shape="trend", engin
     bounds = (effect - 0.08, effect + 0.08)
     result = CIResult(p, 1.0, n, effect, bounds, shape, provisional=status == "consistent")
     return Outcome(statement, engine, status, result, p, min(3 * p, 1), **fields)
+
+
+def vacuous(statement):
+    skipped = outcome(statement, "skipped")
+    return replace(skipped, result=Untestable("it is fixed", skipped.x).result(500))
 
 
 def graph_of(*edges, **roles):

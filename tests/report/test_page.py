@@ -18,6 +18,7 @@ from dagcheck.report.listing import Listing
 from dagcheck.report.methods import methods
 from dagcheck.report.text import printable
 from dagcheck.settings import Settings
+from dagcheck.statement import Statement
 from tests.report.browser import CHROMIUM, chromium
 from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of
 
@@ -98,7 +99,9 @@ def test_names_stay_text(show, names):
     text = chain_report(names).to_html()
     page = show(text)
     assert sorted(page.locator("#graph .node title").all_text_contents()) == sorted(map(printable, names))
-    assert column(page, 2)[0] == printable(f"{names[0]} ⊥ {names[2]} | {names[1]}")
+    assert column(page, 2)[0] == printable(str(Statement(names[:1], names[2:3], names[1:2]))).replace(
+        "_||_", "⊥"
+    )
     assert page.locator("b").count() == 0 and page.evaluate("window.ran") is None
     assert not re.search("[\x00-\x09\x0b-\x1f]", text)
     shape, *_ = (

@@ -12,7 +12,7 @@ from dagcheck.report.report import Column
 from dagcheck.report.terminal import HEIGHT, WIDTH, print_report, report_text
 from dagcheck.report.text import estimate, probability
 from dagcheck.settings import Settings
-from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of
+from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of, vacuous
 
 AC, BD = "a _||_ c | b", "b _||_ d | c"
 
@@ -88,9 +88,8 @@ def test_the_shape_is_put_in_words(test, expected):
     ("report", "reason"),
     [
         (report_of([outcome(AC, n=25)], detectable={0: 0.56}), "Effects under 0.56 would usually be missed."),
-        (report_of([outcome(AC, n=8)], detectable={0: 1.0}), "Even the strongest effects"),
         (report_of([outcome(AC, n=25)]), "With 25 rows"),
-        (report_of([outcome(AC), *[outcome(BD, "skipped")] * 2]), "Most statements could not be tested."),
+        (report_of([outcome(AC), *[vacuous(BD)] * 2]), "Most statements could not be tested."),
     ],
 )
 def test_a_weak_check_says_so_in_its_verdict(report, reason):
