@@ -9,12 +9,15 @@ import pandas as pd
 from dagcheck.data.column import Column
 from dagcheck.data.dataset import Floats
 from dagcheck.data.dates import parse_dates
-from dagcheck.data.labels import label, to_levels
+from dagcheck.data.labels import is_identifier, label, to_levels
+from dagcheck.data.measurements import MOST_BANDS, refuse_measurements
 from dagcheck.data.notation import ANY_MISSING, fits, folded, is_number, plain, to_float
 from dagcheck.data.numbers import parse_numbers
 from dagcheck.data.table import Coded, Raw, Times
 from dagcheck.data.wording import counted, listed
 from dagcheck.errors import DataError
+
+_BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|or \w+)")
 
 
 def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
@@ -24,7 +27,7 @@ def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
     if not isinstance(raw, Coded):
         return _finite(column, raw)
     coded = _without_missing(column, raw)
-    if not coded.declared:
+    if not (coded.declared or _is_few_labels(column, coded)):
         try:
             if (measured := _measurements(column, coded, required=False)) is not None:
                 return measured
@@ -32,6 +35,24 @@ def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
             if not categories:
                 raise
     return to_levels(column, coded)
+
+
+def _is_few_labels(column: Column, coded: Coded) -> bool:
+    """Whether a few repeated values are labels though some are numbers, as 0, 1 and 2+ are.
+
+    In a file, a word such as "refused" among numbers may mean missing. In a frame it is a value.
+    """
+    used = np.flatnonzero(coded.counts())
+    if len(used) > MOST_BANDS or is_identifier(len(used), len(coded.codes)):
+        return False
+    cells = [plain(label(coded.cells[i])) for i in used]
+    words = [cell for cell in cells if not is_number(cell) and cell.casefold() not in ANY_MISSING]
+    if column.table.in_memory:
+        return 0 < sum(map(is_number, cells)) < len(cells) or all(
+            cell.casefold() in ANY_MISSING for cell in cells
+        )
+    whole = all(cell.isdigit() for cell in cells if is_number(cell))
+    return bool(words) and whole and all(map(_BAND.fullmatch, words))
 
 
 def as_numbers(column: Column, raw: Raw) -> Floats:
@@ -52,7 +73,7 @@ def as_categories(column: Column, raw: Raw) -> Coded:
         codes, distinct = pd.factorize(raw.days if isinstance(raw, Times) else raw)
         raw = Coded(codes, distinct.tolist())
     coded = _without_missing(column, raw)
-    if not coded.declared:
+    if not (coded.declared or column.table.in_memory):
         texts = ["" if folded(text) in ANY_MISSING else text for text in map(label, coded.cells)]
         if all(map(is_number, filter(None, texts))):
             coded = Coded(coded.codes, [re.sub(r"(?<=\d)\.0$", "", text) for text in texts])
@@ -64,8 +85,12 @@ def _without_missing(column: Column, coded: Coded) -> Coded:
     if not (words := column.table.notation.missing):
         return coded
     absent = np.array([label(cell) in words for cell in coded.cells] + [True])
-    if coded.numbers is not None:
-        absent[:-1] |= np.isin(coded.numbers, _missing_numbers(column))
+    numbers = (
+        pd.to_numeric(list(map(str, coded.cells)), errors="coerce")
+        if coded.numbers is None
+        else coded.numbers
+    )
+    absent[:-1] |= np.isin(numbers, _missing_numbers(column))
     return replace(coded, codes=np.where(absent[coded.codes], -1, coded.codes))
 
 
@@ -78,11 +103,12 @@ def _measurements(column: Column, coded: Coded, *, required: bool) -> Floats | T
         # None and NA, or - and --, with nothing else are two levels rather than an empty column.
         return None if len(absent) > 1 and not required else np.full(len(coded.codes), np.nan)
     measured: Floats | Times
-    if (days := parse_dates(column, coded, texts)) is not None:
+    if (days := parse_dates(column, coded, texts, required=required)) is not None:
         measured = Times(coded.spread(days))
     elif (numbers := parse_numbers(column, coded, texts, required=required)) is not None:
         measured = _finite(column, coded.spread(numbers))
     else:
+        refuse_measurements(column, coded, texts)
         return None
     if absent:
         column.note(f"{listed(sorted(absent))} read as missing.")
@@ -90,7 +116,11 @@ def _measurements(column: Column, coded: Coded, *, required: bool) -> Floats | T
 
 
 def _missing_numbers(column: Column) -> list[float]:
-    return [to_float(word, ".") for word in column.table.notation.missing if fits(word, ".")]
+    """The user's codes, each also as a column of 32-bit numbers holds it."""
+    words = filter(lambda word: fits(word, ".") or fits(word, ","), column.table.notation.missing)
+    codes = [to_float(word, "." if fits(word, ".") else ",") for word in words]
+    with np.errstate(over="ignore"):
+        return codes + np.array(codes, dtype=np.float32).tolist()
 
 
 def _finite(column: Column, values: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Dates and clock times, as days."""
+"""Dates, clock times and durations, as days."""
 
 import re
 import warnings
@@ -9,25 +9,29 @@ from pandas.tseries.api import guess_datetime_format
 
 from dagcheck.data.column import Column
 from dagcheck.data.dataset import Floats, Mask
+from dagcheck.data.measurements import MOST_BANDS
 from dagcheck.data.table import Coded
 
 WIDEST_SHORT_YEARS = 80 * 365  # two-digit years that span more were split between the wrong centuries
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_TIME = r"(?:[T ,:]+\d\d?:\d\d.*)?"
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)" + _TIME)
-_DATE = re.compile(
-    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d\d){{1,2}}"
+_YEAR = r"(?:1[6-9]|20)\d\d"
+_TIME = r"\.?(?:[T ,:]+\d\d?:\d\d.*)?"
+_DAY_AND_MONTH = r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d){1,2}" + _TIME + "$"
+_DATE = (
+    rf"(?:\d{{4}}[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d\d){{1,2}}"
     rf"|(?:[a-z]+, )?\d\d?(?:st|nd|rd|th)?[-/. ]*{_MONTH}[-/, ]*(?:\d\d){{1,2}}"
     rf"|(?:[a-z]+,? )?{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d\d?"
-    rf"|\d\d?\.?[- ](?:de )?[^\W\d]{{3,10}}\.?[- ](?:de )?(?:19|20)\d\d|\d{{4}}年.+){_TIME}",
-    re.IGNORECASE,
+    rf"|\d\d?\.?[- ](?:de )?[^\W\d]{{3,10}}\.?[- ](?:de )?(?:19|20)\d\d|\d{{4}}年.+){_TIME}"
 )
-# Months and quarters. Seasons such as 2012-13 look alike, so these are dates only if every cell is.
-_PERIOD = re.compile(
-    rf"(?:19|20)\d\d(?:[-/]\d\d|-?Q[1-4])|\d\d?/(?:19|20)\d\d|{_MONTH}[- ](?:19|20)\d\d", re.IGNORECASE
+# Weeks, months and quarters. Seasons such as 2012-13 look alike, so these are dates only if every cell is.
+_PERIOD = rf"{_YEAR}(?:[-/]\d\d?|[- ]?[QW]\d\d?|[- ]{_MONTH})|\d\d?/{_YEAR}|(?:{_MONTH}|Q\d)[- ]{_YEAR}"
+_CLOCK = r"^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
+# pandas drops the marks in "1,5 h" and "10-20 min", so it is given only these forms. A lone m may be months.
+_DURATION = (
+    r"(?![\d.]+ ?m$)-?(?:\d+(?:\.\d+)? ?(?:days?|d|hours?|hr|h|minutes?|min|m|seconds?|sec|ms|s),? ?){1,4}"
+    r"|-?\d+ days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?|P(?:\d+D)?T(?:\d+[HMS]){1,3}"
 )
-_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE)
 
 
 def to_days(times: pd.Series) -> Floats:
@@ -42,21 +46,26 @@ def to_days(times: pd.Series) -> Floats:
     return np.asarray(values / np.timedelta64(1, "D"))
 
 
-def parse_dates(column: Column, coded: Coded, texts: list[str]) -> Floats | None:
+def parse_dates(column: Column, coded: Coded, texts: list[str], *, required: bool) -> Floats | None:
     """The time in each distinct cell, or None for a column of something else. Missing `texts` are empty."""
     filled = np.array([text != "" for text in texts])
+    cells = pd.Series(texts, dtype=object)
     counts = coded.counts()
 
-    def prevails(pattern: re.Pattern[str]) -> Mask | None:
-        matches = np.array([pattern.fullmatch(text) is not None for text in texts])
-        return matches if 2 * counts[matches].sum() > counts[filled].sum() else None
+    def matching(pattern: str) -> Mask:
+        return np.array(list(map(re.compile(pattern, re.IGNORECASE).fullmatch, texts)), dtype=bool)
 
-    if (dates := prevails(_DATE)) is not None:
-        days = _calendar_days(column, coded, np.where(dates, np.array(texts, dtype=object), "").tolist())
-    elif prevails(_CLOCK) is not None:
-        days = np.array([_clock_days(text) for text in texts])
-    elif (periods := prevails(_PERIOD)) is not None and periods[filled].all():
-        days = _parsed(texts, dayfirst=False)
+    def prevail(matches: Mask) -> bool:
+        return bool(2 * counts[matches].sum() > counts[filled].sum())
+
+    if prevail(dates := matching(_DATE)):
+        days = _calendar_days(column, coded, cells.where(dates, ""))
+    elif prevail(matching(_CLOCK)) or (
+        (required or filled.sum() > MOST_BANDS) and prevail(matching(_DURATION))  # 20s and 30s are bands
+    ):
+        days = _durations(cells, matching(_DURATION))
+    elif matching(_PERIOD)[filled].all():
+        days = _period_starts(cells)
         return None if np.isnan(days[filled]).any() else days
     else:
         return None
@@ -64,31 +73,41 @@ def parse_dates(column: Column, coded: Coded, texts: list[str]) -> Floats | None
         raise column.cell_error(
             coded,
             unread,
-            f"cannot be read as a date or time. Write it like 2024-01-31. {column.nominal_hint}",
+            f"cannot be read as a date or time. Write it like 2024-01-31 or 7:18:00. {column.nominal_hint}",
         )
     return days
 
 
-def _clock_days(text: str) -> float:
-    if not (found := _CLOCK.fullmatch(text)):
-        return np.nan
-    hours, minutes, seconds = (float(part or 0) for part in found.groups()[:3])
-    if half := found[4]:
-        hours = hours % 12 + 12 * (half.lower() == "pm")
-    return (hours + minutes / 60 + seconds / 3600) / 24
+def _period_starts(cells: pd.Series) -> Floats:
+    if cells.str.contains("W").any():
+        mondays = cells.str.replace(r"\W", "", regex=True) + "-1"
+        return to_days(pd.to_datetime(mondays, format="%GW%V-%u", errors="coerce"))
+    quarters = {r"(Q\d)\W(\d{4})": r"\2\1", " Q": "Q"}
+    return _parsed(cells.replace(quarters, regex=True), dayfirst=False)
 
 
-def _calendar_days(column: Column, coded: Coded, texts: list[str]) -> Floats:
-    parts = [_DAY_AND_MONTH.fullmatch(text) for text in texts]
-    if any(parts) and _day_comes_first(column, coded, parts):
-        # pandas would apply its `dayfirst` to 2024-01-02 too, so those cells are parsed apart.
-        swapped = np.array([found is not None for found in parts])
-        cells = np.array(texts, dtype=object)
-        days = _parsed(np.where(swapped, "", cells).tolist(), dayfirst=False)
-        days[swapped] = _parsed(cells[swapped].tolist(), dayfirst=True)
-    else:
-        days = _parsed(texts, dayfirst=False)
-    short = np.array([re.search(r"\d{4}", text) is None for text in texts]) & ~np.isnan(days)
+def _durations(cells: pd.Series, with_units: Mask) -> Floats:
+    """Days, from times on a clock and from durations `with_units`."""
+    parts = cells.str.lower().str.extract(_CLOCK)
+    hours, minutes, seconds = (parts[i].astype(float) for i in range(3))
+    hours = hours.where(parts[3].isna(), hours % 12 + 12 * (parts[3] == "pm"))
+    days: Floats = ((hours + minutes / 60 + seconds.fillna(0) / 3600) / 24).to_numpy(copy=True)
+    # Beside hours or seconds, a lone m is minutes.
+    if cells[with_units].str.contains(r"h.*\dm|\dm.*\ds").any():
+        with_units = with_units | cells.str.fullmatch(r"\d+ ?m").to_numpy(dtype=bool)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pandas prefers D to d
+        days[with_units] = to_days(pd.to_timedelta(cells[with_units], errors="coerce"))
+    return days
+
+
+def _calendar_days(column: Column, coded: Coded, cells: pd.Series) -> Floats:
+    parts = cells.str.extract(_DAY_AND_MONTH)
+    # pandas would apply its `dayfirst` to 2024-01-02 too, so those cells are parsed apart.
+    swapped = parts[0].notna().to_numpy() & _day_comes_first(column, coded, parts)
+    days = _parsed(cells.mask(swapped, ""), dayfirst=False)
+    days[swapped] = _parsed(cells[swapped], dayfirst=True)
+    short = ~cells.str.contains(r"\d{4}").to_numpy(dtype=bool) & ~np.isnan(days)
     if short.any() and np.ptp(days[short]) > WIDEST_SHORT_YEARS:
         raise column.cell_error(
             coded, days == days[short].max(), "leaves the century open. Save the years with four digits."
@@ -96,23 +115,20 @@ def _calendar_days(column: Column, coded: Coded, texts: list[str]) -> Floats:
     return days
 
 
-def _day_comes_first(column: Column, coded: Coded, parts: list[re.Match[str] | None]) -> bool:
-    # The cells that can only be read with the day first, and those that can only be read with it second.
-    first, second = (np.array([bool(found and int(found[i]) > 12) for found in parts]) for i in (1, 3))
+def _day_comes_first(column: Column, coded: Coded, parts: pd.DataFrame) -> bool:
+    first, second = (parts[i].to_numpy(dtype=float) for i in (0, 2))
     dayfirst = column.table.notation.dayfirst
     if dayfirst is None:
-        if first.any() or second.any():
-            dayfirst = bool(first.sum() >= second.sum())
-        elif all(found[2] == "." or int(found[1]) == int(found[3]) for found in parts if found):
-            dayfirst = True
-        else:
+        open_cells = (np.abs(first - second) > 0) & (parts[1] != ".").to_numpy()
+        if open_cells.any() and not (np.maximum(first, second) > 12).any():
             raise column.cell_error(
                 coded,
-                np.array([found is not None for found in parts]),
+                open_cells,
                 "may have the day or the month first. Say which with --dayfirst or --no-dayfirst "
                 "(dayfirst= in Python).",
             )
-    if (against := second if dayfirst else first).any():
+        dayfirst = bool((first > 12).sum() >= (second > 12).sum())
+    if (against := (second if dayfirst else first) > 12).any():
         order = "day" if dayfirst else "month"
         raise column.cell_error(
             coded, against, f"is no date with the {order} first. Write all dates in one way."
@@ -120,11 +136,10 @@ def _day_comes_first(column: Column, coded: Coded, parts: list[re.Match[str] | N
     return dayfirst
 
 
-def _parsed(texts: list[str], *, dayfirst: bool) -> Floats:
+def _parsed(cells: pd.Series, *, dayfirst: bool) -> Floats:
     """Days, with NaN for what is no date. One format is fast, so only the rest is parsed cell by cell."""
-    # SAS puts a colon between the date and the time.
-    cells = pd.Series([re.sub(r"(?<=[A-Z]{3}\d{4}):", " ", text) for text in texts], dtype=object)
-    days = np.full(len(texts), np.nan)
+    cells = cells.str.replace(r"(?<=[A-Z]{3}\d{4}):", " ", regex=True)  # SAS puts a colon before the time
+    days = np.full(len(cells), np.nan)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas comments on the order of day and month, and on zone names
         usual = guess_datetime_format(next(filter(None, cells), ""), dayfirst=dayfirst)

@@ -13,6 +13,7 @@ from dagcheck.data.column import Column
 from dagcheck.data.dataset import Floats, Kind, Variable
 from dagcheck.data.labels import evident_order, is_identifier, label
 from dagcheck.data.notation import folded, is_number
+from dagcheck.data.outliers import refuse_outliers
 from dagcheck.data.table import Coded, Raw, Times
 from dagcheck.data.wording import listed, shown
 from dagcheck.errors import LimitError, UsageError
@@ -49,6 +50,8 @@ def to_variable(node: str, column: Column, raw: Raw, asked: Asked | None) -> Var
     if isinstance(data, Coded):
         return _categories(node, column, data, asked)
     values = data.days if isinstance(data, Times) else data
+    if asked is None and not isinstance(raw, Times):
+        refuse_outliers(node, [column], values, raw if isinstance(data, Times) else None)
     kind = asked or _infer(values)
     if isinstance(data, Times) and asked is None:
         column.note("read as time, in days.")

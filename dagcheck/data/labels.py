@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from dagcheck.data.column import Column
-from dagcheck.data.notation import MISSING, MISSING_OR_LABEL, folded
+from dagcheck.data.notation import ANY_MISSING, MISSING, folded
 from dagcheck.data.table import Coded
 from dagcheck.data.wording import counted, listed, shown
 
@@ -46,17 +46,16 @@ def is_identifier(levels: int, rows: int) -> bool:
 
 def to_levels(column: Column, coded: Coded) -> Coded:
     """The column with one cell for each level that occurs, sorted unless the source gives an order."""
-    names = [label(cell) for cell in coded.cells]
-    counts: dict[str, int] = defaultdict(int)
+    exact = column.table.in_memory
+    names = [cell if exact and isinstance(cell, str) else label(cell) for cell in coded.cells]
+    counts: Counter[str] = Counter()
     for name, count in zip(names, coded.counts().tolist(), strict=True):
-        if name and count:
+        if count and (name or exact):
             counts[name] += count
-    if coded.declared:
-        spelling = {name: name for name in counts}
-    else:
+    if not coded.declared:
         for name in _missing_labels(column, counts):
             del counts[name]
-        spelling = _one_spelling(column, counts)
+    spelling = {name: name for name in counts} if coded.declared or exact else _one_spelling(column, counts)
     levels = list(spelling) if coded.ordered else _sorted(set(spelling.values()))
     position = {level: i for i, level in enumerate(levels)}
     recode = np.array([position[spelling[name]] if name in spelling else -1 for name in names] + [-1])
@@ -74,16 +73,16 @@ def _sorted(levels: set[str]) -> list[str]:
 def _missing_labels(column: Column, counts: dict[str, int]) -> list[str]:
     """The labels that stand for a missing value. The user hears of each, and of each doubtful one kept."""
     notation = column.table.notation
-    if notation.missing:
+    if "" in notation.missing:
         return []
-    keys = {name: folded(name) for name in counts}
-    missing = sorted(name for name, key in keys.items() if key in MISSING)
-    doubtful = sorted(name for name, key in keys.items() if key in MISSING_OR_LABEL)
-    others = keys.keys() - {*missing, *doubtful}
-    for name in doubtful:
-        among_answers = keys[name] == "na" and {keys[other] for other in others} in _ANSWERS
-        among_codes = name == "NA" and any(_TWO_LETTER_CODE.fullmatch(other) for other in others)
-        if among_answers or (name in notation.missing_words and (notation.bare_na or not among_codes)):
+    keys = {name: key for name in counts if (key := folded(name)) in ANY_MISSING}
+    others = counts.keys() - keys.keys()
+    missing = []
+    for name, key in sorted(keys.items()):
+        among_answers = key == "na" and set(map(folded, others)) in _ANSWERS
+        among_codes = name == "NA" and any(map(_TWO_LETTER_CODE.fullmatch, others))
+        as_in_numbers = name in notation.missing_words and (notation.bare_na or not among_codes)
+        if not column.table.in_memory and (key in MISSING or among_answers or as_in_numbers):
             missing.append(name)
         else:
             column.note(

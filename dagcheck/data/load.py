@@ -16,10 +16,12 @@ from dagcheck.data.frames import frame_table
 from dagcheck.data.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.labels import label
 from dagcheck.data.layout import without_added_rows
-from dagcheck.data.matching import Groups, Header, Wanted, loose, match_nodes
+from dagcheck.data.matching import Groups, Header, Wanted, latent_hint, loose, match_nodes
+from dagcheck.data.matrix import refuse_matrix
 from dagcheck.data.notation import Notation
+from dagcheck.data.outliers import refuse_outliers
 from dagcheck.data.table import Raw, Table, length
-from dagcheck.data.wording import shown
+from dagcheck.data.wording import counted, listed, shown
 from dagcheck.errors import DataError, UsageError
 
 Types = Mapping[str, str | Sequence[object]]
@@ -53,7 +55,7 @@ def load_dataset(
     sheet: a workbook's sheet, by name or by number from 1. By default, the one that has the nodes.
     encoding: that of a text file which is not in UTF-8, UTF-16 or cp1252, such as "cp1251".
     decimal, dayfirst: how to read 1,234 and 01/02/2024 where the table leaves that open.
-    missing: more values that mean missing, such as -99. Among labels, only these and empty cells then do.
+    missing: more values that mean missing, such as -99. With "" among them, labels such as N/A are kept.
     """
     roles = {"cluster": cluster, "weights": weights}
     wanted = Wanted(
@@ -98,13 +100,23 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
     identifiers = {matched[node][0] for node, kind in kinds.items() if kind == "nominal"}
     raws = _read(table, used, identifiers | {at for role, at in design.items() if role == "cluster"})
     n_rows = length(raws[used[0]])
+    refuse_matrix(
+        {at: raws[at] for positions in matched.values() for at in positions}, n_rows, len(header.names)
+    )
     columns = {position: (Column(header.names[position], table), raw) for position, raw in raws.items()}
     variables = {}
     for node, positions in sorted(matched.items()):
         if len(positions) == 1:
             variables[node] = to_variable(node, *columns[positions[0]], kinds.get(node))
         else:
-            variables[node] = _curve(node, [columns[at] for at in positions], header.grid(positions))
+            variables[node] = _curve(
+                node, [columns[at] for at in positions], header.grid(positions), kinds.get(node)
+            )
+    if empty := [node for node, variable in variables.items() if not variable.observed.any()]:
+        raise DataError(
+            f"The table has no values for {counted(len(empty), 'node')}: {listed(empty, most=12)}. "
+            f"Every cell is empty or missing. {latent_hint(empty[0])}"
+        )
     design_columns = {role: columns[at] for role, at in design.items()}
     weights, clusters = _design(design_columns, variables.values(), n_rows)
     in_order = {node: variables[node] for node in matched}
@@ -139,7 +151,7 @@ def _kinds_by_node(
     return kinds
 
 
-def _curve(node: str, columns: list[tuple[Column, Raw]], grid: Floats) -> Variable:
+def _curve(node: str, columns: list[tuple[Column, Raw]], grid: Floats, asked: Asked | None) -> Variable:
     order = np.argsort(grid)
     first, last = columns[order[0]][0], columns[order[-1]][0]
     first.table.notes.append(
@@ -147,6 +159,8 @@ def _curve(node: str, columns: list[tuple[Column, Raw]], grid: Floats) -> Variab
         f"{shown(first.name)} to {shown(last.name)}."
     )
     values = np.column_stack([as_numbers(*columns[i]) for i in order])
+    if asked is None:
+        refuse_outliers(node, [columns[i][0] for i in order], values)
     return Variable(node, "curve", values, grid=grid[order])
 
 

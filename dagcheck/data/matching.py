@@ -226,8 +226,12 @@ def _unmatched_message(header: Header, unmatched: list[str], taken: set[int]) ->
     unused = [name for i, name in enumerate(header.names) if name and i not in taken]
     if unused:
         lines.append(f"Columns that no node uses: {listed(unused, most=12)}.")
-    lines.append(
-        "Rename the node or the column. If a node was not measured, mark it as latent with "
-        f"--latent {shown(unmatched[0])} (latent= in Python), or with [latent] in a dagitty graph."
-    )
+    lines.append(f"Rename the node or the column. {latent_hint(unmatched[0])}")
     return "\n".join(lines)
+
+
+def latent_hint(node: str) -> str:
+    return (
+        f"If a node was not measured, mark it as latent with --latent {shown(node)} (latent= in Python), "
+        "or with [latent] in a dagitty graph."
+    )

@@ -100,9 +100,6 @@ class Notation:
         """The decimal mark by which to read 1.234 or 1,234, or None if the table leaves that open."""
         if self.decimal:
             return self.decimal
-        if mark == "." and not self._shows(","):
-            # Spreadsheets use semicolons where the comma is the decimal mark.
-            return "." if self.separator != ";" or self._shows(".") else None
         if self._shows("."):
             return "." if mark == "." or not self._shows(",") else None
         return "," if self._shows(",") and (mark == "," or self.separator != ",") else None

@@ -1,6 +1,5 @@
 """Numbers from cells of text. A stray or ambiguous cell is an error, never a guess."""
 
-import re
 from collections import Counter
 from decimal import Decimal
 from numbers import Real
@@ -11,9 +10,6 @@ from dagcheck.data.column import Column
 from dagcheck.data.dataset import Floats, Mask
 from dagcheck.data.notation import fits, is_ambiguous, split_number, to_float
 from dagcheck.data.table import Coded
-
-MOST_BANDS = 20  # more labels than this like "<5" or "12 kg" are measurements, not bands
-_MEASUREMENT = re.compile(r"[<>≤≥~=]* ?[-+]?\d[\d.,]*(?: ?[^\d\s]{1,3}| [^\d\s]+\d?)?")
 
 
 def parse_numbers(column: Column, coded: Coded, texts: list[str], *, required: bool) -> Floats | None:
@@ -30,7 +26,7 @@ def parse_numbers(column: Column, coded: Coded, texts: list[str], *, required: b
     fit = {mark: stored | np.array([fits(cell, mark) for cell in digits]) for mark in ".,"}
     numeric = filled & (fit["."] | fit[","])
     if (filled & ~numeric).any():
-        if not (required or _meant_as_numbers(coded, texts, numeric, filled)):
+        if not (required or _meant_as_numbers(coded, numeric, filled)):
             return None
         raise column.cell_error(
             coded,
@@ -46,15 +42,10 @@ def parse_numbers(column: Column, coded: Coded, texts: list[str], *, required: b
     return values
 
 
-def _meant_as_numbers(coded: Coded, texts: list[str], numeric: Mask, filled: Mask) -> bool:
+def _meant_as_numbers(coded: Coded, numeric: Mask, filled: Mask) -> bool:
+    """By rows, or else by distinct cells, since most rows may be under a limit of detection."""
     counts = coded.counts()
-    if 2 * counts[numeric].sum() >= counts[filled].sum():
-        return True
-    if numeric.sum() > 2 * (filled & ~numeric).sum():  # most rows may be under a limit of detection
-        return True
-    # Identifiers such as 17a have no space or sign, and are left to be labels.
-    measurements = sum(not text.isalnum() and _MEASUREMENT.fullmatch(text) is not None for text in texts)
-    return measurements > max(MOST_BANDS, filled.sum() / 2)
+    return bool(2 * counts[numeric].sum() >= counts[filled].sum() or 3 * numeric.sum() > 2 * filled.sum())
 
 
 def _check_units(column: Column, coded: Coded, units: tuple[str, ...], filled: Mask) -> None:
@@ -89,10 +80,17 @@ def _decimal_mark(
     marks = {digits[i][-4] for i in np.flatnonzero(open_cells)}
     if not marks:
         return decimal
-    if len(marks) == 1 and (settled := notation.decimal_for(*marks)):
-        return settled
-    if len(marks) == 1 and alone and notation.separator == ";" and open_cells[written].all():
-        return marks.pop()  # the other reading would only change the unit, which no test depends on
+    if len(marks) == 1:
+        (mark,) = marks
+        if settled := notation.decimal_for(mark):
+            return settled
+        # Without a cell such as 987, the other reading would only change the unit, which no test depends on.
+        one_scale = alone and all(open_cells[i] or digits[i] == "0" for i in np.flatnonzero(written))
+        if notation.separator == ";":  # spreadsheets use semicolons where the comma is the decimal mark
+            if one_scale:
+                return mark
+        elif mark == "." and (one_scale or column.table.in_memory):
+            return mark
     raise column.cell_error(
         coded,
         open_cells,

@@ -60,6 +60,9 @@ def test_mostly_censored_or_all_with_units_is_still_no_category(load_cells):
 
 def test_bands_are_categories(load_cells):
     assert load_cells(["<18", "18-64", "65+"] * 2)[0].kind == "nominal"
+    assert load_cells(["0", "1", "2", "3+"] * 2)[0].levels == ("0", "1", "2", "3+")
+    with pytest.raises(DataError, match="'refused' is not a number"):
+        load_cells(["0", "1", "2", "refused"] * 2)
     variable, _ = load_cells(["0", "1", "2", "3+"], types={"x": "ordinal"})
     assert variable.levels == ("0", "1", "2", "3+")
 
@@ -96,7 +99,64 @@ def test_an_unknown_decimal_mark_is_refused(load_text):
 def test_the_users_missing_codes(load_text):
     data = load_text("x,y\n-99.0,a\n<5,NA\n1.5,b\n2,refused\n3,N/A\n", missing=[-99, "<5", "NA", "refused"])
     np.testing.assert_array_equal(data.variables["x"].values, [np.nan, np.nan, 1.5, 2, 3])
-    assert data.variables["y"].levels == ("N/A", "a", "b")
+    assert data.variables["y"].levels == ("a", "b")
+
+
+def test_an_empty_missing_code_keeps_every_label(load_cells):
+    cells = ["a", "N/A", "null", "-99", "b"] * 2
+    assert load_cells(cells, missing=-99)[0].levels == ("a", "b")
+    assert load_cells(cells, missing=["", -99])[0].levels == ("N/A", "a", "b", "null")
+
+
+@pytest.mark.parametrize("kind", [None, "nominal"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_missing_code_is_matched_at_the_precision_of_its_column(dtype, kind):
+    frame = {"x": np.array([1.5, 999.9, 2.5, 3.5], dtype=dtype)}
+    data = load_dataset(frame, "x", missing="999.9", types=kind and {"x": kind})
+    assert data.variables["x"].observed.tolist() == [True, False, True, True]
+
+
+def test_a_missing_code_with_a_decimal_comma(load_cells):
+    assert load_cells(["1,5", "99,90", "2,5"], missing="99,9")[0].observed.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "|"])
+@pytest.mark.parametrize("lead", [0, 600])
+def test_points_that_may_group_thousands_need_the_option(separator, lead, load_text):
+    incomes = ["1.198"] * lead + ["1.000", "987", "12.340"]
+    text = f"x{separator}y\n" + "".join(f"{income}{separator}7\n" for income in incomes)
+    with pytest.raises(DataError, match=r"'x', line 2.*--decimal"):
+        load_text(text)
+    assert load_text(text, decimal=",", **AS_NUMBERS).variables["x"].values[-3:].tolist() == [
+        1000,
+        987,
+        12340,
+    ]
+
+
+@pytest.mark.parametrize(
+    "cells", [["1.198", "0", "2.250"], ["1.198", "987", "2.25"], ["1.198", "9", "0.250"]]
+)
+def test_a_point_is_decimal_where_nothing_else_is_likely(cells, load_cells):
+    assert load_cells(cells)[0].values.tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    "levels", [("wt", "het", "null"), ("N/A", "", "x"), ("a", "A", "a ", "a."), ("0", "1", "nan")]
+)
+@pytest.mark.parametrize("types", [None, {"x": "nominal"}])
+def test_the_labels_of_a_frame_are_taken_as_they_are(levels, types):
+    variable = load_dataset({"x": levels * 5}, "x", types=types).variables["x"]
+    assert [variable.levels[int(code)] for code in variable.values] == list(levels * 5)
+    assert load_dataset({"x": levels * 5}, "x", missing=levels[0]).variables["x"].observed.sum() < 5 * len(
+        levels
+    )
+
+
+def test_numbers_written_as_text_in_a_frame_are_numbers():
+    data = load_dataset({"x": ["1.234", "987", "nan", "5"]}, "x")
+    np.testing.assert_array_equal(data.variables["x"].values, [1.234, 987, np.nan, 5])
+    assert "'nan' read as missing" in data.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -107,6 +167,8 @@ def test_the_users_missing_codes(load_text):
         "%d/%m/%Y",
         "%m/%d/%Y",
         "%d.%m.%Y",
+        "%d. %m. %Y.",
+        "%Y. %m. %d.",
         "%d/%m/%y",
         "%d %b %Y",
         "%B %d, %Y",
@@ -131,6 +193,28 @@ def test_zones_clocks_and_months(load_cells):
     assert load_cells(["6:00", "12:00 AM", "6:00:00 pm"])[0].values.tolist() == [0.25, 0, 0.75]
     assert load_cells(["1970-01", "1970-02", "1970-03"])[0].values.tolist() == [0, 31, 59]
     assert load_cells(["2011-12", "2012-13", "2013-14"])[0].kind == "nominal"
+
+
+@pytest.mark.parametrize(
+    ("form", "days"), [("1970 Q{}", [0, 90, 181]), ("Q{} 1970", [0, 90, 181]), ("1970-W0{}", [-3, 4, 11])]
+)
+def test_quarters_and_weeks(form, days, load_cells):
+    assert load_cells([form.format(i) for i in (1, 2, 3)])[0].values.tolist() == days
+
+
+@pytest.mark.parametrize(
+    "form", ["0 days {}:{:02}:00", "{}h {}m", "{}h{}min", "{} hours, {} minutes", "PT{}H{}M", "{}:{:02}"]
+)
+def test_durations_are_read_as_time(form, load_cells):
+    minutes = np.arange(600, 1400, 7)
+    variable, _ = load_cells([form.format(*divmod(minute, 60)) for minute in minutes])
+    np.testing.assert_allclose(variable.values, minutes / 1440)
+
+
+def test_a_lone_m_is_minutes_only_beside_hours(load_cells):
+    assert load_cells(["45m", *(f"1h {i}m" for i in range(30))])[0].values[0] == 45 / 1440
+    with pytest.raises(DataError, match="'6m'"):
+        load_cells(["6m", *(f"{i}d" for i in range(30))])
 
 
 def test_an_ambiguous_date_needs_the_option(load_cells):

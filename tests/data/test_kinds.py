@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dagcheck.data.load import load_dataset
@@ -33,8 +33,6 @@ def load(values, kind=None):
         (pd.Categorical(list("lh"), list("lh"), ordered=True), "binary", ("l", "h")),
         ([7, 7, 7], "continuous", ()),
         (["a", "a"], "nominal", ("a",)),
-        ([None, None], "continuous", ()),
-        (pd.Categorical([None, None]), "nominal", ()),
     ],
 )
 def test_inferred_kinds(values, kind, levels):
@@ -42,6 +40,18 @@ def test_inferred_kinds(values, kind, levels):
     assert (variable.kind, variable.levels) == (kind, levels)
     assert variable.values.dtype == np.float64
     np.testing.assert_array_equal(variable.observed, pd.notna(values))
+
+
+@pytest.mark.parametrize("values", [[None, None], [np.nan, np.inf], pd.Categorical([None, None])])
+def test_a_node_without_values_is_refused(values):
+    with pytest.raises(DataError, match=r"no values for 1 node: 'x'.*--latent 'x'"):
+        load(values)
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "-99"])
+def test_an_empty_column_of_a_file_is_refused(cell, load_cells):
+    with pytest.raises(DataError, match="no values for 1 node"):
+        load_cells([cell] * 5, missing=-99)
 
 
 def test_coded_integers_keep_their_values():
@@ -118,6 +128,7 @@ def test_infinities_are_missing_with_a_note():
     st.randoms(),
 )
 def test_row_order_changes_nothing(values, random):
+    assume(set(values) != {None})
     order = random.sample(range(len(values)), len(values))
     first, second = load(values), load([values[i] for i in order])
     assert (first.kind, first.levels) == (second.kind, second.levels)

@@ -44,8 +44,8 @@ def test_a_region_called_na_loses_no_rows(chain, tmp_path):
     assert outcomes(CHAIN, tmp_path / "t.csv")[0]["n"] == 300
 
 
-@pytest.mark.parametrize("column", [{"m": [f"p{i}" for i in range(300)]}, {"x": 7}, {"x": "a"}, {"y": None}])
-def test_an_identifier_a_constant_or_an_empty_column_is_skipped_with_a_reason(column, chain):
+@pytest.mark.parametrize("column", [{"m": [f"p{i}" for i in range(300)]}, {"x": 7}, {"x": "a"}])
+def test_an_identifier_or_a_constant_is_skipped_with_a_reason(column, chain):
     (test,) = outcomes(CHAIN, chain.assign(**column))
     assert test["status"] == "skipped"
     assert test["reason"]
@@ -55,3 +55,23 @@ def test_two_identical_columns_with_one_blank_cell(chain, tmp_path):
     chain.assign(y=chain.x.where(chain.index != 5)).to_csv(tmp_path / "t.csv")
     (test,) = outcomes("dag { x; y }", tmp_path / "t.csv")
     assert (test["status"], test["n"]) == ("violated", 299)
+
+
+def test_a_level_called_null_in_a_frame_loses_no_rows(chain):
+    level = np.arange(len(chain)) % 3
+    frame = pd.DataFrame({"gene": np.array(["wt", "het", "null"])[level], "y": chain.x + 2 * (level == 2)})
+    (test,) = outcomes("dag { gene; y }", frame)
+    assert (test["status"], test["n"]) == ("violated", 300)
+
+
+def test_a_wrong_graph_is_contradicted_by_durations(chain, tmp_path):
+    chain.assign(m=pd.to_timedelta((7 + chain.m) * 3600, unit="s").dt.round("s")).to_csv(tmp_path / "t.csv")
+    assert dagcheck.check("dag { x; m }", tmp_path / "t.csv").verdict == "contradicted"
+
+
+def test_a_missing_code_adds_to_the_usual_words(tmp_path):
+    answers = np.random.default_rng(2).choice(["yes", "no"], (300, 2)).astype(object)
+    answers[:100] = "N/A"
+    pd.DataFrame(answers, columns=["smoker", "vegan"]).to_csv(tmp_path / "t.csv")
+    report = dagcheck.check("dag { smoker; vegan }", tmp_path / "t.csv", missing=-99)
+    assert (report.verdict, report.to_dict()["tests"][0]["n"]) == ("not_contradicted", 200)
