@@ -17,7 +17,7 @@ from dagcheck.data.table import Coded, Raw, Times
 from dagcheck.data.wording import counted, listed
 from dagcheck.errors import DataError
 
-_BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|- ?\d+|or \w+)")
+_BAND = re.compile(r"(?:[<>≤≥]=?|over|under) ?\d+|\d+ ?(?:\+|(?:-|to|or|and) ?\w+)", re.IGNORECASE)
 
 
 def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:

@@ -29,7 +29,7 @@ _PERIOD = rf"{_YEAR}(?:[-/]\d\d?|[- ]?[QW]\d\d?|[- ]{_MONTH})|\d\d?/{_YEAR}|(?:{
 _CLOCK = r"^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
 # pandas drops the marks in "1,5 h" and "10-20 min", so it is given only these forms. A lone m may be months.
 _DURATION = (
-    r"(?![\d.]+ ?m$)-?(?:\d+(?:\.\d+)? ?(?:days?|d|hours?|hr|h|minutes?|min|m|seconds?|sec|ms|s),? ?){1,4}"
+    r"(?![\d.]+ ?m$)-?(?:\d+(?:\.\d+)? ?(?:days?|hours?|hr|minutes?|min|seconds?|sec|(?-i:ms|[dhms])),? ?){1,4}"
     r"|-?\d+ days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?|P(?:\d+D)?T(?:\d+[HMS]){1,3}"
 )
 

@@ -16,17 +16,18 @@ def refuse_matrix(columns: Mapping[int, Raw], n_rows: int, width: int) -> None:
     """Raise if these columns, by their position in a table of this size, belong to such a matrix."""
     if len(columns) < 2 or n_rows < 3 or abs(n_rows - width) > MARGIN:
         return
-    values = np.column_stack([_numbers(raw) for raw in columns.values()])
+    values = np.column_stack([_numbers(raw) for _, raw in sorted(columns.items())])
+    kinds = set()
     for shift in range(-MARGIN, MARGIN + 1):
-        rows = np.array(list(columns)) + shift
+        rows = np.array(sorted(columns)) + shift
         inside = (rows >= 0) & (rows < n_rows)
-        if (inside.all() or inside.sum() > MARGIN) and (
-            kind := _matrix_kind(values[rows[inside]][:, inside])
-        ):
-            raise DataError(
-                f"The table is a {kind} matrix, not data. The tests need the observations that it was "
-                "computed from, with one row for each."
-            )
+        if inside.all() or inside.sum() > MARGIN:
+            kinds.add(_matrix_kind(values[rows[inside]][:, inside]))
+    if kinds - {None}:
+        raise DataError(
+            f"The table is a {'correlation' if 'correlation' in kinds else 'covariance'} matrix, not data. "
+            "The tests need the observations that it was computed from, with one row for each."
+        )
 
 
 def _numbers(raw: Raw) -> Floats:

@@ -28,7 +28,7 @@ _QUANTITY = re.compile(
 )
 _CODE = re.compile(
     r"0\d[-/_.\d]*[A-Z]*"  # padded with zeros
-    r"|\d+(?:[-_]\d+){2,}|\d+(?:\.\d+){2,}|\d+_\w+|\d+[-.][A-Za-z]\w*"
+    r"|\d+(?:[-_:]\d+){2,}|\d+(?:\.\d+){2,}|\d+_\w+|\d+[-.][A-Za-z]\w*"
     r"|\d+[-/]0\d+|\d{4}[-/:]\d{1,2}|\d+-\d{4,}(?<!00)"  # a serial number in a group, or a season
     r"|\d+(?![dghkKlLmswxy]$)[A-Za-z]|\d+[A-Z]+\d\w*"  # 17a, but not 17g
     r"|\d+ [A-Z][\w.]* [A-Z].*"  # an address

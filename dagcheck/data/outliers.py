@@ -115,15 +115,17 @@ def _are_codes(end: _End) -> bool:
         return False
     if end.gap >= LONE_CODE_GAP and _NINES.fullmatch(_written(suspects[-1])):
         return True
-    if end.rows == end.size:
+    if end.rows == end.size or np.array_equal(end.values, -end.values[::-1]):  # as -2, -1, 1, 2 are
         return False
+    if 0 < suspects[-1] < 10 and 200 * end.counts[-end.size :].max() < end.counts.sum():
+        return False  # a few nines are the tail of a count
     step = abs(end.rest[-1] - end.rest[-2])
     apart = abs(suspects[0] - end.rest[-1]) > 1.5 * step
     # A scale that ends abruptly, as a rating does, counts towards the evidence.
     evidence = end.gap * (end.rows + end.counts[-end.size - 1] / 5)
     if apart and end.gap >= CODE_GAP and evidence >= CODE_EVIDENCE:
         return True
-    only_negatives = suspects[0] < 0 <= end.rest[-1] and end.rest[0] != -suspects[-1]  # unlike -2, -1, 1, 2
+    only_negatives = suspects[0] < 0 <= end.rest[-1]
     return bool(only_negatives and end.rows >= 3 and (apart or suspects[0] < -2 or _is_below_counts(end)))
 
 

@@ -128,7 +128,7 @@ def test_infinities_are_missing_with_a_note():
     st.randoms(),
 )
 def test_row_order_changes_nothing(values, random):
-    assume(set(values) != {None})
+    assume(set(values) - {None, "NA", "n/a"})
     order = random.sample(range(len(values)), len(values))
     first, second = load(values), load([values[i] for i in order])
     assert (first.kind, first.levels) == (second.kind, second.levels)

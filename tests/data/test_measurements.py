@@ -37,7 +37,15 @@ def test_measurements_do_not_become_categories(form, load_cells):
     "form",
     [
         *("p{i}", "ID-{i:04}", "Site {a}", "E{a}.{few}", "{a}b", "{a}-{few}", "0{few}-{i:03}", "{b}-{a}-{i}"),
-        *("{b} Elm Street", "19{a}F{few}", "{a}_{few}", "10.0.{a}.{b}", "2019/{i:04}", "user{i}@example.org"),
+        *(
+            "{b} Elm Street",
+            "19{a}F{few}",
+            "{a}_{few}",
+            "{few}:{a}:{i}",
+            "10.0.{a}.{b}",
+            "2019/{i:04}",
+            "user{i}@example.org",
+        ),
     ],
 )
 def test_codes_stay_categories(form, load_cells):

@@ -27,6 +27,7 @@ HONEST = {
     "lognormal": lambda rng: rng.lognormal(0, 3, ROWS),
     "pareto": lambda rng: rng.pareto(1, ROWS),
     "cauchy": lambda rng: rng.standard_cauchy(ROWS),
+    "thin tail": lambda rng: np.append(rng.poisson(0.3, ROWS - 3).clip(max=2), [6, 6, 9]),
     "zipf": lambda rng: rng.zipf(2, ROWS),
 }
 
