@@ -1,6 +1,7 @@
 """The pipeline: from a graph and a table to a report."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,10 +14,12 @@ from dagcheck.diagnose.diagnose import diagnose
 from dagcheck.engines.base import Plan
 from dagcheck.engines.learners import Learner
 from dagcheck.engines.selection import EngineChoice, choose_engines, describe, engine_options
+from dagcheck.errors import UsageError
 from dagcheck.execution.runner import Runner
 from dagcheck.execution.threads import single_threaded
 from dagcheck.execution.workers import open_workers
 from dagcheck.family import run_family
+from dagcheck.graph.model import Graph
 from dagcheck.graph.read import read_graph
 from dagcheck.options import Names, as_names, job_count, seed_from
 from dagcheck.outputs import File, checked_outputs, write_outputs
@@ -58,11 +61,22 @@ def check(
     The keywords are the options of the command, with `rng` for `--seed` and `n_jobs` for `--jobs`.
     """
     loading, jobs = loader_options(reading, check.__annotations__), job_count(n_jobs)
-    cluster, weights = reading.get("cluster"), reading.get("weights")
     outputs = checked_outputs({"json": json, "csv": csv, "html": html, "dot": dot}, graph, data)
     model = read_graph(graph, latent=as_names(latent), exposure=as_names(exposure), outcome=as_names(outcome))
-    asked, kind = asked_statements(model, statements, test)
+    cluster, weights = reading.get("cluster"), reading.get("weights")
+    if cluster is None:
+        cluster = loading["cluster"] = _declared_cluster(model)
     engines = choose_engines(engine, learner, tolerance=tolerance or None, cluster=cluster, weights=weights)
+    undecided = [name for name, _ in model.possible_edges]
+    # Options are refused before a large table is read, unless the graph itself depends on its columns.
+    read = cache(
+        partial(
+            load_dataset, data, model.observed, optional=undecided, aliases=dict(model.aliases), **loading
+        )
+    )
+    if undecided:
+        model = model.given_columns(read().variables)
+    asked, kind = asked_statements(model, statements, test)
     settings = Settings(
         engines=tuple(engines),
         engine_options={label: engine_options(each) for label, each in engines.items()},
@@ -79,7 +93,7 @@ def check(
         relabel=relabel,
         reading=describe({key: value for key, value in reading.items() if key not in ("cluster", "weights")}),
     )
-    table = load_dataset(data, model.observed, aliases=dict(model.aliases), **loading)
+    table = read()
     plan = Plan(settings.seed, tolerance, strictest_level(len(asked), correction, alpha))
 
     with open_workers(table, jobs, scheduler) as workers, single_threaded():
@@ -96,6 +110,17 @@ def check(
     )
     write_outputs(report, outputs)
     return report
+
+
+def _declared_cluster(graph: Graph) -> str | None:
+    """The column that the formulas' random effects group the rows by. Inner groups lie within it."""
+    outermost = sorted({term[0] for term in graph.groups})
+    if len(outermost) > 1:
+        raise UsageError(
+            f"The formulas group the rows by {' and by '.join(outermost)}, and a check takes one grouping. "
+            "Name it with --cluster. If one lies within the other, name the outer one."
+        )
+    return outermost[0] if outermost else None
 
 
 def _columns(table: Dataset) -> dict[str, Column]:

@@ -172,6 +172,9 @@ def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -
     if finding.excluded:
         edges = listed([" ".join(edge) for edge in finding.excluded], names)
         yield f"Your time order or forbidden edges rule out what would fit better: {edges}."
+    pair = wording.culprits(report.tests[finding.tests[0]]).canonical()
+    if pair.x + pair.y in report.graph.free_in_lavaan:
+        yield f"lavaan's sem() would leave this pair free. To do the same, add {pair.x[0]} ~~ {pair.y[0]}."
     if gaps := report.diagnosis.missingness.get(finding.tests[0]):
         yield f"Leaving out the rows that lack {listed(gaps, names)} could by itself explain this."
 
