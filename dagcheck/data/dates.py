@@ -27,9 +27,10 @@ _DATE = (
 # Weeks, months and quarters. Seasons such as 2012-13 look alike, so these are dates only if every cell is.
 _PERIOD = rf"{_YEAR}(?:[-/]\d\d?|[- ]?[QW]\d\d?|[- ]{_MONTH})|\d\d?/{_YEAR}|(?:{_MONTH}|Q\d)[- ]{_YEAR}"
 _CLOCK = r"^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
+_UNIT = r"(?:days?|hours?|hr|minutes?|min|seconds?|sec|(?-i:ms|[dhms]))"
 # pandas drops the marks in "1,5 h" and "10-20 min", so it is given only these forms. A lone m may be months.
 _DURATION = (
-    r"(?![\d.]+ ?m$)-?(?:\d+(?:\.\d+)? ?(?:days?|hours?|hr|minutes?|min|seconds?|sec|(?-i:ms|[dhms])),? ?){1,4}"
+    rf"(?![\d.]+ ?m$)-?(?:\d+(?:\.\d+)? ?{_UNIT},? ?){{1,4}}"
     r"|-?\d+ days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?|P(?:\d+D)?T(?:\d+[HMS]){1,3}"
 )
 
