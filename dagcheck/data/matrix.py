@@ -38,6 +38,7 @@ def _numbers(raw: Raw) -> Floats:
     return raw.spread(pd.to_numeric(texts, errors="coerce"))
 
 
+@np.errstate(all="ignore")  # huge values may overflow, and are then no matrix
 def _matrix_kind(square: Floats) -> str | None:
     above = np.triu_indices(len(square), 1)
     halves = [half for half in (square[above], square.T[above]) if np.nan_to_num(half).any()]
