@@ -1,99 +1,158 @@
 """CSV and its relatives, read by pandas once the rows are known to be whole."""
 
+import csv
+import warnings
+from array import array
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TextIO
+from itertools import chain, islice, tee
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from dagcheck.data import limits
-from dagcheck.data.dialect import find_dialect
-from dagcheck.data.layout import SAMPLE_ROWS, count_footers, is_blank, left_out
+from dagcheck.data.dialect import find_dialect, split_fields
+from dagcheck.data.frames import from_series
+from dagcheck.data.layout import FOOTER_ROWS, SAMPLE_ROWS, LaidOutTable, count_footers, is_blank
 from dagcheck.data.matching import Wanted
-from dagcheck.data.notation import ANY_MISSING, Notation, fits
-from dagcheck.data.records import Records, read_line
-from dagcheck.data.table import Coded, Raw, Table
-from dagcheck.data.wording import counted
-from dagcheck.errors import DataError
+from dagcheck.data.notation import ANY_MISSING, Notation, fits, folded
+from dagcheck.data.optional_imports import reading
+from dagcheck.data.table import Coded, Raw
+from dagcheck.data.wording import counted, listed
+from dagcheck.errors import DataError, LimitError
 
 HEAD_CHARACTERS = 2**20
-CHUNK_CELLS = 2**19
-FEWEST_CHUNK_ROWS = 1000
+ENCODING_HINT = (
+    "Name its encoding with --encoding (encoding= in Python), such as cp1252, cp1251 or cp932, "
+    "or save it as CSV in UTF-8."
+)
 
 
-class DelimitedTable(Table):
-    def __init__(self, text: TextIO, wanted: Wanted, notation: Notation) -> None:
-        self._text = text
+class DelimitedTable(LaidOutTable):
+    unit = "line"
+
+    def __init__(self, text: TextIO, name: str, wanted: Wanted, notation: Notation, *, guessed: bool) -> None:
+        """`guessed` says that nobody has named the encoding of the text."""
+        self._text, self._name, self._guessed = text, name, guessed
         lines = self._head()
         if is_blank(lines):
             raise DataError("The data file is empty.")
+        if "\0" in lines[0] or "".join(lines[1:2]).startswith("\0"):
+            raise DataError(f"{name} is not in a format that dagcheck reads. If it is text: {ENCODING_HINT}")
         dialect = find_dialect(lines, wanted)
-        sample, separator = dialect.head.sample, dialect.separator
-        notation = replace(notation, sample=sample, separator=separator, bare_na=dialect.bare_na)
+        self._separator, self._lines_above = dialect.separator, dialect.lines_above_data
+        sample = dialect.head.sample
+        notation = replace(notation, sample=sample, separator=self._separator, bare_na=dialect.bare_na)
         super().__init__(dialect.header(), notation)
+        if dialect.share < 1 and not all(map(str.isascii, wanted.nodes)):
+            self._refuse_garbled(self.header)
         if dialect.row_names:
             self.notes.append("Each row has one field more than the header. The first is read as a row name.")
         for at, row in dialect.head.captions:
-            self.notes.append(left_out(f"line {dialect.ends[at]}", row, "units or descriptions"))
-        self._records = Records(separator, len(self.header), dialect.lines_above_data + 1)
-        self._filled = np.ones(0, dtype=bool)  # for each record down to the last row of data
-        self._decimal = next((mark for mark in ".," if self.notation.decimal_for(mark) == mark), None)
-        self._missing = _missing_spellings(self.notation)
+            self.leave_out(dialect.ends[at], row, "units or descriptions")
+        self._decimal = next((mark for mark in ".," if notation.decimal_for(mark) == mark), None)
+        self._missing = _missing_spellings(notation)
+        self._blank: list[int] | None = None  # the blank records among the data, once they are surveyed
+
+    def _lines(self, skipped: int = 0) -> Iterator[str]:
+        self._text.seek(0)
+        return islice(iter(self._line, ""), skipped, None)
+
+    def _line(self) -> str:
+        if len(line := self._text.readline(limits.MAX_LINE + 1)) > limits.MAX_LINE:
+            raise LimitError(f"A line of the table is over the limit of {limits.MAX_LINE:,} characters.")
+        return line.removeprefix("\ufeff")
 
     def _head(self) -> list[str]:
-        lines: list[str] = []
-        size = 0
-        while len(lines) < SAMPLE_ROWS and (size < HEAD_CHARACTERS or len(lines) < 10):
-            if not (line := read_line(self._text)):
-                break
+        lines, size = [], 0
+        for line in islice(self._lines(), SAMPLE_ROWS):
             lines.append(line)
-            size += len(line)
+            if (size := size + len(line)) > HEAD_CHARACTERS and len(lines) >= 10:
+                break
         return lines
 
-    def _body(self) -> TextIO:
-        self._text.seek(0)
-        for _ in range(self._records.first_line - 1):
-            read_line(self._text)
-        return self._text
-
-    def place(self, row: int) -> str:
-        return f"line {self._records.line(int(np.flatnonzero(self._filled)[row]))}"
-
     def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
-        count = self._survey()
-        limits.check_cells(count, len(columns))
-        self._filled = self._records.filled(count)
-        if not self._filled.any():
-            return [np.empty(0) for _ in columns]
-        worded = {i for i in columns if i in identifiers or not self._starts_with_numbers(i)}
-        raws = self._parse(columns, worded)
-        if late := [i for i in columns if i not in raws]:
-            raws |= self._parse(late, late)
-        return [raws[i] for i in columns]
+        if self._blank is None:
+            self._survey()
+        limits.check_cells(len(self.numbering), len(columns))
+        raws = super().read(columns, identifiers)
+        for raw in raws:
+            # Two characters of another code page may turn into capital and small letters, and be merged.
+            foreign = [cell for cell in raw.cells if not cell.isascii()] if isinstance(raw, Coded) else []
+            if len(set(map(folded, foreign))) < len(set(map(str.strip, foreign))):
+                self._refuse_garbled(foreign)
+        return raws
 
-    def _survey(self) -> int:
-        """The number of records above any footer, once all of them are known to be whole."""
-        records = self._records
-        records.survey(self._body())
-        last = list(records.last)
-        footers = last[len(last) - count_footers([row for _, row in last], self.notation.sample) :]
-        count = last[-1 - len(footers)][0] + 1 if last else 0
-        if records.ragged and (records.ragged[0][0] < count or self._text.read(1)):
-            record, fields = records.ragged[0]
-            fix = (
-                f"Put quotes around any value that contains {records.separator!r}."
-                if fields > records.width
-                else "Give every row all its fields, even the empty ones."
-            )
+    def _refuse_garbled(self, cells: Sequence[str]) -> None:
+        if self._guessed and (garbled := list(filter(_looks_garbled, cells))):
+            raise DataError(f"{self._name} has garbled text: {listed(garbled, 3)}. {ENCODING_HINT}")
+
+    def _survey(self) -> None:
+        """Number the rows above any footer, and refuse one that is not whole.
+
+        pandas pads short rows, and cuts long ones when it reads only some columns, so it cannot be asked.
+        """
+        separator, width = self._separator, len(self.header)
+        starts, blank = array("q"), []
+        ragged: list[tuple[int, int]] = []  # the line, and its number of fields
+        last: deque[str] = deque(maxlen=FOOTER_ROWS)
+        lines, number = self._lines(self._lines_above), self._lines_above + 1
+        for record in lines:
+            fields, spanned = record.count(separator) + 1, 1
+            if '"' in record or separator == " " or not record[0].isalnum():
+                record, row, spanned = self._split(record, lines, number)
+                fields = 0 if is_blank(row) else len(row) - (separator == " " and row[width:] == [""])
+            if fields:
+                starts.append(number)
+                last.append(record)
+            else:
+                blank.append(len(starts) + len(blank))
+            if fields and fields != width:
+                ragged.append((number, fields))
+                if len(ragged) > FOOTER_ROWS:
+                    break
+            number += spanned
+        rows = list(split_fields(last, separator))
+        count = len(starts) - count_footers(rows, self.notation.sample)
+        if ragged and ragged[0][0] <= starts[count - 1]:
+            number, fields = ragged[0]
+            fix = f"Put quotes around any value that contains {separator!r}."
             raise DataError(
-                f"The row at line {records.line(record)} has {counted(fields, 'field')}, "
-                f"but the header has {records.width}. {fix}"
+                f"The row at line {number} has {counted(fields, 'field')}, but the header has {width}. "
+                + (fix if fields > width else "Give every row all its fields, even the empty ones.")
             )
-        self.notes += [
-            left_out(f"line {records.line(at)}", row, "a total or a footnote") for at, row in footers
-        ]
-        return count
+        for at in range(count - len(starts), 0):
+            self.leave_out(starts[at], rows[at], "a total or a footnote")
+        self.numbering = np.asarray(starts)[:count]
+        self._blank = [record for i, record in enumerate(blank) if record - i < count]
+
+    def _split(self, line: str, rest: Iterator[str], number: int) -> tuple[str, list[str], int]:
+        """The record that starts with this line, its fields, and how many lines it takes."""
+        try:
+            row: list[str] = next(split_fields([line], self._separator))
+            if not (row and row[-1].endswith("\n")):
+                return line, row, 1
+            # Either a cell has a line break, or a stray quote is swallowing rows.
+            lines, taken = tee(chain([line], rest))
+            reader = split_fields(lines, self._separator, strict=True)
+            row = next(reader)
+        except csv.Error as error:
+            raise DataError(
+                f"The row at line {number} cannot be read ({error}). "
+                "Look there for a quote that is never closed."
+            ) from None
+        return "".join(islice(taken, reader.line_num)), row, reader.line_num
+
+    def parse(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
+        if not len(self.numbering):
+            return [np.empty(0) for _ in columns]
+        worded = [i for i in columns if i in identifiers or not self._starts_with_numbers(i)]
+        parsed = self._read_csv(columns, worded)
+        if late := [i for i in columns if i not in worded and parsed[i].dtype.kind not in "iuf"]:
+            parsed |= self._read_csv(late, late)
+        return [from_series(parsed.pop(i), self.header[i]) for i in columns]
 
     def _starts_with_numbers(self, position: int) -> bool:
         """A guess from the first rows, which saves reading the file twice."""
@@ -103,60 +162,39 @@ class DelimitedTable(Table):
             return cells <= {"", "NA"}
         return all(fits(cell, self._decimal or ".") for cell in filled)
 
-    def _parse(self, columns: Sequence[int], worded: Collection[int]) -> dict[int, Raw]:
-        """The `worded` columns as text, and those of the others that hold nothing but plain numbers.
-
-        Chunks go straight to their final place, so memory stays near the size of the result.
-        """
-        count = int(self._filled.sum())
-        numbers = {i: np.empty(count) for i in columns if i not in worded}
-        codes = {i: np.empty(count, dtype=np.intp) for i in worded}
-        cells: dict[int, dict[str, int]] = {i: {} for i in worded}
-        start = 0
-        for chunk in self._chunks(columns, worded):
-            rows = slice(start, start + len(chunk))
-            for i, series in zip(columns, (series for _, series in chunk.items()), strict=True):
-                if i in worded:
-                    local, distinct = pd.factorize(series.to_numpy())
-                    known = cells[i]
-                    positions = [known.setdefault(cell, len(known)) for cell in distinct]
-                    codes[i][rows] = np.array([*positions, -1])[local]
-                elif i in numbers and series.dtype.kind in "iuf":
-                    numbers[i][rows] = series.to_numpy()
-                else:
-                    numbers.pop(i, None)
-            start = rows.stop
-        if start != count:
-            raise DataError(f"Only {start:,} of {count:,} rows could be read. Look for a stray quote.")
-        return {**numbers, **{i: Coded(codes[i], list(cells[i])) for i in worded}}
-
-    def _chunks(self, columns: Sequence[int], worded: Collection[int]) -> Iterator[pd.DataFrame]:
-        width = len(self.header)
-        try:
-            with pd.read_csv(
-                self._body(),
-                sep=self._records.separator,
+    def _read_csv(self, columns: Sequence[int], worded: list[int]) -> dict[Any, pd.Series]:
+        """The `worded` columns as text, and the others as numbers if they hold nothing else."""
+        list(islice(self._lines(), self._lines_above))
+        with reading(self._name, "a table"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            frame = pd.read_csv(
+                self._text,
+                sep=self._separator,
                 header=None,
-                names=range(width),
+                names=range(len(self.header)),
                 index_col=False,
                 usecols=columns,
                 dtype=dict.fromkeys(worded, object) or None,
                 decimal=self._decimal or "\x7f",  # with no known mark, a cell that has one is left as text
                 keep_default_na=False,
-                na_values={i: [""] if i in worded else self._missing for i in columns},
+                na_values=dict.fromkeys(columns, self._missing) | {i: [""] for i in worded},
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                skiprows=np.flatnonzero(~self._filled).tolist() or None,
-                nrows=int(self._filled.sum()),
-                chunksize=max(CHUNK_CELLS // width, FEWEST_CHUNK_ROWS),
-                low_memory=False,
-            ) as reader:
-                yield from reader
-        except pd.errors.ParserError as error:
-            raise DataError(f"The table cannot be read: {error}") from None
+                skiprows=self._blank or None,
+                nrows=len(self.numbering),
+            )
+        if len(frame) != len(self.numbering):
+            raise DataError(f"Only {len(frame):,} rows could be read. Look for a stray quote.")
+        return dict(frame.items())
 
 
 def _missing_spellings(notation: Notation) -> list[str]:
     """What pandas is to take as missing among numbers. Other spellings take the slow way, through text."""
     words = {cell for row in notation.sample for cell in row if not cell[-1:].isdigit()}
     return ["", "NA", *notation.missing, *(cell for cell in words if cell.casefold() in ANY_MISSING)]
+
+
+def _looks_garbled(cell: str) -> bool:
+    """Whether half of a cell is accents and symbols, as when another script is read as cp1252."""
+    western = len(cell.encode("cp1252", "ignore")) == len(cell)
+    return western and 0 < len(cell) <= 2 * sum(not character.isascii() for character in cell)

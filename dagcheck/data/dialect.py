@@ -2,17 +2,23 @@
 
 import csv
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from dagcheck.data import limits
 from dagcheck.data.layout import Head, find_header, is_blank
 from dagcheck.data.matching import Wanted
-from dagcheck.data.records import split_fields
 from dagcheck.errors import DataError
 
 SEPARATORS = ",;\t| "
+
+
+def split_fields(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    """A csv reader, whose type has no public name."""
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 @dataclass(frozen=True)

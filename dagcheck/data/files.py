@@ -4,17 +4,21 @@ import csv
 import io
 import os
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from dagcheck.data import limits
-from dagcheck.data.delimited import DelimitedTable
+from dagcheck.data.delimited import ENCODING_HINT, DelimitedTable
+from dagcheck.data.frames import feather_table, parquet_table
+from dagcheck.data.labelled import LabelledTable
 from dagcheck.data.matching import Wanted
 from dagcheck.data.notation import Notation
 from dagcheck.data.table import Table
-from dagcheck.data.text import encoding_of
-from dagcheck.data.unpack import BLOCK, spooled, unpacked
+from dagcheck.data.unpack import BLOCK, blocks, spooled, unpacked
+from dagcheck.data.wording import shown
+from dagcheck.decoding import decode
 from dagcheck.errors import DataError, UsageError
 
 _SIGNATURES = {
@@ -44,24 +48,57 @@ def file_table(
     """The table in a local file, a stream, or standard input ("-"), for as long as it is open."""
     path = "" if is_stream(source) else os.path.expanduser(os.fsdecode(source))
     name = {"": "The data stream", "-": "Standard input"}.get(path, f"The data file {path!r}")
+    _check_encoding(encoding)
+    if isinstance(source, io.TextIOBase):  # decoded already, and copied as UTF-8
+        encoding = "utf-8"
     try:
         with ExitStack() as stack:
             file = unpacked(_open(source, path, name, stack), name, stack)
-            yield _table(file, path, name, wanted, notation, sheet, encoding, stack)
-    except UnicodeError:
-        raise DataError(f"{name} mixes text encodings. Save it as UTF-8.") from None
+            start = file.read(32)
+            file.seek(0)
+            kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
+            kind = "por" if path.lower().endswith(".por") else kind
+            if kind == "workbook":
+                from dagcheck.data.workbook import read_workbook
+
+                yield read_workbook(file, name, wanted, notation, sheet)
+            elif sheet is not None:
+                raise UsageError(f"{name} is no workbook, so it has no sheet to choose.")
+            elif kind in ("parquet", "feather"):
+                yield (parquet_table if kind == "parquet" else feather_table)(file, name, notation)
+            elif kind is not None:
+                yield LabelledTable(file, kind, path, name, notation, encoding)
+            else:
+                # Cells such as map outlines pass the csv module's own limit, which is put back afterwards.
+                stack.callback(csv.field_size_limit, csv.field_size_limit(limits.MAX_LINE))
+                if encoding is None:
+                    file = spooled(_decoded(file, start, name), name, stack)
+                text = stack.enter_context(io.TextIOWrapper(file, encoding or "utf-8"))
+                yield DelimitedTable(text, name, wanted, notation, guessed=encoding is None)
+    except UnicodeError as error:
+        raise DataError(f"{name} cannot be decoded ({error}). {ENCODING_HINT}") from None
     except OSError as error:
         raise DataError(f"{name} cannot be read: {error.strerror or error}.") from None
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        "".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, TypeError, ValueError):
+        raise UsageError(
+            f"The encoding {shown(encoding)} is unknown. Pass --encoding a name such as utf-8, cp1250, "
+            "cp1251, cp932 or gbk."
+        ) from None
 
 
 def _open(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
     """The bytes, in a file that can be read more than once."""
     if is_stream(source):
-        return spooled(source, name, stack)
+        return spooled(blocks(source), name, stack)
     if path == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise DataError("'-' reads the table from standard input, but nothing is piped in.")
-        return spooled(getattr(sys.stdin, "buffer", sys.stdin), name, stack)
+        return spooled(blocks(getattr(sys.stdin, "buffer", sys.stdin)), name, stack)
     if "\n" in path:
         raise DataError(
             "The data must be a path or a frame. To read a table from text, wrap it in io.StringIO."
@@ -71,57 +108,17 @@ def _open(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
         raise DataError(f"The data file {path!r} does not exist.{hint}")
     file = stack.enter_context(open(path, "rb"))  # noqa: SIM115
     if not os.path.isfile(path):  # a pipe
-        return spooled(file, name, stack)
+        return spooled(blocks(file), name, stack)
     limits.check_size(os.path.getsize(path), name)
     return file
 
 
-def _table(
-    file: IO[bytes],
-    path: str,
-    name: str,
-    wanted: Wanted,
-    notation: Notation,
-    sheet: str | int | None,
-    encoding: str | None,
-    stack: ExitStack,
-) -> Table:
-    start = file.read(512)
-    file.seek(0)
-    kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
-    kind = "por" if path.lower().endswith(".por") else kind
-    if kind == "workbook":
-        from dagcheck.data.workbook import read_workbook
-
-        return read_workbook(file, name, wanted, notation, sheet)
-    if sheet is not None:
-        raise UsageError(f"{name} is no workbook, so it has no sheet to choose.")
-    if kind in ("parquet", "feather"):
-        from dagcheck.data.columnar import FeatherTable, ParquetTable
-
-        return (ParquetTable if kind == "parquet" else FeatherTable)(file, name, notation)
-    if kind is not None:
-        from dagcheck.data.labelled import LabelledTable
-
-        return LabelledTable(file, kind, path, name, notation)
-    # Cells such as map outlines pass the csv module's own limit, which is put back afterwards.
-    stack.callback(csv.field_size_limit, csv.field_size_limit(limits.MAX_LINE))
-    text = io.TextIOWrapper(file, encoding=encoding) if encoding else _as_text(file, name)
-    return DelimitedTable(stack.enter_context(text), wanted, notation)
-
-
-def _as_text(file: IO[bytes], name: str) -> io.TextIOWrapper:
-    """The first lines that are more than ASCII tell the encoding, as the whole may not fit in memory."""
-    blocks = iter(lambda: file.read(BLOCK) + file.readline(limits.MAX_LINE), b"")
-    telling = next((block for block in blocks if not block.isascii()), b"")
-    # A line of UTF-16 ends one byte after its line feed.
-    encoding = encoding_of(telling + bytes(len(telling) % 2)) if telling else "utf_8"
-    file.seek(0)
-    start = file.read(256)
-    if encoding is None or (encoding != "utf_16" and 10 * start.count(0) > len(start)):
-        raise DataError(
-            f"{name} is not in a format that dagcheck reads: text (UTF-8, cp1252, or UTF-16 with a "
-            "byte-order mark), Excel, Parquet, Feather, Stata, SPSS or SAS. Save it as CSV in UTF-8."
-        )
-    file.seek(0)
-    return io.TextIOWrapper(file, encoding=encoding)
+def _decoded(file: IO[bytes], start: bytes, name: str) -> Iterator[str]:
+    """The text, in runs of whole lines to spare memory. UTF-16 cannot be cut at the byte of a line feed."""
+    size = -1 if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else BLOCK
+    while raw := file.read(size) + file.readline():
+        if (text := decode(raw)) is None:
+            raise DataError(
+                f"{name} is not in a format that dagcheck reads, or its encoding is unclear. {ENCODING_HINT}"
+            )
+        yield text

@@ -1,14 +1,15 @@
-"""Tables that are already in memory: pandas, polars and Arrow frames, dicts of columns, and arrays."""
+"""Tables of typed columns: pandas, polars and Arrow frames, dicts, arrays, and Parquet and Feather files."""
 
-from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
+from dagcheck.data import limits
 from dagcheck.data.dates import to_days
 from dagcheck.data.notation import Notation
+from dagcheck.data.optional_imports import reading, require
 from dagcheck.data.table import Coded, Raw, Table, Times
 from dagcheck.data.wording import shown
 from dagcheck.errors import DataError
@@ -62,44 +63,68 @@ def _name(label: object) -> str:
     return "_".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)
 
 
-class SeriesTable(Table):
-    """A table that can give each of its columns as a pandas series."""
+class FrameTable(Table):
+    """A table of typed columns, each of which `series` gives by its position."""
 
-    in_memory = True
-
-    @abstractmethod
-    def series(self, position: int) -> pd.Series: ...
+    def __init__(
+        self,
+        header: Sequence[str],
+        notation: Notation,
+        series: Callable[[int], pd.Series],
+        file_rows: int = 0,
+    ) -> None:
+        super().__init__(header, notation)
+        self._series, self._file_rows = series, file_rows
 
     def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
-        return [from_series(self.series(i), self.header[i], identifier=i in identifiers) for i in columns]
+        limits.check_cells(self._file_rows, len(columns))
+        return [from_series(self._series(i), self.header[i], identifier=i in identifiers) for i in columns]
 
 
-class PandasTable(SeriesTable):
+class PandasTable(FrameTable):
     """The named levels of the index count as columns, since panel data keep their cluster there."""
 
     def __init__(self, frame: pd.DataFrame, notation: Notation) -> None:
         names = [_name(label) for label in frame.columns.tolist()]
-        self._frame = frame
-        self._levels = [name for name in frame.index.names if name is not None and _name(name) not in names]
-        super().__init__(names + [_name(level) for level in self._levels], notation)
+        levels = [name for name in frame.index.names if name is not None and _name(name) not in names]
 
-    def series(self, position: int) -> pd.Series:
-        width = self._frame.shape[1]
-        if position < width:
-            return self._frame.iloc[:, position]
-        return pd.Series(self._frame.index.get_level_values(self._levels[position - width]))
+        def series(position: int) -> pd.Series:
+            if position < len(names):
+                return frame.iloc[:, position]
+            return pd.Series(frame.index.get_level_values(levels[position - len(names)]))
+
+        super().__init__(names + [_name(level) for level in levels], notation, series)
+        self._index = frame.index
 
     def place(self, row: int) -> str:
-        return f"index {self._frame.index[row : row + 1].tolist()[0]!r}"
+        return f"index {self._index[row : row + 1].tolist()[0]!r}"
 
 
-class ArrowTable(SeriesTable):
-    def __init__(self, table: Any, notation: Notation) -> None:
-        super().__init__(table.schema.names, notation)
-        self._table = table
+class PolarsTable(Table):
+    """Read through numpy, so that polars users need no pyarrow."""
 
-    def series(self, position: int) -> pd.Series:
-        return arrow_series(self._table.column(position))
+    def __init__(self, frame: Any, notation: Notation) -> None:
+        self._frame = frame.lazy()
+        super().__init__(self._frame.collect_schema().names(), notation)
+
+    def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
+        import polars
+
+        frame = self._frame.select(polars.nth(list(columns))).collect()
+        raws = []
+        for position, column in zip(columns, frame.get_columns(), strict=True):
+            # numpy has no integers of 128 bits, and turns others into floats if one is missing.
+            exact = column.dtype.is_integer() and position in identifiers
+            if exact or str(column.dtype) in ("Int128", "UInt128"):
+                column = column.cast(polars.String if exact else polars.Float64)
+            values = column.to_numpy()
+            if column.dtype == polars.Enum:
+                values = pd.Categorical(values, column.dtype.categories.to_list(), ordered=True)
+            elif column.dtype == polars.Categorical:
+                values = pd.Categorical(values)
+            series = pd.Series(values if values.ndim == 1 else list(values), copy=False)
+            raws.append(from_series(series, column.name, identifier=position in identifiers))
+        return raws
 
 
 def arrow_series(array: Any) -> pd.Series:
@@ -113,47 +138,56 @@ def arrow_series(array: Any) -> pd.Series:
     return array.to_pandas(date_as_object=False)
 
 
-class PolarsTable(Table):
-    """Read through numpy, so that polars users need no pyarrow."""
+def parquet_table(file: IO[bytes], name: str, notation: Notation) -> Table:
+    with reading(name, "Parquet"):
+        parquet = require("pyarrow.parquet", "Parquet files").ParquetFile(file)
+        names, written = parquet.schema_arrow.names, parquet.schema_arrow.pandas_metadata or {}
+        # Parquet keeps categories of text only. Those of numbers are known from the notes of pandas.
+        categories = {
+            column["field_name"]: pd.CategoricalDtype(ordered=column["metadata"]["ordered"])
+            for column in written.get("columns", ())
+            if column["pandas_type"] == "categorical"
+        }
 
-    in_memory = True
+    def series(position: int) -> pd.Series:
+        field = names[position]
+        with reading(name, "Parquet"):
+            values = arrow_series(parquet.read([field], use_threads=False).column(field))
+        return values.astype(categories[field]) if field in categories else values
 
-    def __init__(self, frame: Any, notation: Notation) -> None:
-        self._frame = frame.lazy()
-        super().__init__(self._frame.collect_schema().names(), notation)
+    return FrameTable(names, notation, series, parquet.metadata.num_rows)
 
-    def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
-        import polars
 
-        frame = self._frame.select(polars.nth(list(columns))).collect()
-        raws = []
-        for position, column in zip(columns, frame.get_columns(), strict=True):
-            values = column.to_numpy()
-            if column.dtype == polars.Enum:
-                values = pd.Categorical(values, column.dtype.categories.to_list(), ordered=True)
-            elif column.dtype == polars.Categorical:
-                values = pd.Categorical(values)
-            series = pd.Series(values if values.ndim == 1 else list(values), copy=False)
-            raws.append(from_series(series, column.name, identifier=position in identifiers))
-        return raws
+def feather_table(file: IO[bytes], name: str, notation: Notation) -> Table:
+    ipc = require("pyarrow.ipc", "Feather files")
+
+    def series(position: int) -> pd.Series:
+        options = ipc.IpcReadOptions(included_fields=[position], use_threads=False)
+        with reading(name, "Feather"):
+            return arrow_series(ipc.open_file(file, options=options).read_all().column(0))
+
+    with reading(name, "Feather"):
+        return FrameTable(ipc.open_file(file).schema.names, notation, series, len(series(0)))
 
 
 def frame_table(source: Any, notation: Notation) -> Table:
-    package = type(source).__module__.partition(".")[0]
+    table: Table
     if isinstance(source, pd.DataFrame):
-        return PandasTable(source, notation)
-    if package == "polars" and hasattr(source, "lazy"):
-        return PolarsTable(source, notation)
-    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
-        import pyarrow
-
-        return ArrowTable(pyarrow.table(source), notation)
-    if isinstance(source, Mapping | np.ndarray | list):
+        table = PandasTable(source, notation)
+    elif type(source).__module__.partition(".")[0] == "polars" and hasattr(source, "lazy"):
+        table = PolarsTable(source, notation)
+    elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
+        arrow = require("pyarrow", "Arrow frames").table(source)
+        table = FrameTable(arrow.schema.names, notation, lambda at: arrow_series(arrow.column(at)))
+    elif isinstance(source, Mapping | np.ndarray | list):
         try:
-            return PandasTable(pd.DataFrame(source, copy=False), notation)
+            table = PandasTable(pd.DataFrame(source, copy=False), notation)
         except (ValueError, TypeError) as error:
             raise DataError(f"These data do not make a table of equally long columns: {error}") from None
-    raise DataError(
-        f"Cannot read data of type {type(source).__name__}. "
-        "Pass a path, a pandas, polars or Arrow frame, or a dict of columns."
-    )
+    else:
+        raise DataError(
+            f"Cannot read data of type {type(source).__name__}. "
+            "Pass a path, a pandas, polars or Arrow frame, or a dict of columns."
+        )
+    table.in_memory = True
+    return table

@@ -1,5 +1,6 @@
 """Stata, SPSS and SAS files, with their value labels as levels."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -11,25 +12,28 @@ import pandas as pd
 
 from dagcheck.data import limits
 from dagcheck.data.column import Column
-from dagcheck.data.extras import reading, require
 from dagcheck.data.frames import from_series
 from dagcheck.data.kinds import MOST_ORDINAL_VALUES
 from dagcheck.data.labels import label
 from dagcheck.data.notation import Notation
-from dagcheck.data.table import Coded, Raw, Table
+from dagcheck.data.optional_imports import reading, require
+from dagcheck.data.table import Coded, Raw, Table, Times
 from dagcheck.data.wording import listed
 
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS", "por": "SPSS", "sas7bdat": "SAS", "xport": "SAS"}
 
 
 class LabelledTable(Table):
-    def __init__(self, file: IO[bytes], kind: str, path: str, name: str, notation: Notation) -> None:
+    def __init__(
+        self, file: IO[bytes], kind: str, path: str, name: str, notation: Notation, encoding: str | None
+    ) -> None:
         self._file, self._name, self._program = file, name, _PROGRAMS[kind]
         self._pyreadstat = require("pyreadstat", f"{self._program} files")
         self._reader = getattr(self._pyreadstat, f"read_{kind}")
+        self._options = {"encoding": encoding} if encoding and kind != "por" else {}
         _, self._meta = self._call(metadataonly=True)
         super().__init__(self._meta.column_names, notation)
-        self._label_sets = self._meta.value_labels
+        self._labels = self._meta.variable_value_labels
         if kind == "sas7bdat" and path not in ("", "-"):
             self._read_catalog(Path(path))
 
@@ -37,14 +41,17 @@ class LabelledTable(Table):
         self._file.seek(0)
         with reading(self._name, f"a {self._program} file"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return self._reader(self._file, **options)
+            return self._reader(self._file, **self._options, **options)
 
     def _read_catalog(self, path: Path) -> None:
         """SAS keeps its labels in a file of their own."""
         for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
             if catalog.is_file():
                 with reading(f"The file {str(catalog)!r}", "a SAS catalog"):
-                    self._label_sets = self._pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
+                    formats = self._pyreadstat.read_sas7bcat(str(catalog), **self._options)[1].value_labels
+                # A column may use a format with a width, as in $SEX6. The name itself never ends in a digit.
+                for column, used in self._meta.variable_to_label.items():
+                    self._labels[column] = formats.get(re.sub(r"[\d.]+$", "", used), {})
                 self.notes.append(f"Value labels are read from {catalog.name!r}.")
                 return
 
@@ -55,7 +62,10 @@ class LabelledTable(Table):
 
     def _column(self, frame: pd.DataFrame, name: str, *, identifier: bool) -> Raw:
         series = frame[name]
-        labels = self._label_sets.get(self._meta.variable_to_label.get(name), {})
+        if pd.api.types.infer_dtype(series) == "time":  # pyreadstat wraps durations at 24 hours
+            stored = self._call(usecols=[name], disable_datetime_conversion=True)[0][name]
+            return Times(stored.to_numpy(dtype=float) / (86_400_000 if self._program == "Stata" else 86_400))
+        labels = self._labels.get(name)
         measure = self._meta.variable_measure.get(name)
         if not labels:
             return from_series(series, name, identifier=identifier)

@@ -1,16 +1,18 @@
 """Where the data are in a sheet made for people: under titles and units, above totals and footnotes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
+from dagcheck.data.dataset import Ints
 from dagcheck.data.matching import Wanted
 from dagcheck.data.notation import ANY_MISSING, Rows, folded, mostly_numbers
-from dagcheck.data.table import Coded, Raw, Table, length, take
-from dagcheck.data.wording import listed
+from dagcheck.data.table import Coded, Raw, Table, take
+from dagcheck.data.totals import MOST_EDITED_ROWS, WITNESSES, find_totals, statistic_named
+from dagcheck.data.wording import counted, listed
 from dagcheck.errors import DataError
 
 HEADER_ROWS = 200  # the header is among these
@@ -18,7 +20,6 @@ SAMPLE_ROWS = 500  # these show the table's notation
 FOOTER_ROWS = 30
 MOST_CAPTIONS = 2  # survey exports have a row of questions and a row of identifiers
 
-_SUMMARY = re.compile(r"((grand|overall) )?(totals?|sum|mean|average|median|sd|summe|gesamt|totaal|totale):?")
 _VALUE_START = re.compile(r"[<>≤≥~=(]* ?[-+$€£]?[.,]?\d")
 
 
@@ -78,37 +79,67 @@ def _is_caption(row: Sequence[str], below: Rows) -> bool:
 
 
 def count_footers(last: Rows, sample: Rows) -> int:
-    """How many of the `last` rows, none blank, are totals or footnotes. `sample` holds the first rows."""
+    """How many of the `last` rows, none blank, cannot be data. `sample` holds the first rows.
+
+    These are footnotes, and totals that lack fields or have their label in a column of numbers.
+    """
+    width = max(map(len, sample), default=0)
     count = 0
     for row in reversed(last):
-        filled = [i for i, cell in enumerate(row) if cell.strip()]
-        first = row[filled[0]]
-        alone = len(filled) == 1 and not _VALUE_START.match(first) and folded(first) not in ANY_MISSING
-        footnote = alone and max(map(len, sample), default=0) > 1 and not any(_column(sample, filled[0] - 1))
-        if not (footnote or _SUMMARY.fullmatch(folded(first))):
-            break
-        # A total hip replacement, or average health, comes more than once.
-        if max(_column(rows, filled[0]).count(first) for rows in (sample, last)) > 1:
+        at, *others = (i for i, cell in enumerate(row) if cell.strip())
+        label, column = row[at], _column(sample, at)
+        alone = not others and not _VALUE_START.match(label) and folded(label) not in ANY_MISSING
+        footnote = alone and width > 1 and not any(_column(sample, at - 1))
+        total = statistic_named(label) in ("sum", "mean") and (len(row) < width or mostly_numbers(column))
+        if not (footnote or total) or max(column.count(label), _column(last, at).count(label)) > 1:
             break
         count += 1
     return count if count < len(last) else 0
 
 
-def without_added_rows(table: Table, positions: Sequence[int], raws: list[Raw]) -> list[Raw]:
-    """The columns without a last row of sums. A header among the rows is an error."""
-    if (row := _repeated_header([table.header[at] for at in positions], raws)) is not None:
-        raise DataError(f"The row at {table.place(row)} repeats the header, as in joined files. Remove it.")
-    if not _ends_with_sums(raw for raw in raws if isinstance(raw, np.ndarray)):
-        return raws
-    place = table.place(length(raws[0]) - 1)
-    table.notes.append(f"{place.capitalize()} is left out, since it holds the sums of the rows above.")
-    return [take(raw, slice(-1)) for raw in raws]
+class LaidOutTable(Table):
+    """A sheet or a text file, to which people may have added rows that are no data."""
+
+    unit = "row"
+    numbering: Ints  # the row or line, from 1, of each row that `parse` gives
+    _data_rows: Ints | slice | None = None  # among those; settled once, so that every read has the same
+
+    @abstractmethod
+    def parse(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
+        """As `read`, but with every filled row between the head and the footer."""
+
+    def place(self, row: int) -> str:
+        numbers = self.numbering if self._data_rows is None else self.numbering[self._data_rows]
+        return f"{self.unit} {numbers[row]}"
+
+    def leave_out(self, number: int, row: Sequence[str], role: str) -> None:
+        cells = listed((cell for cell in row if cell.strip()), most=2)
+        self.notes.append(f"{self.unit.capitalize()} {number} ({cells}) is left out as {role}.")
+
+    def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:
+        if self._data_rows is not None:
+            return [take(raw, self._data_rows) for raw in self.parse(columns, identifiers)]
+        # The label of a total, and the sums that prove it, may stand in columns outside the graph.
+        witnesses = range(min(len(self.header), WITNESSES) if len(self.numbering) <= MOST_EDITED_ROWS else 0)
+        positions = sorted({*columns, *witnesses})
+        raws = dict(zip(positions, self.parse(positions, identifiers), strict=True))
+        if (row := _repeated_header([(self.header[at], raws[at]) for at in columns])) is not None:
+            raise DataError(
+                f"{self.place(row).capitalize()} repeats the header, as in joined files. Remove it."
+            )
+        totals = find_totals(list(raws.values()), self.place)
+        if totals.any():
+            first, *more = np.flatnonzero(totals)
+            which = f"and {counted(len(more), 'later row')} are" if more else "is"
+            self.notes.append(f"{self.place(first).capitalize()} {which} left out for summing up other rows.")
+        self._data_rows = np.flatnonzero(~totals) if totals.any() else slice(None)
+        return [take(raws[at], self._data_rows) for at in columns]
 
 
-def _repeated_header(names: list[str], raws: list[Raw]) -> int | None:
+def _repeated_header(columns: list[tuple[str, Raw]]) -> int | None:
     """A column called smoker may have that level, but not in just the rows where the others have theirs."""
     found = []
-    for name, raw in zip(names, raws, strict=True):
+    for name, raw in columns:
         if not (isinstance(raw, Coded) and name in raw.cells):
             return None
         found.append(raw.codes == raw.cells.index(name))
@@ -116,24 +147,5 @@ def _repeated_header(names: list[str], raws: list[Raw]) -> int | None:
     return int(found[0].argmax()) if alike and found[0].any() else None
 
 
-def _ends_with_sums(columns: Iterable[Floats]) -> bool:
-    """Whether the last row is one of totals, whatever it is called: chance does not do that twice."""
-    return sum(map(_ends_with_sum, columns)) >= 2
-
-
-def _ends_with_sum(values: Floats) -> bool:
-    above, last = values[:-1], abs(values[-1])
-    if len(above) < 5 or not np.isfinite(last) or (np.abs(above[:SAMPLE_ROWS]) >= last).any():
-        return False
-    with np.errstate(all="ignore"):
-        return bool(abs(np.nansum(above) - values[-1]) < 1e-4 * last and (np.abs(above) > 0).sum() >= 5)
-
-
 def _column(rows: Rows, position: int) -> list[str]:
     return [row[position] for row in rows if 0 <= position < len(row)]
-
-
-def left_out(place: str, row: Sequence[str], role: str) -> str:
-    """The note for a row that is no data."""
-    cells = listed((cell for cell in row if cell.strip()), most=2)
-    return f"{place.capitalize()} ({cells}) is left out as {role}."

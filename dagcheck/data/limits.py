@@ -9,6 +9,8 @@ MAX_LINE = 16 * 2**20  # characters
 MAX_COLUMNS = 100_000
 MAX_CELLS = 500_000_000  # rows times the columns in use
 MAX_SHEET_CELLS = 50_000_000
+FREE_SHEET_CELLS = 5_000_000  # up to here, a sheet may be almost empty
+MAX_SHEET_SPARSITY = 20  # cells in its range for each one that is filled
 MAX_LEVELS = 5_000
 
 

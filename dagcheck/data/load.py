@@ -15,7 +15,6 @@ from dagcheck.data.files import file_table, is_stream
 from dagcheck.data.frames import frame_table
 from dagcheck.data.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.labels import label
-from dagcheck.data.layout import without_added_rows
 from dagcheck.data.matching import Groups, Header, Wanted, latent_hint, loose, match_nodes
 from dagcheck.data.matrix import refuse_matrix
 from dagcheck.data.notation import Notation
@@ -127,8 +126,6 @@ def _read(table: Table, used: list[int], identifiers: set[int]) -> dict[int, Raw
     raws = table.read(used, identifiers) if used else []
     if not raws or not length(raws[0]):
         raise DataError("The table has no rows of data.")
-    if table.notation.sample:  # a sheet that people may have added rows to
-        raws = without_added_rows(table, used, raws)
     return dict(zip(used, raws, strict=True))
 
 

@@ -7,7 +7,7 @@ import lzma
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import IO, Any
 
@@ -15,7 +15,7 @@ from dagcheck.data import limits
 from dagcheck.data.wording import listed
 from dagcheck.errors import DataError
 
-BLOCK = 2**18
+BLOCK = 2**21
 IN_MEMORY_BYTES = 32 * 2**20  # more goes to a nameless temporary file
 
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -27,30 +27,36 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
 
 
-def spooled(stream: Any, name: str, stack: ExitStack, packed: IO[bytes] | None = None) -> IO[bytes]:
-    """A copy of the rest of a stream, which may be unpacking the file `packed`."""
-    copy = stack.enter_context(tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
+def blocks(stream: Any) -> Iterator[bytes | str]:
     while block := stream.read(BLOCK):
-        copy.write(block.encode() if isinstance(block, str) else block)
-        limits.check_size(copy.tell(), name, None if packed is None else packed.tell())
+        yield block
+
+
+def spooled(
+    parts: Iterable[bytes | str], name: str, stack: ExitStack, packed: int | None = None
+) -> IO[bytes]:
+    """A file of these parts, with text as UTF-8. `packed` is the size that they are unpacked from."""
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
+    for part in parts:
+        copy.write(part.encode() if isinstance(part, str) else part)
+        limits.check_size(copy.tell(), name, packed)
     copy.seek(0)
     return copy
 
 
 def unpacked(file: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
     """The content of a compressed file. Any other file, or a workbook, is returned as it is."""
-    start = file.read(8)
+    start, packed = file.read(8), file.seek(0, io.SEEK_END)
     file.seek(0)
     try:
         for signature, decompress in _COMPRESSIONS.items():
             if start.startswith(signature):
-                return spooled(stack.enter_context(decompress(file)), name, stack, file)
+                return spooled(blocks(stack.enter_context(decompress(file))), name, stack, packed)
         if start.startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(file))
-            size = sum(member.file_size for member in archive.infolist())
-            limits.check_size(size, name, file.seek(0, io.SEEK_END))
+            limits.check_size(sum(member.file_size for member in archive.infolist()), name, packed)
             if member := _only_member(archive, name):
-                return spooled(stack.enter_context(archive.open(member)), name, stack, file)
+                return spooled(blocks(stack.enter_context(archive.open(member))), name, stack)
     except _DAMAGE as error:
         raise DataError(f"{name} cannot be unpacked, and may be cut short: {error}") from None
     file.seek(0)

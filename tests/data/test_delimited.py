@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagcheck.data import delimited, records
+from dagcheck.data import files
 from dagcheck.data.load import load_dataset
-from dagcheck.errors import DagcheckError, DataError
+from dagcheck.errors import DagcheckError, DataError, UsageError
 
 
 def after_line(text, number, extra):
@@ -71,10 +71,8 @@ def test_a_file_saved_in_any_usual_way_is_the_same_table(way, study, assert_is_s
 
 
 @pytest.mark.parametrize("way", SAVED)
-def test_block_and_chunk_edges_change_nothing(way, study, assert_is_study, monkeypatch):
-    monkeypatch.setattr(records, "BLOCK", 70)
-    monkeypatch.setattr(delimited, "CHUNK_CELLS", 1)
-    monkeypatch.setattr(delimited, "FEWEST_CHUNK_ROWS", 5)
+def test_block_edges_change_nothing(way, study, assert_is_study, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 70)
     assert_is_study(io.BytesIO(SAVED[way](study).encode()))
 
 
@@ -89,6 +87,46 @@ def test_encodings(encoding, study, assert_is_study):
 def test_a_symbol_far_down_a_file_is_decoded(word, encoding):
     raw = ("x,y\n" + f"a,{'0' * 100}\n" * 3000 + f"{word},1\n").encode(encoding)
     assert load_dataset(io.BytesIO(raw), "x").variables["x"].levels == ("a", word)
+
+
+def two_labels(header, labels, encoding, rows=200):
+    lines = (f"{labels[i % 2]},{np.sin(i):.12f}\n" for i in range(rows))
+    return io.BytesIO((f"{header},y\n" + "".join(lines)).encode(encoding))
+
+
+@pytest.mark.parametrize("rows", [4, 200])
+@pytest.mark.parametrize(
+    ("encoding", "header", "labels"),
+    [
+        ("cp1251", "пол", ("жен", "муж")),
+        ("cp932", "性別", ("女", "男")),
+        ("cp932", "x", ("ア", "ヂ")),  # as cp1252, these differ only in case
+        ("gbk", "x", ("啊", "喟")),
+        ("utf-16-le", "x", ("a", "b")),
+    ],
+)
+def test_another_encoding_is_read_when_named_and_never_misread(encoding, header, labels, rows):
+    named = load_dataset(two_labels(header, labels, encoding, rows), [header], encoding=encoding)
+    assert named.variables[header].levels == labels
+    try:
+        guessed = load_dataset(two_labels(header, labels, encoding, rows), [header])
+    except DataError as error:
+        assert "--encoding" in str(error)
+    else:
+        assert len(guessed.variables[header].levels) == 2
+
+
+def test_a_wrong_encoding_is_refused():
+    with pytest.raises(DataError, match=r"cannot be decoded.*utf-8.*--encoding"):
+        load_dataset(two_labels("x", "жм", "cp1251"), "x", encoding="utf-8")
+    for name in ("klingon", "hex", "", 1251):
+        with pytest.raises(UsageError, match="is unknown"):
+            load_dataset(two_labels("x", "ab", "ascii"), "x", encoding=name)
+
+
+def test_a_byte_order_mark_is_no_part_of_a_name(load_text):
+    assert load_text('\ufeff"x","y"\n1,2\n').n_rows == 1
+    assert load_dataset(two_labels('"x"', "ab", "utf-8-sig"), "xy", encoding="utf-8").n_rows == 200
 
 
 def test_rows_that_are_left_out_are_named(load_text):
@@ -128,7 +166,7 @@ def test_nodes_named_by_numbers(load_text):
         ('x,y,z\n1,2,"a\n3,4,b\n5,6,"c\n7,8,d\n', "line 2 .*quote"),
         ('x,y,z\n1,2,a\n3,4,"b\n', "line 3 .*quote"),
         ('Title\n\nx,y,z\n1,2,"a\nb"\n\n3,4,c\n5,six,d\n7,8,e\n', "'y', line 8: 'six'"),
-        ("x,y\na,b\nc,d\nx,y\na,d\n", "line 4 repeats the header"),
+        ("x,y\na,b\nc,d\nx,y\na,d\n", "Line 4 repeats the header"),
         ("x,y,x\n1,2,3\n", r"duplicate.*'x' \(column 1\), 'x' \(column 3\)"),
         ("x,y\n", "no rows"),
         ("", "empty"),

@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -129,10 +130,12 @@ def saved(book, **sheets):
 
 def test_the_sheet_is_the_one_with_the_nodes_or_the_one_asked_for(book):
     raw = saved(book, Codebook=[["x", "age"], ["y", "sex"]], A=[["x", "y"], [1, 2]], B=[["x", "y"], [3, 4]])
-    for sheet, first in [(None, 1), ("b", 3), (4, 3), ("3", 1)]:
+    for sheet, first in [("A", 1), ("b", 3), (4, 3), ("3", 1)]:
         data = load_dataset(io.BytesIO(raw), "xy", sheet=sheet)
         assert data.variables["x"].values[0] == first
         assert f"'{'A' if first == 1 else 'B'}' is read" in data.notes[0]
+    with pytest.raises(DataError, match=r"several sheets: 'A', 'B'.*--sheet"):
+        load_dataset(io.BytesIO(raw), "xy")
     with pytest.raises(DataError, match=r"no sheet 'C'.*'Codebook', 'A', 'B'"):
         load_dataset(io.BytesIO(raw), "xy", sheet="C")
     with pytest.raises(UsageError, match="no workbook"):
@@ -162,8 +165,8 @@ def test_a_sheet_laid_out_for_people(book):
     site, x, when = load_dataset(io.BytesIO(saved(book)), ["site", "x", "when"]).variables.values()
     expected = [[0, 0, 1, 1], [1.234, 2.5, np.nan, 4], [1, 2, 3.5, np.nan]]
     np.testing.assert_array_equal([site.values, x.values, when.values], expected)
-    book.active["C9"] = "12 kg"
-    with pytest.raises(DataError, match="row 9: '12 kg'"):
+    book.active["C8"] = "12 kg"
+    with pytest.raises(DataError, match="row 8: '12 kg'"):
         load_dataset(io.BytesIO(saved(book)), ["site", "x"])
 
 
@@ -171,6 +174,73 @@ def test_a_stray_cell_far_away_is_refused_before_it_fills_memory(book):
     book.active["A1"], book.active["ZZ100000"] = "x", 1
     with pytest.raises(LimitError, match="ZZ100000"):
         load_dataset(io.BytesIO(saved(book)), "x")
+
+
+def test_an_empty_formatted_cell_or_a_stray_in_another_sheet_does_no_harm(book):
+    book.active.append(["x"])
+    book.active.append([1.5])
+    book.active["AV1048576"].number_format = "0.00"
+    assert load_dataset(io.BytesIO(saved(book)), "x").n_rows == 1
+    book.create_sheet("Notes")["AU1048576"] = "note"
+    assert load_dataset(io.BytesIO(saved(book)), "x", sheet=1).n_rows == 1
+    with pytest.raises(LimitError, match="AU1048576 in the sheet 'Notes'"):
+        load_dataset(io.BytesIO(saved(book)), "x")
+
+
+def test_a_hidden_sheet_or_an_empty_form_is_no_rival(book):
+    book.active.append(["x", "y"])
+    book.active.append([9, 9])
+    book.active.sheet_state = "hidden"
+    raw = saved(book, Form=[["x", "y"]], Data=[["x", "y"], [1, 2]])
+    assert load_dataset(io.BytesIO(raw), "xy").variables["x"].values.tolist() == [1]
+
+
+def test_merged_cells_hold_for_every_row_and_column_that_they_span(book):
+    rows = [["site", "ward", "dose"], [None, None, "x"], ["a", None, 1], [None, None, 2], ["b", "c", 4]]
+    for row in [*rows, ["Source: registry"]]:
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:B2", "A3:B4", "A6:C7"):
+        book.active.merge_cells(cells)
+    site, ward, x = load_dataset(io.BytesIO(saved(book)), ["site", "ward", "x"]).variables.values()
+    assert (site.levels, ward.levels) == (("a", "b"), ("a", "c"))
+    np.testing.assert_array_equal([site.values, ward.values, x.values], [[0, 0, 1], [0, 0, 1], [1, 2, 4]])
+
+
+@pytest.mark.parametrize(
+    ("writer", "form", "day"),
+    [
+        ("write_sav", "DTIME11", 86_400),
+        ("write_sav", "TIME8", 86_400),
+        ("write_xport", "TIME8.", 86_400),
+        ("write_dta", "%tcHH:MM", 86_400_000),
+    ],
+)
+def test_durations_do_not_wrap_at_a_day(writer, form, day, tmp_path):
+    days = np.array([np.nan, 0.5, 1.25, 6.75])
+    write = getattr(pytest.importorskip("pyreadstat"), writer)
+    write(pd.DataFrame({"x": days * day}), str(tmp_path / "t"), variable_format={"x": form})
+    np.testing.assert_array_equal(load_dataset(tmp_path / "t", "x").variables["x"].values, days)
+
+
+@pytest.mark.parametrize("suffix", ["dta", "parquet", "feather"])
+def test_a_missing_code_is_found_in_32_bit_numbers(suffix, tmp_path):
+    path = save(pd.DataFrame({"x": np.float32([1.5, 999.9, 2.25, 4])}), tmp_path / f"t.{suffix}")
+    values = load_dataset(path, "x", missing="999.9").variables["x"].values
+    np.testing.assert_array_equal(values, np.array([1.5, np.nan, 2.25, 4]), strict=True)
+
+
+@pytest.mark.parametrize("used", ["$SEX", "$SEX6", "$SEX6.", "$SEX6.0"])
+def test_a_sas_format_gives_its_labels_at_any_width(used, tmp_path, monkeypatch):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    # No library writes these two kinds of file, so their readers are stood in for.
+    frame, meta = pyreadstat.read_xport(str(save(pd.DataFrame({"x": list("FMF")}), tmp_path / "t.xpt")))
+    meta.variable_to_label = {"x": used}
+    catalog = SimpleNamespace(value_labels={"$SEX": {"F": "female", "M": "male"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bdat", lambda *_, **__: (frame, meta))
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: (None, catalog))
+    (tmp_path / "t.sas7bdat").write_bytes(bytes(12) + b"\xc2\xea\x81\x60")
+    (tmp_path / "formats.sas7bcat").touch()
+    assert load_dataset(tmp_path / "t.sas7bdat", "x").variables["x"].levels == ("female", "male")
 
 
 def test_what_is_no_table_file(tmp_path):
@@ -214,7 +284,7 @@ def test_reading_leaves_the_csv_module_as_it_was(load_text):
     assert csv.field_size_limit() == before
 
 
-def test_a_clean_file_needs_no_package_beyond_pandas(tmp_path):
+def test_a_clean_file_needs_no_heavy_package_beyond_pandas(tmp_path):
     (tmp_path / "t.csv").write_text("x,y\n1.5,a\n2,b\n")
     script = (
         "import sys, pandas; before = set(sys.modules); from dagcheck.data.load import load_dataset; "
@@ -222,4 +292,5 @@ def test_a_clean_file_needs_no_package_beyond_pandas(tmp_path):
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "t.csv"], capture_output=True, text=True)
-    assert set(done.stdout.split()) - {"pandas", "numpy", "pyarrow"} == {"dagcheck"}
+    packages = {name for name in done.stdout.split() if not name.startswith("_") and "__mypyc" not in name}
+    assert packages - {"pandas", "numpy", "pyarrow", "charset_normalizer"} == {"dagcheck"}

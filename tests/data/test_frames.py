@@ -50,6 +50,15 @@ def test_polars(study, assert_is_study):
     np.testing.assert_array_equal([y.values, z.values], [[1, 2, 4, np.nan], [1, np.nan, 0, 1]])
 
 
+def test_polars_integers_that_numpy_cannot_hold():
+    polars = pytest.importorskip("polars", "1.19")
+    wide = polars.Series([2**70, None, 2**70 + 1, 3], dtype=polars.Int128)
+    frame = polars.DataFrame({"x": wide, "y": wide})
+    x, y = load_dataset(frame, "xy", types={"x": "continuous", "y": "nominal"}).variables.values()
+    np.testing.assert_array_equal(x.values, [2.0**70, np.nan, 2.0**70, 3])
+    assert set(y.levels) == {"3", str(2**70), str(2**70 + 1)}
+
+
 DAYS = pd.Series(pd.to_datetime(["1970-01-02", None, "1970-01-04", "1970-01-05"]))
 
 
