@@ -6,6 +6,7 @@ from array import array
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, tee
 from typing import Any, TextIO
 
@@ -21,7 +22,7 @@ from dagcheck.data.notation import ANY_MISSING, Notation, fits, folded
 from dagcheck.data.optional_imports import reading
 from dagcheck.data.table import Coded, Raw
 from dagcheck.data.wording import counted, listed
-from dagcheck.errors import DataError, LimitError
+from dagcheck.errors import DataError
 
 HEAD_CHARACTERS = 2**20
 ENCODING_HINT = (
@@ -58,17 +59,13 @@ class DelimitedTable(LaidOutTable):
 
     def _lines(self, skipped: int = 0) -> Iterator[str]:
         self._text.seek(0)
-        return islice(iter(self._line, ""), skipped, None)
-
-    def _line(self) -> str:
-        if len(line := self._text.readline(limits.MAX_LINE + 1)) > limits.MAX_LINE:
-            raise LimitError(f"A line of the table is over the limit of {limits.MAX_LINE:,} characters.")
-        return line.removeprefix("\ufeff")
+        return islice(iter(partial(self._text.readline, limits.MAX_LINE + 1), ""), skipped, None)
 
     def _head(self) -> list[str]:
         lines, size = [], 0
         for line in islice(self._lines(), SAMPLE_ROWS):
-            lines.append(line)
+            limits.check_line(line)
+            lines.append(line.removeprefix("\ufeff"))
             if (size := size + len(line)) > HEAD_CHARACTERS and len(lines) >= 10:
                 break
         return lines
@@ -95,13 +92,17 @@ class DelimitedTable(LaidOutTable):
         pandas pads short rows, and cuts long ones when it reads only some columns, so it cannot be asked.
         """
         separator, width = self._separator, len(self.header)
+        filler = separator + '" \t\n\xa0\x1a'
         starts, blank = array("q"), []
         ragged: list[tuple[int, int]] = []  # the line, and its number of fields
         last: deque[str] = deque(maxlen=FOOTER_ROWS)
         lines, number = self._lines(self._lines_above), self._lines_above + 1
         for record in lines:
-            fields, spanned = record.count(separator) + 1, 1
-            if '"' in record or separator == " " or not record[0].isalnum():
+            limits.check_line(record)
+            # Counting the separators outside quotes is several times faster than splitting the fields.
+            parts = record.split('"')
+            fields, spanned = "".join(parts[::2]).count(separator) + 1, 1
+            if fields != width or len(parts) % 2 == 0 or separator == " " or not record.lstrip(filler):
                 record, row, spanned = self._split(record, lines, number)
                 fields = 0 if is_blank(row) else len(row) - (separator == " " and row[width:] == [""])
             if fields:

@@ -116,7 +116,7 @@ def _open(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
 def _decoded(file: IO[bytes], start: bytes, name: str) -> Iterator[str]:
     """The text, in runs of whole lines to spare memory. UTF-16 cannot be cut at the byte of a line feed."""
     size = -1 if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else BLOCK
-    while raw := file.read(size) + file.readline():
+    while raw := file.read(size) + file.readline(4 * limits.MAX_LINE):
         if (text := decode(raw)) is None:
             raise DataError(
                 f"{name} is not in a format that dagcheck reads, or its encoding is unclear. {ENCODING_HINT}"

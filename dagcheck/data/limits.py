@@ -28,6 +28,11 @@ def check_size(size: int, name: str, packed: int | None = None) -> None:
         )
 
 
+def check_line(line: str) -> None:
+    if len(line) > MAX_LINE:
+        raise LimitError(f"A line of the table is longer than the limit of {MAX_LINE:,} characters.")
+
+
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
         raise LimitError(

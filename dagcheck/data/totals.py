@@ -23,7 +23,8 @@ SUM_TOLERANCE = 1e-3  # the terms may be rounded
 _WORDS = {
     "sum": r"(?:sub[- ]?)?totals?|sum|(?:zwischen)?summe|gesamt|(?:sub)?totaal|totale",
     "mean": r"mean|average|avg|median|mittelwert",
-    "other": r"sd|std|stdev|min|minimum|max|maximum|count|n",
+    "count": r"count",
+    "other": r"sd|std|stdev|min|minimum|max|maximum|n",  # too common as data to count unless after a total
 }
 _WORD = "|".join(f"(?P<{statistic}>{words})" for statistic, words in _WORDS.items())
 _LABEL = re.compile(rf"(?:.{{1,40}} )?(?:{_WORD})(?:[ :.(].{{0,40}})?", re.IGNORECASE)
@@ -32,6 +33,7 @@ _NEVER_DATA = re.compile(r"\b(?:sub[- ]?|grand )total", re.IGNORECASE)
 _STATISTICS: dict[str, Sequence[Callable[[Floats], float]]] = {
     "sum": (np.sum, np.mean),  # a row of totals shows the mean of a rate
     "mean": (np.mean, np.median),
+    "count": (len,),
     "other": (np.min, np.max, len, np.std, lambda terms: np.std(terms, ddof=len(terms) > 1)),
 }
 

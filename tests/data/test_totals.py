@@ -49,6 +49,7 @@ LAYOUTS = {
     "label first": ([("sum", "Total for {}")], []),
     "means": ([("mean", "Mean")], []),
     "Excel's averages": ([("mean", "{} Average")], [("mean", "Grand Average")]),
+    "Excel's counts": ([("count", "{} Count")], [("count", "Grand Count")]),
     "means and deviations": ([("mean", "Mean"), ("std", "SD")], []),
     "a block of statistics": ([], [("sum", "Total"), ("mean", "Mean"), ("std", "SD"), ("max", "Max")]),
     "no labels": ([("sum", "")], []),
