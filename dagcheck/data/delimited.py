@@ -93,7 +93,8 @@ class DelimitedTable(LaidOutTable):
         """
         separator, width = self._separator, len(self.header)
         filler = separator + '" \t\n\xa0\x1a'
-        starts, blank = array("q"), []
+        starts = array("q")  # the line on which each filled record starts
+        blank: list[int] = []
         ragged: list[tuple[int, int]] = []  # the line, and its number of fields
         last: deque[str] = deque(maxlen=FOOTER_ROWS)
         lines, number = self._lines(self._lines_above), self._lines_above + 1

@@ -129,7 +129,7 @@ class LaidOutTable(Table):
             )
         totals = find_totals(list(raws.values()), self.place)
         if totals.any():
-            first, *more = np.flatnonzero(totals)
+            first, *more = np.flatnonzero(totals).tolist()
             which = f"and {counted(len(more), 'later row')} are" if more else "is"
             self.notes.append(f"{self.place(first).capitalize()} {which} left out for summing up other rows.")
         self._data_rows = np.flatnonzero(~totals) if totals.any() else slice(None)

@@ -6,6 +6,7 @@ A label alone proves nothing, since SD is a state and Total a company. The numbe
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _WORD = "|".join(f"(?P<{statistic}>{words})" for statistic, words in _WORDS.item
 _LABEL = re.compile(rf"(?:.{{1,40}} )?(?:{_WORD})(?:[ :.(].{{0,40}})?", re.IGNORECASE)
 _BARE_LABEL = re.compile(rf"(?:grand |overall )?(?:{_WORD}):?", re.IGNORECASE)
 _NEVER_DATA = re.compile(r"\b(?:sub[- ]?|grand )total", re.IGNORECASE)
-_STATISTICS: dict[str, Sequence[Callable[[Floats], float]]] = {
+_STATISTICS: dict[str, Sequence[Callable[[Floats], Any]]] = {
     "sum": (np.sum, np.mean),  # a row of totals shows the mean of a rate
     "mean": (np.mean, np.median),
     "count": (len,),
@@ -46,11 +47,16 @@ def statistic_named(cell: object) -> str | None:
 def find_totals(raws: list[Raw], place: Callable[[int], str]) -> Mask:
     """Which rows are summaries. One that is labelled as such but does not add up is an error."""
     totals = np.zeros(length(raws[0]), dtype=bool)
-    numbers = [values for raw in raws if (values := _numbers(raw)) is not None]
+    worded = [raw for raw in raws if isinstance(raw, Coded)]
+    numbers = [raw for raw in raws if isinstance(raw, np.ndarray)]
+    budget = MOST_EDITED_ROWS  # of distinct cells, which are slow to read as numbers
+    for raw in filter(_is_numeric, worded):
+        if (budget := budget - len(raw.cells)) >= 0:
+            numbers.append(_numbers(raw))
     with np.errstate(all="ignore"):
         if numbers and len(totals) <= MOST_EDITED_ROWS:
             totals[_subtotals(np.column_stack(numbers[:WITNESSES]))] = True
-        _mark_labelled(totals, [raw for raw in raws if isinstance(raw, Coded)], numbers, place)
+        _mark_labelled(totals, worded, numbers, place)
         rows = ~totals if totals.any() else slice(None)
         if sum(_ends_with_sum(values[rows]) for values in numbers) >= 2:  # chance does not do that twice
             totals[np.flatnonzero(~totals)[-1]] = True
@@ -61,12 +67,8 @@ def _is_numeric(raw: Coded) -> bool:
     return mostly_numbers(list(map(str, raw.cells[:50])))
 
 
-def _numbers(raw: Raw) -> Floats | None:
-    """A column of numbers, with NaN for any label in it."""
-    if not isinstance(raw, Coded):
-        return raw if isinstance(raw, np.ndarray) else None
-    if len(raw.cells) > MOST_EDITED_ROWS or not _is_numeric(raw):
-        return None
+def _numbers(raw: Coded) -> Floats:
+    """A column of numbers that are written as text, with NaN for any label in it."""
     digits = [split_number(plain(str(cell)))[0] for cell in raw.cells]
     marks = sorted(".,", key=lambda mark: -sum(fits(cell, mark) for cell in digits[:500]))
     readings = ((to_float(cell, mark) for mark in marks if fits(cell, mark)) for cell in digits)
@@ -77,7 +79,7 @@ def _mark_labelled(
     totals: Mask, worded: list[Coded], numbers: list[Floats], place: Callable[[int], str]
 ) -> None:
     """Add the rows whose label names a statistic, unless some row shows that label to be a level."""
-    suspects = {}
+    suspects: dict[tuple[int, str], Coded] = {}
     for raw in worded:
         labels = [i for i, cell in enumerate(raw.cells[:MOST_EDITED_ROWS]) if statistic_named(cell)]
         suspects |= {(row, raw.cells[raw.codes[row]]): raw for row in np.isin(raw.codes, labels).nonzero()[0]}

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 from dagcheck.data import limits
 from dagcheck.data.wording import listed
@@ -27,7 +27,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
 
 
-def blocks(stream: Any) -> Iterator[bytes | str]:
+def blocks(stream: IO[AnyStr]) -> Iterator[AnyStr]:
     while block := stream.read(BLOCK):
         yield block
 
