@@ -82,7 +82,8 @@ def _mark_labelled(
     suspects: dict[tuple[int, str], Coded] = {}
     for raw in worded:
         labels = [i for i, cell in enumerate(raw.cells[:MOST_EDITED_ROWS]) if statistic_named(cell)]
-        suspects |= {(row, raw.cells[raw.codes[row]]): raw for row in np.isin(raw.codes, labels).nonzero()[0]}
+        for row in np.flatnonzero(np.isin(raw.codes, labels)).tolist():
+            suspects[row, raw.cells[raw.codes[row]]] = raw
     proofs: dict[str, dict[int, bool]] = defaultdict(dict)  # a label's rows, and if each is beyond chance
     levels: set[str] = set()
     start = end = 0  # the latest run of totals ends at `end`, and is about the rows from `start`

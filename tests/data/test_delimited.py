@@ -181,10 +181,10 @@ def test_a_broken_file_is_refused_at_its_place(text, message, load_text):
 
 
 def test_a_bad_cell_or_row_far_down_is_found(load_text):
-    top = "x,y\n" + "1.25,2.5\n" * 40_000
-    with pytest.raises(DataError, match="line 40002: '<5'"):
+    top = "x,y\n" + "1.25,2.5\n" * 300_000
+    with pytest.raises(DataError, match="line 300002: '<5'"):
         load_text(top + "<5,1\n1,2\n")
-    with pytest.raises(DataError, match="line 40002 has 3 fields"):
+    with pytest.raises(DataError, match="line 300002 has 3 fields"):
         load_text(top + "1,2,3\n1,2\n", "x")
 
 
