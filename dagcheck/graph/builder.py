@@ -35,8 +35,8 @@ class GraphBuilder:
         self.nodes: set[str] = set()
         # What formulas say besides their edges: see `Graph`.
         self.possible_edges: set[Edge] = set()
-        self.groups: set[tuple[str, ...]] = set()
-        self.free_in_lavaan: set[Edge] = set()
+        self.groups: list[tuple[str, ...]] = []
+        self.free_in_lavaan: list[Edge] = []
         self._edges: dict[str, set[Edge]] = {"->": set(), "<->": set(), "--": set()}
         self._edges_written = 0
         self._roles: dict[str, set[str]] = {role: set() for role in ROLES}
@@ -120,7 +120,7 @@ class GraphBuilder:
             aliases=tuple(sorted(aliases)),
             notes=tuple(self.notes),
             possible_edges=tuple(sorted((a, names[b]) for a, b in self.possible_edges)),
-            groups=tuple(sorted(self.groups)),
+            groups=tuple(self.groups),
             free_in_lavaan=tuple(sorted(self.free_in_lavaan)),
         )
         _check_edges(graph)

@@ -11,12 +11,20 @@ from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.limits import MAX_FILE_BYTES
 from dagcheck.graph.model import Graph
+from dagcheck.graph.readers.foreign import refuse_binary
 from dagcheck.graph.readers.objects import read_object
 from dagcheck.graph.readers.text import read_text
 
-_ONLY_IN_TEXT = re.compile(r"[\r\n→←↔]|->|<-|\{.*\}|^\w*\s*\{|^graph\s*\[", re.IGNORECASE)
-_OFTEN_IN_TEXT = re.compile(r"\w\s*(~|--)")
-_OFTEN_IN_PATHS = re.compile(r"[/\\]|\.(dot|gv|dagitty|dag|gml|txt|csv|tsv|lav)~?$", re.IGNORECASE)
+_ONLY_IN_TEXT = re.compile(
+    r"[\r\n→←↔]|->|<-|\{.*\}|^\w*\s*\{|^graph\s*\["  # edges and braces
+    r"|[=<~]~|\s~\s|~.*[|*]"  # formulas
+    r"|^<.*>$|^[\"']?\[.*\][\"']?$|[(\[][\"']|^[\w.:]+\(.*\)$",  # markup, a list or a call
+    re.IGNORECASE,
+)
+_OFTEN_IN_TEXT = re.compile(r"[\w)`\"']\s*(~|--)")
+_OFTEN_IN_PATHS = re.compile(
+    r"[/\\]|\.(dot|gv|dagitty|dag|gml|graphml|mmd|txt|csv|tsv|lav|rmd)~?$|\.r~$", re.IGNORECASE
+)
 
 
 def read_graph(
@@ -28,7 +36,8 @@ def read_graph(
 ) -> Graph:
     """Read a graph from text, a path, or an object. The roles given here are added to the source's own.
 
-    Text and files may hold dagitty, DOT, GML, lavaan formulas, an edge list or an adjacency matrix.
+    Text and files may hold dagitty, DOT, Mermaid, GML, GraphML, lavaan formulas, a bnlearn model string,
+    an edge list, an adjacency matrix, or R code in which one graph is written out. Code is never run.
     Objects may be networkx, pgmpy, DoWhy or causal-learn graphs, data frames, or lists of pairs.
     """
     graph = source if isinstance(source, Graph) else _read(source)
@@ -75,6 +84,7 @@ def _file_text(path: Path) -> str:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise GraphError(f"The graph file {str(path)!r} cannot be read: {reason}.") from None
+    refuse_binary(raw)
     _check_size(len(raw))
     text = decode(raw)
     if text is None:

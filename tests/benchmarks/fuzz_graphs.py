@@ -20,7 +20,17 @@ with atheris.instrument_imports(include=["dagcheck"]):
     from dagcheck.graph.read import is_path, read_graph
     from dagcheck.statement import parse_statement
 
+from tests.graph.test_detection import MARKED
+from tests.graph.test_r_code import SCRIPTS
 from tests.graph.test_readers import CHAINS
+
+OTHER_SEEDS = [
+    "x _||_ y | a, b",
+    "f =~ a + k*b; g =~ c(0, 0)*c + d; y ~ f + x; k == 0",
+    "log(y) ~ a*b + s(x, k = 3) + (c + d)^2 - 1 + (1 | site/tree)",
+    "psem(lme(y ~ x, random = list(site = ~1), offset = log(n)), y %~~% z)",
+    "g <- dagify(y ~ x + u, exposure = 'x', labels = c(x = 'X'))\nlatents(g) <- 'u'",
+]
 
 
 def try_text(raw):
@@ -32,6 +42,7 @@ def try_text(raw):
     except DagcheckError:
         return
     assert read_graph(graph.to_dagitty()) == read_graph(graph.to_dot()) == graph
+    assert not graph.given_columns(name for name, _ in graph.possible_edges).possible_edges
     for kind in KINDS:
         with contextlib.suppress(DagcheckError):
             implications(graph, kind)
@@ -39,7 +50,7 @@ def try_text(raw):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        for number, text in enumerate([*CHAINS, "x _||_ y | a, b"]):
+        for number, text in enumerate([*CHAINS, *MARKED, *SCRIPTS, *OTHER_SEEDS]):
             Path(folder, str(number)).write_bytes(text.encode())
         options = ["-max_len=300", "-timeout=5", f"-artifact_prefix={tempfile.gettempdir()}/"]
         atheris.Setup([sys.argv[0], *options, *sys.argv[1:], folder], try_text)

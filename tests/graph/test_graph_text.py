@@ -1,7 +1,7 @@
 """Text that we write reads back the same, and any text that we read gives a graph or a clear error."""
 
-import contextlib
 from dataclasses import replace
+from itertools import combinations
 
 import pygraphviz
 import pytest
@@ -82,19 +82,37 @@ PIECES = [
     "node",
     "edge",
     "subgraph",
-    *'{}[];,=:"<>@',
+    *"{}[]();,=:<>@|`'\"",
 ]
+
+
+FRAMES = {
+    "dag {{ {} }}": "{0} -> {1}; ",
+    "digraph {{ {} }}": "{0} -> {1}; ",
+    "{}\n": "{1} ~ {0}\n",
+    "from,to\n{}": "{0},{1}\n",
+    "dagify({})": "{1} ~ {0}, ",
+    "g <- dagitty('{}')": "{0} -> {1}\n",
+    "psem({} data = d)": "lm({1} ~ {0}, d), ",
+    "edges = [{}]": "('{0}', '{1}'), ",
+}
 
 
 @settings(examples, max_examples=400)
 @given(
-    st.sampled_from(["\n", "dag {", "digraph {", "graph [", "y ~", "from,to\n"]),
-    st.lists(st.sampled_from(PIECES)),
+    st.sampled_from(sorted(FRAMES)),
+    st.sets(st.sampled_from(list(combinations("abcde", 2))), min_size=1),
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=4),
+    st.integers(0, 60),
 )
-def test_any_text_gives_a_graph_or_an_error(start, pieces):
-    with contextlib.suppress(DagcheckError):
-        graph = read_graph(start + "".join(pieces) + ("}" if "{" in start else "\n"))
-        assert read_graph(graph.to_dagitty()) == graph
+def test_a_graph_is_read_and_a_damaged_one_is_read_or_refused(frame, edges, pieces, place):
+    text = frame.format("".join(FRAMES[frame].format(*edge) for edge in sorted(edges)))
+    assert set(read_graph(text).directed) == edges
+    try:
+        graph = read_graph(text[:place] + "".join(pieces) + text[place:] + "\n")
+    except DagcheckError:
+        return
+    assert read_graph(graph.to_dagitty()) == graph
 
 
 @pytest.mark.parametrize(

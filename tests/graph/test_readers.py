@@ -157,7 +157,6 @@ def test_nothing_is_left_out_silently(text, meaning, note):
         ("dag { a -> b, c }", 1, 13, "braces"),
         ("dag { a -> u [latent] }", 1, 14, "u [latent]"),
         ("dag { a [latent -> b }", 1, 17, "end with ]"),
-        ("g <- dagitty('a -> b')", 1, 13, "R code"),
         ("digraph { a -> ; b }", 1, 16, "looks like"),
         ("digraph { a [color=red] -> b }", 1, 25, "looks like"),
         ("digraph { a -> b } digraph { c -> d }", 1, 20, "one graph"),
@@ -168,11 +167,9 @@ def test_nothing_is_left_out_silently(text, meaning, note):
         ("graph [directed 1 node [id 1]\nedge [source 1 target 2]]", 2, 1, "declare it"),
         ("graph [directed 1 node [id 1]] edge [source 1 target 2]", 1, 32, "brackets"),
         ("a E @0,0\nb O @1,1\n\na c", 4, 1, "above the blank line"),
-        ("y ~ a\nz ~ log(y)", 2, 5, "column itself"),
         ("y ~ blood pressure", 1, 11, "double quotes"),
-        ("y ~ a*b\nb ~ a", 1, 5, "interaction"),
         ("y ~ a +", 1, 3, "one formula"),
-        ("y ~ a\nb -> y", 2, 4, "one formula"),
+        ("y ~ a\nb -> y", 2, 1, "one formula"),
     ],
 )
 def test_syntax_errors_give_place_and_hint(text, line, column, hint):
