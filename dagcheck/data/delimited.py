@@ -101,9 +101,11 @@ class DelimitedTable(LaidOutTable):
         for record in lines:
             limits.check_line(record)
             # Counting the separators outside quotes is several times faster than splitting the fields.
-            parts = record.split('"')
+            parts = record.split('"') if '"' in record else [record]
             fields, spanned = "".join(parts[::2]).count(separator) + 1, 1
-            if fields != width or len(parts) % 2 == 0 or separator == " " or not record.lstrip(filler):
+            if len(parts) % 2 and not record.lstrip(filler):
+                fields = 0
+            elif fields != width or len(parts) % 2 == 0 or separator == " ":
                 record, row, spanned = self._split(record, lines, number)
                 fields = 0 if is_blank(row) else len(row) - (separator == " " and row[width:] == [""])
             if fields:

@@ -90,7 +90,7 @@ def count_footers(last: Rows, sample: Rows) -> int:
         label, column = row[at], _column(sample, at)
         alone = not others and not _VALUE_START.match(label) and folded(label) not in ANY_MISSING
         footnote = alone and width > 1 and not any(_column(sample, at - 1))
-        total = statistic_named(label) in ("sum", "mean") and (len(row) < width or mostly_numbers(column))
+        total = statistic_named(label) and (len(row) < width or mostly_numbers(column))
         if not (footnote or total) or max(column.count(label), _column(last, at).count(label)) > 1:
             break
         count += 1

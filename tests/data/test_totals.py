@@ -70,6 +70,10 @@ def test_summaries_are_left_out_even_if_their_label_is_outside_the_graph(layout,
         assert "left out" in data.notes[0]
 
 
+def test_a_label_in_a_column_of_numbers_needs_no_proof(load_text):
+    assert load_text("id,x\n" + "".join(f"{i},{i}.5\n" for i in range(9)) + "SD,7\nMean,9\n", "x").n_rows == 9
+
+
 def test_a_total_under_the_header():
     frame = plots()
     assert load_dataset(saved(pd.concat([summary(frame, "sum", "Total"), frame])), "x").n_rows == len(frame)
