@@ -97,6 +97,7 @@ def test_random_effects_point_to_cluster():
         ("y ~ covid-19", "double quotes"),
         ("y ~ blood-pressure", "double quotes"),
         ("level: 1\ny ~ x\nlevel: 2\ny ~ z", "graph of its own"),
+        ("y ~ height (cm)", "double quotes"),
         ("y ~ 2", "found a number"),
         ("f =~ a + b; y ~ a*f", "rename the label"),
     ],

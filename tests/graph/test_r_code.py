@@ -116,6 +116,8 @@ def test_random_effects(model):
         ("m <- 'b ~ a'\nm %<>% extend()\nsem(m)", "depends on m"),
         ("g <- dagitty('u -> a')\nlatents(other) <- 'u'", "depends on latents"),
         ("grViz('my graph.gv')", "not a graph"),
+        ("m <- 'b ~ a; c ~ b'\nfull <- c(m, more)", "depends on c"),
+        ("m = 'digraph { a -> b }'\nm += more", "depends on m"),
         ("psem(lm(b ~ a, d), elsewhere)", "depends on elsewhere"),
         ("psem(lm(b ~ ., d))", "List the variables"),
         ("net <- model2network('[a][b]')\nnet <- set.arc(net, 'a', 'b')", "depends on set.arc"),

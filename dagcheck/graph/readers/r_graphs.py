@@ -67,10 +67,10 @@ def read_r_code(text: str, builder: GraphBuilder, read_text: TextReader) -> None
             "psem(), model2network() and lavaan models, and runs nothing. Give the graph as one of these, "
             "as formulas such as y ~ a + b, or as edges such as a -> y."
         )
-    finder.refuse_edits(found)
     if len(found) > 1 and not _are_the_same(found):
         names = first_few([str(graph) if at < 8 else "" for at, graph in enumerate(found)])
         raise GraphError(f"The code has several graphs: {names}. Give only the one to check.")
+    finder.refuse_edits(found)
     try:
         found[0].read(builder)
     except GraphError as error:
@@ -135,14 +135,18 @@ class _Finder:
 
     def refuse_edits(self, found: list[_Found]) -> None:
         """A graph that the code goes on to change is not the one that is written out."""
-        names, places = {graph.name for graph in found}, {graph.token.start for graph in found}
+        strings = [graph for graph in found if graph.token.kind == "string"]
         for call in self.script.calls:
-            if _EDITS.fullmatch(call.token.value):
+            function = call.token.value
+            derives = function == "update" or (function in _DERIVING and call.assigned_to)
+            sources = found if derives else strings if function == "c" else []
+            is_given_graph = any(graph.is_at(value[0]) for graph in sources for _, value in call.arguments)
+            if is_given_graph or _EDITS.fullmatch(function):
                 raise computed(call.token)
-            if call.token.value in _DERIVING and (call.assigned_to or call.token.value == "update"):
-                for _, (token, *_) in call.arguments:
-                    if token.start in places or (token.kind == "name" and token.value in names):
-                        raise computed(call.token)
+        for string in strings:
+            for assignment in self.script.assignments[string.name]:
+                if not is_string(assignment.value):
+                    raise computed(assignment.value[0])
         for setter in self.script.replacements:
             if setter.target.value in _EDITING_SETTERS:
                 raise computed(setter.target)

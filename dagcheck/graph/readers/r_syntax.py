@@ -57,7 +57,9 @@ def tokenize(text: str, *, lavaan: bool = False) -> Expression:
         check_token_count(count)
         token, siblings = _token(match), opened[-1].inside
         if token.kind in _CLOSING:
-            if token.kind == "(" and siblings and siblings[-1].kind == "name":
+            follows_name = token.kind == "(" and siblings and siblings[-1].kind == "name"
+            # In a formula on its own, `height (cm)` is more likely a name than a call.
+            if follows_name and (not lavaan or siblings[-1].stop == token.start):
                 token = siblings.pop()
                 token.kind = "call"
             siblings.append(token)
