@@ -142,7 +142,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--dayfirst", nargs=0, const=True, help="01/02/2024 is the 1st of February")
     add("--no-dayfirst", nargs=0, const=False, dest="dayfirst", help="01/02/2024 is the 2nd of January")
-    add("--missing", metavar="VALUE", action="append", help="another value that means missing (repeatable)")
+    add(
+        "--missing",
+        metavar="VALUE",
+        action="append",
+        help="another value that means missing (repeatable); '' keeps labels such as N/A",
+    )
 
     add = parser.add_argument_group("output (a FILE of - is standard output)").add_argument
     add("--json", metavar="FILE", help="every result, with settings and versions")

@@ -1,9 +1,9 @@
 """Bytes as text."""
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 
-def decode(raw: bytes) -> str | None:
-    """The text in UTF-8, UTF-16 or Windows-1252 bytes, or None if they hold none."""
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return None if best is None else str(best)
+def as_text(raw: bytes) -> CharsetMatch | None:
+    """The reading of these bytes, with its `encoding`; `str` gives the text. None if they hold no text."""
+    # The default threshold is made for prose, and refuses a table that is dense in currency signs.
+    return from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5).best()

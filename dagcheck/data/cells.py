@@ -18,6 +18,12 @@ from dagcheck.data.wording import counted, listed
 from dagcheck.errors import DataError
 
 _BAND = re.compile(r"(?:[<>≤≥]=?|over|under) ?\d+|\d+ ?(?:\+|(?:-|to|or|and) ?\w+)", re.IGNORECASE)
+_UNIT = re.compile(r"\d(?: ?[a-z]{2,3}| [a-z])$")
+_NON_ANSWER = re.compile(
+    r"refus|declin|know|answer|respon|skip|miss|unsure|blank|error|^not\b|prefer not"
+    r"|\b(?:no data|n\W?[adkr]|dk|rf?|unk|tbd|x+)\b|^\W+$",
+    re.IGNORECASE,
+)
 
 
 def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
@@ -38,9 +44,9 @@ def interpret(column: Column, raw: Raw, *, categories: bool = False) -> Raw:
 
 
 def _is_few_labels(column: Column, coded: Coded) -> bool:
-    """Whether a few repeated values are labels though some are numbers, as 0, 1 and 2+ are.
+    """Whether a few repeated values are labels though some are numbers, as K, 1, 2 and 3+ are.
 
-    In a file, a word such as "refused" among numbers may mean missing. In a frame it is a value.
+    In a file, "refused" may mean missing, and a lone "2o" is a slip. In a frame both are values.
     """
     used = np.flatnonzero(coded.counts())
     if len(used) > MOST_BANDS or is_identifier(len(used), len(coded.codes)):
@@ -51,8 +57,15 @@ def _is_few_labels(column: Column, coded: Coded) -> bool:
         return 0 < sum(map(is_number, cells)) < len(cells) or all(
             cell.casefold() in ANY_MISSING for cell in cells
         )
+    counts = dict(zip(cells, coded.counts()[used], strict=True))
     whole = all(cell.isdigit() for cell in cells if is_number(cell))
-    return bool(words) and whole and all(map(_BAND.fullmatch, words))
+    return bool(words) and all(_is_label(word, counts[word], among_whole_numbers=whole) for word in words)
+
+
+def _is_label(word: str, rows: int, *, among_whole_numbers: bool) -> bool:
+    if any(map(str.isdigit, word)):
+        return among_whole_numbers and bool(_BAND.fullmatch(word) or (rows > 1 and not _UNIT.search(word)))
+    return (rows > 1 or len(word) > 3) and not _NON_ANSWER.search(word)
 
 
 def as_numbers(column: Column, raw: Raw) -> Floats:

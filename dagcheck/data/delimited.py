@@ -98,8 +98,19 @@ class DelimitedTable(LaidOutTable):
         ragged: list[tuple[int, int]] = []  # the line, and its number of fields
         last: deque[str] = deque(maxlen=FOOTER_ROWS)
         lines, number = self._lines(self._lines_above), self._lines_above + 1
+        plain = separator != " "  # and then most lines need no closer look
         for record in lines:
             limits.check_line(record)
+            if (
+                plain
+                and record.count(separator) == width - 1
+                and '"' not in record
+                and record[0] not in filler
+            ):
+                starts.append(number)
+                last.append(record)
+                number += 1
+                continue
             # Counting the separators outside quotes is several times faster than splitting the fields.
             parts = record.split('"') if '"' in record else [record]
             fields, spanned = "".join(parts[::2]).count(separator) + 1, 1

@@ -8,6 +8,8 @@ from dagcheck.data.dataset import Floats, Ints, Mask
 from dagcheck.data.table import Raw
 from dagcheck.data.wording import counted
 
+UNEVEN_WEIGHTS = 0.1  # Kish's effective sample size, as a share of the rows
+
 
 def read_weights(column: Column, raw: Raw, empty: Mask) -> Floats:
     """Sampling weights. The `empty` rows, which no test can use, need none."""
@@ -25,7 +27,11 @@ def read_weights(column: Column, raw: Raw, empty: Mask) -> Floats:
         raise column.error("no weight is above zero.")
     if zeros := int((weights == 0).sum()):
         column.note(f"{counted(zeros, 'row')} with a weight of zero left out.")
-    return np.where(absent, 0.0, weights) if absent.any() else weights
+    weights = np.where(absent, 0.0, weights) if absent.any() else weights
+    shares = weights / weights.sum()
+    if (worth := round(1 / (shares @ shares))) < UNEVEN_WEIGHTS * np.count_nonzero(weights):
+        column.note(f"the weights are so uneven that the rows are worth about {worth:,} of equal weight.")
+    return weights
 
 
 def read_clusters(column: Column, raw: Raw, unused: Mask) -> Ints:

@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import sys
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
@@ -16,9 +15,9 @@ from dagcheck.data.labelled import LabelledTable
 from dagcheck.data.matching import Wanted
 from dagcheck.data.notation import Notation
 from dagcheck.data.table import Table
-from dagcheck.data.unpack import BLOCK, blocks, spooled, unpacked
+from dagcheck.data.unpack import blocks, spooled, unpacked
 from dagcheck.data.wording import shown
-from dagcheck.decoding import decode
+from dagcheck.decoding import as_text
 from dagcheck.errors import DataError, UsageError
 
 _SIGNATURES = {
@@ -71,9 +70,7 @@ def file_table(
             else:
                 # Cells such as map outlines pass the csv module's own limit, which is put back afterwards.
                 stack.callback(csv.field_size_limit, csv.field_size_limit(limits.MAX_LINE))
-                if encoding is None:
-                    file = spooled(_decoded(file, start, name), name, stack)
-                text = stack.enter_context(io.TextIOWrapper(file, encoding or "utf-8"))
+                text = stack.enter_context(io.TextIOWrapper(file, encoding or _encoding_of(file, name)))
                 yield DelimitedTable(text, name, wanted, notation, guessed=encoding is None)
     except UnicodeError as error:
         raise DataError(f"{name} cannot be decoded ({error}). {ENCODING_HINT}") from None
@@ -113,12 +110,9 @@ def _open(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
     return file
 
 
-def _decoded(file: IO[bytes], start: bytes, name: str) -> Iterator[str]:
-    """The text, in runs of whole lines to spare memory. UTF-16 cannot be cut at the byte of a line feed."""
-    size = -1 if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else BLOCK
-    while raw := file.read(size) + file.readline(4 * limits.MAX_LINE):
-        if (text := decode(raw)) is None:
-            raise DataError(
-                f"{name} is not in a format that dagcheck reads, or its encoding is unclear. {ENCODING_HINT}"
-            )
-        yield text
+def _encoding_of(file: IO[bytes], name: str) -> str:
+    if (text := as_text(file.read())) is None:
+        raise DataError(
+            f"{name} is not in a format that dagcheck reads, or its encoding is unclear. {ENCODING_HINT}"
+        )
+    return text.encoding

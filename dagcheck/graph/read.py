@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from dagcheck.decoding import decode
+from dagcheck.decoding import as_text
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.limits import MAX_FILE_BYTES
@@ -86,10 +86,10 @@ def _file_text(path: Path) -> str:
         raise GraphError(f"The graph file {str(path)!r} cannot be read: {reason}.") from None
     refuse_binary(raw)
     _check_size(len(raw))
-    text = decode(raw)
+    text = as_text(raw)
     if text is None:
         raise GraphError(f"The graph file {str(path)!r} is not text. Give the graph first, then the data.")
-    return text
+    return str(text)
 
 
 def _check_size(size: int) -> None:

@@ -58,6 +58,19 @@ def test_mostly_censored_or_all_with_units_is_still_no_category(load_cells):
         load_cells([f"{weight} kg" for weight in range(50, 90)])
 
 
+@pytest.mark.parametrize("word", ["K", "rotary", "other", "7p", "1OT"])
+def test_a_few_numbers_and_a_repeated_word_are_labels(load_cells, word):
+    assert set(load_cells(["1", "2", "3", word] * 5)[0].levels) == {"1", "2", "3", word}
+
+
+@pytest.mark.parametrize(
+    "cells", [["Don't know"] * 4, ["DK"] * 4, ["no answer"] * 4, ["2 kg"] * 4, ["l"], ["2o"]]
+)
+def test_a_non_answer_or_a_slip_among_a_few_numbers_is_an_error(load_cells, cells):
+    with pytest.raises(DataError, match="is not a number"):
+        load_cells(["1", "2", "3"] * 5 + cells)
+
+
 def test_bands_are_categories(load_cells):
     assert load_cells(["<18", "18-64", "65+"] * 2)[0].kind == "nominal"
     assert load_cells(["0", "1", "2", "3+"] * 2)[0].levels == ("0", "1", "2", "3+")

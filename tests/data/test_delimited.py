@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagcheck.data import files
 from dagcheck.data.load import load_dataset
 from dagcheck.errors import DagcheckError, DataError, UsageError
 
@@ -67,12 +66,6 @@ SAVED = {
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_saved_in_any_usual_way_is_the_same_table(way, study, assert_is_study):
-    assert_is_study(io.BytesIO(SAVED[way](study).encode()))
-
-
-@pytest.mark.parametrize("way", SAVED)
-def test_block_edges_change_nothing(way, study, assert_is_study, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK", 70)
     assert_is_study(io.BytesIO(SAVED[way](study).encode()))
 
 
