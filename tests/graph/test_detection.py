@@ -63,6 +63,7 @@ def test_names_that_look_like_other_formats(text, meaning):
         ("My first model\nrain -> mud", "in no edge"),
         ("blood pressure -> stroke", "Quote a name"),
         ("[a][b|a:z]", "'z' is not a node"),
+        (" -& a -> b", "expected a node"),
         ('edges = [("a", "b")] + more', "just a list of pairs"),
         ('import networkx as nx\ng = nx.DiGraph([("a", "b")])', "no graph is written out"),
     ],

@@ -61,7 +61,7 @@ class Tokens:
     def __init__(self, text: str) -> None:
         self.text = text
         self._count = 0
-        self.previous = Token("start", "", 0, 0)
+        self.previous = self.next = Token("start", "", 0, 0)
         self.next = self._scan(0)
 
     def take(self) -> Token:
