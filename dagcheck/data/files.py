@@ -20,6 +20,8 @@ from dagcheck.data.wording import shown
 from dagcheck.decoding import as_text
 from dagcheck.errors import DataError, UsageError
 
+ENCODING_BYTES = 2**23  # telling the encoding takes five times the memory of what is looked at
+
 _SIGNATURES = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
@@ -111,7 +113,9 @@ def _open(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
 
 
 def _encoding_of(file: IO[bytes], name: str) -> str:
-    if (text := as_text(file.read())) is None:
+    head = file.read(ENCODING_BYTES)
+    whole_lines = head if len(head) < ENCODING_BYTES else head.rpartition(b"\n")[0]
+    if (text := as_text(whole_lines)) is None:
         raise DataError(
             f"{name} is not in a format that dagcheck reads, or its encoding is unclear. {ENCODING_HINT}"
         )
