@@ -14,18 +14,22 @@ from dataclasses import dataclass, replace
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.model import Edge, Graph
-from dagcheck.graph.pdag import Neighbours, consistent_extension, neighbours, orient_compelled
+from dagcheck.graph.order import reach
+from dagcheck.graph.pdag import consistent_extension, neighbours, orient_compelled
+from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Names, Separation
 from dagcheck.statement import Statement
 
 
 def minimal_adjustment_sets(
-    graph: Graph, exposure: str | Iterable[str], outcome: str | Iterable[str]
+    graph: object, exposure: str | Iterable[str], outcome: str | Iterable[str]
 ) -> Iterator[Names]:
     """Every minimal valid set of observed nodes, lazily, starting with the nearest to the outcome.
 
     One empty set means that no adjustment is needed. No set at all means that adjustment cannot work.
+    The graph may be anything that `read_graph` takes.
     """
+    graph = read_graph(graph)
     criterion = _criterion(graph, _names(graph, exposure), _names(graph, outcome))
     if criterion is None:
         return iter(())
@@ -33,9 +37,10 @@ def minimal_adjustment_sets(
 
 
 def is_adjustment_set(
-    graph: Graph, exposure: str | Iterable[str], outcome: str | Iterable[str], names: str | Iterable[str]
+    graph: object, exposure: str | Iterable[str], outcome: str | Iterable[str], names: str | Iterable[str]
 ) -> bool:
     """Whether adjusting for these nodes gives the total effect. A latent node cannot be adjusted for."""
+    graph = read_graph(graph)
     given = _names(graph, names)
     criterion = _criterion(graph, _names(graph, exposure), _names(graph, outcome))
     if criterion is None or not criterion.forbidden.isdisjoint(given):
@@ -62,9 +67,9 @@ def _criterion(graph: Graph, exposure: Names, outcome: Names) -> _Criterion | No
     proper = [(a, b) for a, b in graph.directed if b not in x]
     children = neighbours(graph.nodes, proper)
     parents = neighbours(graph.nodes, [(b, a) for a, b in proper])
-    on_causal_paths = (_reach(children, x) & _reach(parents, y)) - x
+    on_causal_paths = (reach(children, x) & reach(parents, y)) - x
     first_edges = {(a, b) for a, b in proper if a in x and b in on_causal_paths}
-    forbidden = _reach(children, on_causal_paths) | x | y
+    forbidden = reach(children, on_causal_paths) | x | y
     if not forbidden.isdisjoint(graph.selected):
         return None
     if graph.ancestral and not all(_is_visible(graph, edge) for edge in first_edges):
@@ -96,15 +101,6 @@ def _check_question(graph: Graph, exposure: Names, outcome: Names) -> None:
         )
 
 
-def _reach(links: Neighbours, start: set[str]) -> set[str]:
-    found, todo = set(start), list(start)
-    while todo:
-        new = links[todo.pop()] - found
-        found |= new
-        todo += new
-    return found
-
-
 def _may_start_undirected(graph: Graph, exposure: set[str], outcome: set[str]) -> bool:
     """Whether some DAG of the class has a causal path whose first edge the other DAGs reverse."""
     graph = orient_compelled(graph)
@@ -132,6 +128,6 @@ def _is_visible(graph: Graph, edge: Edge) -> bool:
     a, b = edge
     parents = neighbours(graph.nodes, [(child, parent) for parent, child in graph.directed])
     siblings = neighbours(graph.nodes, graph.bidirected, both_ways=True)
-    colliders = _reach({node: linked & parents[b] for node, linked in siblings.items()}, {a})
+    colliders = reach({node: linked & parents[b] for node, linked in siblings.items()}, {a})
     near_b = neighbours(graph.nodes, graph.directed + graph.bidirected, both_ways=True)[b] | {b}
     return any((parents[node] | siblings[node]) - near_b for node in colliders)

@@ -1,6 +1,7 @@
 """Collects what a reader finds, checks it, and makes the `Graph`."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -10,9 +11,10 @@ from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
 from dagcheck.graph.model import ROLES, Edge, Graph, first_few
 from dagcheck.graph.write import SERIAL_ID
 
+ZERO_WEIGHT = "Left out, since their weight is zero"
 _ROLE_OF_MARK = {
     **{role: role for role in ROLES},
-    "unobserved": "latent",
+    **dict.fromkeys(("unobserved", "unmeasured", "hidden", "observed", "measured"), "latent"),
     "treatment": "exposure",
 }
 # These count only without a value: `s=1` may be a size, and DOT's `target` is a link setting.
@@ -20,7 +22,29 @@ _ROLE_OF_SHORT_MARK = {
     **{"l": "latent", "u": "latent", "s": "selected", "e": "exposure", "o": "outcome"},
     **{"source": "exposure", "target": "outcome"},
 }
-_NO = {"no", "false", "0", "none"}
+_UNSET = re.compile(r"|none|null|nan|n/?a|<na>")
+_NO = re.compile(r"no?|f(alse)?|off|[-+]?0*+\.?0*+")
+_YES = re.compile(r"y(es)?|t(rue)?|on|1(\.0*+)?")
+
+
+def roles_in(node: str, attributes: Mapping[str, object]) -> dict[str, bool]:
+    """The roles that attributes give or deny. A mark that was written with no value has the value True."""
+    roles = {}
+    for key, value in attributes.items():
+        key, word = key.lower(), str(value).strip().lower()
+        if key in _ROLE_OF_SHORT_MARK and value is True:
+            roles[_ROLE_OF_SHORT_MARK[key]] = True
+        elif key in _ROLE_OF_MARK and not _UNSET.fullmatch(word):
+            is_yes = word == key or bool(_YES.fullmatch(word))
+            if not is_yes and not _NO.fullmatch(word):
+                raise GraphError(f"The node {node} has {key}={value!r}. Write true or false.")
+            roles[_ROLE_OF_MARK[key]] = is_yes != (key in ("observed", "measured"))
+    return roles
+
+
+def check_node_count(count: int) -> None:
+    if count > MAX_NODES:
+        raise LimitError(f"The graph has more than {MAX_NODES:,} nodes, which is the limit.")
 
 
 def check_edge_count(count: int) -> None:
@@ -51,22 +75,12 @@ class GraphBuilder:
         if not name:
             raise GraphError("A node has an empty name.")
         self.nodes.add(name)
-        if len(self.nodes) > MAX_NODES:
-            raise LimitError(f"The graph has more than {MAX_NODES:,} nodes, which is the limit.")
-        for key, value in (attributes or {}).items():
-            self._set_attribute(name, str(key).lower(), str(value))
-
-    def _set_attribute(self, name: str, key: str, value: str) -> None:
-        denied = value.lower() in _NO
-        if key == "label":
-            self._labels[name] = value
-        elif key == "observed":
-            (self._roles["latent"].add if denied else self._roles["latent"].discard)(name)
-        elif key in _ROLE_OF_MARK:
-            marked = self._roles[_ROLE_OF_MARK[key]]
-            (marked.discard if denied else marked.add)(name)
-        elif key in _ROLE_OF_SHORT_MARK and not value:
-            self._roles[_ROLE_OF_SHORT_MARK[key]].add(name)
+        check_node_count(len(self.nodes))
+        if attributes:
+            for role, has_it in roles_in(name, attributes).items():
+                (self._roles[role].add if has_it else self._roles[role].discard)(name)
+            if isinstance(label := attributes.get("label"), str):
+                self._labels[name] = label
 
     def add_edge(self, a: str, mark: str, b: str) -> None:
         """Add an edge with one of dagitty's marks: `->`, `<-`, `<->`, `--`, or one with a circle (`@`)."""

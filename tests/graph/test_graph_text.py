@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.model import Graph
 from dagcheck.graph.read import read_graph
-from dagcheck.graph.readers.dot_shapes import parse_shape, parse_with_pydot
 from dagcheck.graph.write import write_dot
 from dagcheck.quoting import quote
 from dagcheck.statement import Statement, parse_statement
@@ -50,15 +49,6 @@ def test_graphviz_reads_our_dot():
     drawn = pygraphviz.AGraph(string=graph.to_dot())
     assert {node.replace("\\\\", "\\") for node in drawn.nodes()} == set(nodes)
     assert drawn.number_of_edges() == len(graph.directed)
-
-
-@pytest.mark.parametrize(
-    "shape", ["p", "p [ ]", "p -> p", "p -> p -> p [ p = p p = p ]", "node [ p = p ]", "graph [ ]", "p = p"]
-)
-def test_common_shapes_are_read_as_pydot_reads_them(shape):
-    pieces = shape.split()
-    text = " ".join(f"p{i}" if piece == "p" else piece for i, piece in enumerate(pieces))
-    assert parse_shape(text) == parse_with_pydot(text)
 
 
 def test_attributes_for_drawing_change_nothing():

@@ -21,6 +21,7 @@ _MARK_OF_WORD = {
     },
     **{"directed": "->", "bidirected": "<->", "undirected": "--"},
 }
+_MARK_OF_GML_ARROW = {"last": "->", "first": "<-", "both": "<->", "none": "--"}
 # causal-learn's matrices hold the end at the row's node. 4 and 5 add a bidirected edge to a -1 or a 1.
 _END_OF_CODE = {-1: "tail", 1: "arrow", 2: "circle", 4: "tail", 5: "arrow"}
 
@@ -37,16 +38,16 @@ def mark_of_word(word: object) -> str | None:
     return _MARK_OF_WORD.get(str(word).strip().lower())
 
 
-def drawn_mark(written: str, attributes: Mapping[str, str]) -> str:
+def drawn_mark(written: str, attributes: Mapping[str, object]) -> str:
     """The mark that Graphviz would draw for an edge with these attributes."""
     if written not in _DIRECTION_OF_MARK:
         return written
-    direction = attributes.get("dir", "").lower()
+    direction = str(attributes.get("dir", "")).lower()
     if direction not in _DIRECTION_OF_MARK.values():
         direction = _DIRECTION_OF_MARK[written]
 
     def end(attribute: str, drawn: bool) -> str:
-        shape = attributes.get(attribute, "normal").lower() if drawn else "none"
+        shape = str(attributes.get(attribute, "normal")).lower() if drawn else "none"
         return {"none": "tail", "odot": "circle"}.get(shape, "arrow")
 
     return mark_of_ends(
@@ -63,7 +64,20 @@ def add_coded_edge(builder: GraphBuilder, a: str, b: str, at_a: float, at_b: flo
         builder.add_edge(a, "<->", b)
 
 
+def yed_mark(source_arrow: object, target_arrow: object) -> str:
+    """The mark that yEd draws for the arrows at an edge's source and target."""
+
+    def end(shape: object) -> str:
+        return "tail" if shape in (None, "none") else "circle" if "circle" in str(shape) else "arrow"
+
+    return mark_of_ends(end(source_arrow), end(target_arrow))
+
+
 def recorded_mark(default: str, attributes: Mapping[str, object]) -> str:
-    """The mark of an edge that came through networkx or GML, with a `type` or with DOT's attributes."""
-    kind = mark_of_word(attributes.get("type")) or mark_of_word(attributes.get("edge_type"))
-    return kind or drawn_mark(default, {key: str(value).strip('"') for key, value in attributes.items()})
+    """The mark of a networkx edge that has a `type`, or the `graphics` that yEd and others write in GML."""
+    if isinstance(graphics := attributes.get("graphics"), Mapping):
+        drawn = {str(key).lower(): value for key, value in graphics.items()}
+        if drawn.keys() & {"sourcearrow", "targetarrow"}:
+            return yed_mark(drawn.get("sourcearrow"), drawn.get("targetarrow"))
+        default = _MARK_OF_GML_ARROW.get(str(drawn.get("arrow")), default)
+    return mark_of_word(attributes.get("type")) or mark_of_word(attributes.get("edge_type")) or default

@@ -8,11 +8,15 @@ from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.readers.tokens import Token, Tokens, check_nesting
 
 _EXAMPLE = "A graph looks like dag { a -> b -> c  a <-> c  b [latent] }."
+_ASSIGNMENT = re.compile(
+    r"""<-\s*+(?:(?:-?\d[\d.e]*+L?|TRUE|FALSE|NULL|function)(?![\w.])|[\w.]++\[[\d"',]"""
+    r"""|(["'])[^"']*?(?:[~{\r\n]|->|<-|\.(?:csv|txt|rds|dot|xlsx)\1))"""
+)
 
 
 def read_dagitty(text: str, builder: GraphBuilder, *, wrapped: bool) -> None:
     tokens = Tokens(text)
-    parser = _Parser(tokens, builder)
+    parser = _Parser(tokens, builder, wrapped)
     if wrapped:
         if tokens.next.value.lower() == "strict":
             tokens.take()
@@ -21,25 +25,22 @@ def read_dagitty(text: str, builder: GraphBuilder, *, wrapped: bool) -> None:
         if tokens.next.is_name:
             tokens.take()
         parser.group(depth=0)
-        tokens.accept(";")
     else:
         parser.statements(depth=0)
-    if tokens.next.kind != "end":
-        raise tokens.unexpected(tokens.next, "the end of the graph", "Check that the braces match.")
+    tokens.finish("Check that the braces match.")
     if not wrapped and not builder.has_edges:
         raise GraphError(f"The text has no edges, so it does not look like a graph. {_EXAMPLE}")
 
 
 class _Parser:
-    def __init__(self, tokens: Tokens, builder: GraphBuilder) -> None:
+    def __init__(self, tokens: Tokens, builder: GraphBuilder, wrapped: bool) -> None:
         self.tokens = tokens
+        self.wrapped = wrapped
         self.builder = builder
 
     def group(self, depth: int) -> list[str]:
         check_nesting(depth)
-        opening = self.tokens.next
-        if not self.tokens.accept("{"):
-            raise self.tokens.unexpected(opening, "{", _EXAMPLE)
+        opening = self.tokens.expect("{", _EXAMPLE)
         nodes = self.statements(depth)
         if not self.tokens.accept("}"):
             raise self.tokens.error(opening, "this { is never closed", "Add the missing }.")
@@ -78,7 +79,9 @@ class _Parser:
             return [], "other"
         if tokens.next.kind == "[":
             attributes = self._attributes()
-            if is_reserved and all(attributes.values()) and tokens.next.kind != "edge":  # drawing defaults
+            if (
+                is_reserved and True not in attributes.values() and tokens.next.kind != "edge"
+            ):  # drawing defaults
                 return [], "other"
             for node in left:
                 self.builder.add_node(node, attributes)
@@ -86,6 +89,7 @@ class _Parser:
         for node in left:
             self.builder.add_node(node)
         while tokens.next.kind == "edge":
+            self._refuse_assignment()
             mark = tokens.take()
             right = self._operand(depth)
             if not left or not right:
@@ -98,6 +102,15 @@ class _Parser:
             named += right
             left, shape = right, "edges"
         return named, shape
+
+    def _refuse_assignment(self) -> None:
+        """Without the wrapper, `n <- 100` and `model <- "y ~ x"` are R, though they could be edges."""
+        target, mark = self.tokens.previous, self.tokens.next
+        if self.wrapped or target.kind != "word" or not target.value[0].isalpha():
+            return
+        if _ASSIGNMENT.match(self.tokens.text, mark.start):
+            hint = "Give only the graph. If this is an edge, put dag { } around the graph."
+            raise self.tokens.error(mark, "this looks like an assignment in R", hint)
 
     def _operand(self, depth: int) -> list[str]:
         tokens = self.tokens
@@ -124,20 +137,20 @@ class _Parser:
             return
         node = self.tokens.previous
         for key in self._attributes():
-            if re.fullmatch("latent|unobserved|selected|exposure|outcome", key, re.IGNORECASE):
+            if re.fullmatch("latent|unobserved|hidden|selected|exposure|outcome", key, re.IGNORECASE):
                 name = self.tokens.text[node.start : node.end] if node.is_name else "u"
                 hint = f"Mark the node in a statement of its own: {name} [{key}]."
                 raise self.tokens.error(
                     opening, f"[{key}] after an edge would mark the edge, not a node", hint
                 )
 
-    def _attributes(self) -> dict[str, str]:
+    def _attributes(self) -> dict[str, object]:
         tokens = self.tokens
-        attributes = {}
+        attributes: dict[str, object] = {}
         hint = 'Marks look like [latent] or [exposure, pos="0,1"], and end with ].'
         while tokens.accept("["):
             while not tokens.accept("]"):
                 key = tokens.take_name("a mark or ]", hint).value
-                attributes[key] = tokens.take_name("a value", hint).value if tokens.accept("=") else ""
+                attributes[key] = tokens.take_name("a value", hint).value if tokens.accept("=") else True
                 tokens.accept(",") or tokens.accept(";")
         return attributes

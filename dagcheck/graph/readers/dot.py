@@ -1,23 +1,22 @@
-"""What DOT statements mean: scoped defaults, edges between groups, labels and arrow marks."""
+"""What DOT statements mean: scoped defaults, edges between groups, and labels."""
 
-import html
 import re
 from collections import ChainMap
 from dataclasses import dataclass, field
-from itertools import pairwise, product
+from itertools import product
+from typing import Any
 
-from dagcheck.graph.builder import GraphBuilder, check_edge_count
-from dagcheck.graph.readers.arrows import drawn_mark
-from dagcheck.graph.readers.dot_shapes import DEFAULTS
-from dagcheck.graph.readers.dot_syntax import Attributes, Block, Chain, parse_dot
-from dagcheck.graph.readers.tokens import Token, Tokens
+from dagcheck.graph.builder import GraphBuilder
+from dagcheck.graph.readers.dot_syntax import DEFAULTS, Block, ParsedDot
+from dagcheck.graph.readers.drawing import Attributes, Drawing, shown_text
+from dagcheck.graph.readers.tokens import Token
 
 
 @dataclass
 class _Scope:
     """A graph or subgraph. Its defaults apply to what is created after them."""
 
-    defaults: dict[str, ChainMap[str, str]]
+    defaults: dict[str, ChainMap[str, object]]
     nodes: dict[str, None] = field(default_factory=dict)
     named: dict[str, "_Scope"] = field(default_factory=dict)
 
@@ -27,93 +26,70 @@ class _Scope:
 
 
 def read_dot(text: str, builder: GraphBuilder) -> None:
-    reader, top = _Reader(builder), _Scope({target: ChainMap() for target in DEFAULTS})
-    reader.run(parse_dot(Tokens(text)), top)
-    reader.finish()
+    reader, top = _Reader(ParsedDot(text)), _Scope({target: ChainMap() for target in DEFAULTS})
+    reader.run(0, top)
+    reader.drawing.add_to(builder)
     builder.ancestral = top.defaults["graph"].get("type") == "mag"
 
 
 class _Reader:
-    def __init__(self, builder: GraphBuilder) -> None:
-        self.builder = builder
-        self.nodes: dict[str, dict[str, str]] = {}
-        self.invisible: list[str] = []
-        self.undrawn_tails: list[str] = []
+    def __init__(self, dot: ParsedDot) -> None:
+        self.dot = dot
+        self.drawing = Drawing()
+        self.visited: dict[str, list[dict[str, None]]] = {}  # the middle of a chain is in two edges
 
-    def run(self, block: Block, scope: _Scope) -> None:
-        for statement in block.statements:
-            if isinstance(statement, Chain):
-                self._chain(statement, scope)
+    def run(self, number: int, scope: _Scope) -> None:
+        block = self.dot.blocks[number]
+        scope.defaults["graph"].update(self._attributes(block))
+        for item in sorted(block.get_nodes() + block.get_edges(), key=lambda item: item.get_sequence()):
+            attributes = self._attributes(item)
+            if item.obj_dict["type"] == "edge":
+                self._edges(item.get_source(), item.get_destination(), attributes, scope)
+            elif item.get_name() in DEFAULTS:
+                scope.defaults[item.get_name()].update(attributes)
             else:
-                scope.defaults[statement.target].update(_plain(statement.attributes))
+                for node in self._nodes(item.get_name(), scope):
+                    self.drawing.nodes[node].update(attributes)
 
-    def finish(self) -> None:
-        spacers = []
-        for node, attributes in self.nodes.items():
-            if _is_invisible(attributes) and node not in self.builder.nodes:
-                spacers.append(node)
-            else:
-                self.builder.add_node(node, attributes)
-        self.builder.note("Left out as layout, since they are invisible", spacers + self.invisible)
-        self.builder.note("As in Graphviz, `arrowtail` needs dir=both. Ignored on", self.undrawn_tails)
-
-    def _chain(self, chain: Chain, scope: _Scope) -> None:
-        # Visit every operand before listing its nodes, since a later one may reopen a named subgraph.
-        first, *others = [self._operand(operand, scope) for operand in chain.operands]
-        groups = [list(first)]
-        marks = []
-        for mark, nodes in zip(chain.marks, others, strict=True):
-            if mark.kind == "edge":
-                marks.append(mark.value)
-                groups.append([])
-            groups[-1] += nodes
-        attributes = _plain(chain.attributes)
-        if not marks:
-            for node in groups[0]:
-                self.nodes[node].update(attributes)
+    def _edges(self, tail: str, head: str, attributes: Attributes, scope: _Scope) -> None:
+        self._nodes(tail, scope)
+        heads = self._nodes(head, scope)  # may reopen a named subgraph, and so add to the tails
         attributes = {**scope.defaults["edge"], **attributes}
-        for written, (tails, heads) in zip(marks, pairwise(groups), strict=True):
-            for a, b in product(tails, heads):
-                self._edge(a, written, b, attributes)
+        for a, b in product(self._nodes(tail, scope), heads):
+            self.drawing.add_edge(a, self.dot.placeholders[head].mark, b, attributes)
 
-    def _edge(self, a: str, written: str, b: str, attributes: dict[str, str]) -> None:
-        mark = drawn_mark(written, attributes)
-        if _is_invisible(attributes):
-            self.invisible.append(f"{a} {written} {b}")
-            check_edge_count(len(self.invisible))
-            return
-        if mark == "->" and attributes.get("arrowtail", "none") != "none" and "dir" not in attributes:
-            self.undrawn_tails.append(f"{a} -> {b}")
-        self.builder.add_edge(a, mark, b)
+    def _nodes(self, key: str, scope: _Scope) -> list[str]:
+        if key not in self.visited:
+            self.visited[key] = [self._visit(member, scope) for member in self.dot.placeholders[key].members]
+        return [node for group in self.visited[key] for node in group]
 
-    def _operand(self, operand: Token | Block, scope: _Scope) -> dict[str, None]:
-        if isinstance(operand, Block):
-            inner = scope.enter(operand.name)
-            self.run(operand, inner)
+    def _visit(self, member: Token | Block, scope: _Scope) -> dict[str, None]:
+        if isinstance(member, Block):
+            inner = scope.enter(member.name)
+            self.run(member.number, inner)
             nodes = inner.nodes
         else:
-            nodes = {operand.value: None}
-            if operand.value not in self.nodes:
-                self.nodes[operand.value] = dict(scope.defaults["node"])
+            nodes = {member.value: None}
+            self.drawing.add_node(member.value, scope.defaults["node"])
         scope.nodes.update(nodes)
         return nodes
 
+    def _attributes(self, item: Any) -> Attributes:
+        attributes: Attributes = {}
+        for key, value in item.get_attributes().items():
+            name = self._token(key).value
+            read = _label_text if name == "label" else lambda token: token.value
+            attributes[name] = True if value is None else read(self._token(value))
+        return attributes
 
-def _is_invisible(attributes: dict[str, str]) -> bool:
-    return "invis" in attributes.get("style", "")
+    def _token(self, key: str) -> Token:
+        token = self.dot.placeholders[key].members[0]
+        assert isinstance(token, Token)
+        return token
 
 
-def _plain(attributes: Attributes) -> dict[str, str]:
-    return {
-        key: "" if token is None else _label_text(token) if key == "label" else token.value
-        for key, token in attributes.items()
-    }
-
-
-def _label_text(label: Token) -> str:
-    """A label as the words that Graphviz would show. `\\N` stands for the id, so it adds no name."""
+def _label_text(label: Token) -> str | None:
+    """A label as the words that Graphviz would show. `\\N` stands for the id, so it is no label."""
     if label.kind == "html":
-        text = html.unescape(re.sub(r"<[^<>]*>", "", re.sub(r"(?i)<br|</td", r" \g<0>", label.value)))
-    else:
-        text = "" if "\\N" in label.value else re.sub(r"\\[nlr]", " ", label.value)
-    return " ".join(text.split())
+        return shown_text(label.value)
+    return None if "\\N" in label.value else " ".join(re.sub(r"\\[nlr]", " ", label.value).split())

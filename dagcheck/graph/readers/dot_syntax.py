@@ -1,150 +1,113 @@
-"""DOT text as plain statements.
+"""DOT text as pydot parses it, once it is rewritten to avoid what pydot gets wrong.
 
-pydot never sees the user's text, on which it loses edges (`a <-> b`), rejects good input (`a -> {b, c}`)
-and takes twice as long for each level of nesting. The text is cut into statements here, and each is
-parsed as a shape, with every name and inner block replaced by its position.
+pydot loses edges (`a <-> b`), rejects good input (`a -> {b, c}`, single quotes) and takes twice as long for
+each level of nesting. So every edge mark becomes `->`, every name or comma list becomes a numbered
+placeholder, and every pair of braces becomes a graph of its own.
 """
 
+import threading
+import warnings
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from dagcheck.errors import LimitError
-from dagcheck.graph.limits import MAX_DOT_STATEMENT_TOKENS
-from dagcheck.graph.readers.dot_shapes import DEFAULTS, Malformed, parse_shape
+from dagcheck.graph.limits import MAX_DOT_TOKENS
 from dagcheck.graph.readers.tokens import Token, Tokens, check_nesting
 
+DEFAULTS = ("graph", "node", "edge")
 _EXAMPLE = 'A graph looks like digraph { a -> b; b -> c [dir=both]; a [observed="no"] }.'
+_PYDOT = threading.Lock()  # its parser is not thread-safe
 
-Attributes = dict[str, Token | None]
 
-
-@dataclass
-class Block:
+class Block(NamedTuple):
     """What stands between a pair of braces."""
 
     name: str | None
-    statements: list["Chain | Defaults"]
+    number: int
 
 
 @dataclass
-class Chain:
-    """Operands joined by edge marks or commas. With no marks, it only declares its operand."""
-
-    operands: list[Token | Block]
-    marks: list[Token]
-    attributes: Attributes
+class Placeholder:
+    members: list[Token | Block]
+    mark: str  # what was written before it: at the head of an edge, that edge's mark
 
 
-@dataclass
-class Defaults:
-    target: str  # "graph", "node" or "edge"
-    attributes: Attributes
+class ParsedDot:
+    def __init__(self, text: str) -> None:
+        self._tokens = tokens = Tokens(text)
+        self._lines: list[list[tuple[str, Token]]] = []  # of each block, with where each came from
+        self.placeholders: dict[str, Placeholder] = {}
+        while tokens.next.is_name:  # strict, digraph and the graph's name
+            tokens.take()
+        self._rewrite_block(None, depth=0)
+        tokens.finish("Check that the braces match, and that the file holds one graph.")
+        self.blocks = [self._parse(lines) for lines in self._lines]  # pydot's graphs, the outermost first
 
+    def _parse(self, lines: list[tuple[str, Token]]) -> Any:
+        with _PYDOT, warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # pydot 4.0 uses names that pyparsing retires
+            from pydot.dot_parser import ParseException, graphparser
 
-def parse_dot(tokens: Tokens) -> Block:
-    while tokens.next.is_name:  # strict, digraph and the graph's name
-        tokens.take()
-    block = _parse_block(tokens, None, depth=0)
-    tokens.accept(";")
-    if tokens.next.kind != "end":
-        hint = "Check that the braces match, and that the file holds one graph."
-        raise tokens.unexpected(tokens.next, "the end of the graph", hint)
-    return block
+            try:
+                return graphparser.parse_string("\n".join(line for line, _ in lines), parse_all=True)[0]
+            except ParseException as error:
+                raise self._tokens.unexpected(lines[error.lineno - 1][1], "a statement", _EXAMPLE) from None
 
-
-def _parse_block(tokens: Tokens, name: str | None, depth: int) -> Block:
-    check_nesting(depth)
-    opening = tokens.next
-    if not tokens.accept("{"):
-        raise tokens.unexpected(opening, "{", _EXAMPLE)
-    block = Block(name, [])
-    while not tokens.accept("}"):
-        if tokens.next.kind == "end":
-            raise tokens.error(opening, "this { is never closed", "Add the missing }.")
-        if not (tokens.accept(";") or tokens.accept(",")):
-            block.statements.append(_StatementParser(tokens, depth).parse())
-    return block
-
-
-class _StatementParser:
-    def __init__(self, tokens: Tokens, depth: int) -> None:
-        self.tokens = tokens
-        self.depth = depth
-        self.pieces: list[str] = []  # of the shape
-        self.sources: list[Token] = []  # where each piece came from
-        self.blocks: dict[int, Block] = {}
-
-    def parse(self) -> Chain | Defaults:
-        self._add_operand()
-        while self._add_continuation():
-            pass
-        shape = parse_shape(" ".join(self.pieces))
-        if isinstance(shape, Malformed):
-            raise self.tokens.unexpected(self.sources[shape.position], "the end of the statement", _EXAMPLE)
-        attributes = {
-            self.sources[key].value: None if value is None else self.sources[value]
-            for key, value in shape.attributes
-        }
-        if shape.defaults:
-            return Defaults(shape.defaults, attributes)
-        operands: list[Token | Block] = [self.blocks.get(i) or self.sources[i] for i in shape.operands]
-        return Chain(operands, [self.sources[i - 1] for i in shape.operands[1:]], attributes)
-
-    def _add(self, piece: str | None, source: Token) -> None:
-        """Add a keyword, a piece of punctuation or, for None, a position."""
-        if len(self.pieces) >= MAX_DOT_STATEMENT_TOKENS:
-            raise LimitError(
-                f"A DOT statement is past the limit of {MAX_DOT_STATEMENT_TOKENS:,} words and symbols."
-            )
-        self.pieces.append(piece or f"p{len(self.pieces)}")
-        self.sources.append(source)
-
-    def _add_operand(self) -> None:
-        tokens, first = self.tokens, self.tokens.next
-        keyword = first.value.lower() if first.kind == "word" else None
-        if first.kind == "{" or keyword == "subgraph":
-            name = tokens.take().value if tokens.accept("word") and tokens.next.is_name else None
-            self.blocks[len(self.pieces)] = _parse_block(tokens, name, self.depth + 1)
-            self._add(None, first)
-        else:
-            token = self._take_name("a node")
-            is_defaults = keyword in DEFAULTS and not self.pieces and tokens.next.kind == "["
-            self._add(keyword if is_defaults else None, token)
-
-    def _add_continuation(self) -> bool:
-        """Add the next part of this statement, if it has one."""
-        tokens, kind = self.tokens, self.tokens.next.kind
-        # A comma between nodes makes a list, which pydot lacks, so it travels as edges.
-        in_list = kind == "," and tokens.previous.is_name and self.pieces[-2:-1] != ["="]
-        if kind == "edge" or in_list:
-            joiner = tokens.take()
-            if in_list and tokens.next.kind in ("}", ";"):
-                return False
-            self._add("->", joiner)
-            self._add_operand()
-        elif kind in ("=", ":"):
-            self._add(kind, tokens.take())
-            self._add(None, self._take_name(f"a name after {kind}"))
-        elif kind == "[":
-            self._add_attributes()
-        else:
-            return False
-        return True
-
-    def _add_attributes(self) -> None:
-        tokens = self.tokens
-        self._add("[", tokens.take())
-        while not tokens.accept("]"):
-            self._add(None, self._take_name("an attribute or ]"))
-            if tokens.accept("="):
-                self._add("=", tokens.previous)
-                self._add(None, self._take_name("a value"))
-            if tokens.next.kind in (",", ";"):
+    def _rewrite_block(self, name: str | None, depth: int) -> Block:
+        check_nesting(depth)
+        tokens, block = self._tokens, Block(name, len(self._lines))
+        opening = tokens.expect("{", _EXAMPLE)
+        lines = [("digraph {", opening)]
+        self._lines.append(lines)
+        in_brackets = False
+        while not tokens.accept("}"):
+            token = tokens.next
+            if token.kind == "end":
+                raise tokens.error(opening, "this { is never closed", "Add the missing }.")
+            if token.kind == "edge":
+                line = "->"
                 tokens.take()
-        self._add("]", tokens.previous)
+            elif token.kind in ("[", "]", "=", ";", ",") and tokens.previous.kind not in ("edge", "="):
+                in_brackets = token.kind == "[" or (in_brackets and token.kind != "]")
+                line = "" if token.kind == "," or (in_brackets and token.kind == ";") else token.kind
+                tokens.take()
+            else:
+                line = self._placeholder(depth, is_node=not in_brackets and tokens.previous.kind != "=")
+            lines.append((line, token))
+            if tokens.count > MAX_DOT_TOKENS:
+                raise LimitError(
+                    f"The graph has more than {MAX_DOT_TOKENS:,} words and symbols, DOT's limit. "
+                    "Give it as dagitty text, as an edge list or as a networkx graph."
+                )
+        lines.append(("}", tokens.previous))
+        return block
 
-    def _take_name(self, expected: str) -> Token:
-        name = self.tokens.take_name(expected, _EXAMPLE)
+    def _placeholder(self, depth: int, is_node: bool) -> str:
+        tokens, before, first = self._tokens, self._tokens.previous, self._tokens.next
+        members = [self._operand(depth) if is_node else self._name("a name or a value")]
+        if is_node and before.kind != "edge" and first.keyword in DEFAULTS and tokens.next.kind == "[":
+            return first.keyword
+        while is_node and tokens.previous.is_name and tokens.accept(",") and tokens.next.kind not in "};":
+            members.append(self._operand(depth))
+        if tokens.next.kind == "=" and members != [tokens.previous]:  # a list or a block is no setting
+            raise tokens.unexpected(tokens.next, "the end of the statement", _EXAMPLE)
+        key = f"p{len(self.placeholders)}"
+        self.placeholders[key] = Placeholder(members, before.value)
+        return key
+
+    def _operand(self, depth: int) -> Token | Block:
+        tokens = self._tokens
+        if tokens.next.kind == "{" or tokens.next.keyword == "subgraph":
+            name = tokens.take().value if tokens.accept("word") and tokens.next.is_name else None
+            return self._rewrite_block(name, depth + 1)
+        node = self._name("a node")
+        while tokens.accept(":"):
+            self._name("a port")
+        return node
+
+    def _name(self, expected: str) -> Token:
+        name = self._tokens.take_name(expected, _EXAMPLE)
         parts = [name.value]
-        while name.kind == "quoted" and self.tokens.accept("+"):
-            parts.append(self.tokens.take_name("a string after +", _EXAMPLE).value)
-        return name._replace(value="".join(parts)) if len(parts) > 1 else name
+        while name.kind == "quoted" and self._tokens.accept("+"):
+            parts.append(self._tokens.take_name("a string after +", _EXAMPLE).value)
+        return name._replace(value="".join(parts))

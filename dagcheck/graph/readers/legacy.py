@@ -13,7 +13,9 @@ _LEGACY_NODES = re.compile(rf"\s*+(?:{_LEGACY_NODE}(?:\r\n|\r|\n|$))++(?=[ \t]*+
 _ROLE_OF_LETTER = {"E": "exposure", "O": "outcome", "U": "latent", "S": "selected"}
 _LINE = re.compile(r"\S[^\r\n]*+")
 _TETRAD = re.compile(r"\s*+Graph Nodes:(?s:(.*?))Graph Edges:")
-_TETRAD_EDGE = re.compile(r"(?:\d++\.\s++)?(.+?)\s([-<o]-[->o])\s++(.+?)(?:\s(?:dd|pd|nl|pl|\[.*\]))*+\s*+")
+# An edge may be followed by its properties, and by how often each form of it came up in a bootstrap.
+_TETRAD_REMARK = r"[\s;]++(?:dd|pd|nl|pl)\b|[\s;]++\[[^][]*+\](?::\s*+[-\d.,E]++)?"
+_TETRAD_EDGE = re.compile(rf"(?:\d++\.\s++)?(.+?)\s([-<o]-[->o])\s++(.+?)(?:{_TETRAD_REMARK})*+[\s;]*+")
 
 
 def is_legacy(text: str) -> bool:
@@ -30,7 +32,7 @@ def read_legacy(text: str, builder: GraphBuilder) -> None:
     for line in _LINE.findall(header[0]):
         name, letters = line.split()[:2]
         nodes.append(unquote(name))
-        builder.add_node(nodes[-1], {_ROLE_OF_LETTER[c]: "" for c in letters if c in _ROLE_OF_LETTER})
+        builder.add_node(nodes[-1], {_ROLE_OF_LETTER[c]: True for c in letters if c in _ROLE_OF_LETTER})
     lines = list(_LINE.finditer(text, header.end()))
     rows = [[unquote(word) for word in line[0].split() if word[0] != "@"] for line in lines]
     if len(rows) == len(nodes) and all(len(row) == len(nodes) and set(row) <= {"0", "1"} for row in rows):
@@ -38,13 +40,15 @@ def read_legacy(text: str, builder: GraphBuilder) -> None:
             [parent, *(child for child, cell in zip(nodes, row, strict=True) if cell == "1")]
             for parent, row in zip(nodes, rows, strict=True)
         ]
+    arrows = {(row[0], child) for row in rows for child in row[1:]}
     for line, row in zip(lines, rows, strict=True):
         for name in row:
             if name not in builder.nodes:
                 hint = "In dagitty's legacy format, every node is listed above the blank line."
                 raise syntax_error(text, line.start(), f"{name!r} is not a node", hint)
         for child in row[1:]:
-            builder.add_edge(row[0], "->", child)
+            is_mirrored = child != row[0] and (child, row[0]) in arrows
+            builder.add_edge(row[0], "<->" if is_mirrored else "->", child)
 
 
 def is_tetrad(text: str) -> bool:

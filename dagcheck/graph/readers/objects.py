@@ -5,12 +5,13 @@ from typing import Any
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
-from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_ends, recorded_mark
+from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_ends
+from dagcheck.graph.readers.network import add_network, check_distinct
 from dagcheck.graph.readers.tables import MAX_ROWS, cell_value, read_pairs, read_rows
 from dagcheck.graph.readers.text import read_text
 
 _END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
-# Where a graph lives inside DoWhy's models and causal-learn's CausalGraph.
+# Where a graph lives inside DoWhy's models, pgmpy's SEMGraph and causal-learn's CausalGraph.
 _INNER_GRAPHS = ("_graph", "graph", "G")
 
 
@@ -26,7 +27,11 @@ def read_object(source: Any, builder: GraphBuilder) -> None:
         _read_causal_learn(source, builder)
     elif (inner := _inner_graph(source)) is not None:
         read_object(inner, builder)
-        _add_roles(builder, source, exposure="treatment_name", outcome="outcome_name")
+        _add_roles(builder, source, latent="latents", exposure="treatment_name", outcome="outcome_name")
+        if hasattr(source, "err_graph"):  # the correlated errors of pgmpy's SEMGraph
+            for a, b, covariance in source.err_graph.edges(data="weight"):
+                if covariance != 0:
+                    builder.add_edge(str(a), "<->", str(b))
     elif hasattr(source, "read"):
         raise GraphError("Give the path of the graph's file, or its text, rather than an open file.")
     elif isinstance(source, Mapping) and not isinstance(source, Set):  # networkx's edge view is both
@@ -51,10 +56,7 @@ def _inner_graph(source: Any) -> Any:
 
 
 def _read_networkx(source: Any, builder: GraphBuilder) -> None:
-    _check_distinct([str(node) for node in source.nodes])
-    for node, attributes in source.nodes(data=True):
-        builder.add_node(str(node), {key: str(value).strip('"') for key, value in attributes.items()})
-    _add_roles(builder, source, latent="latents", exposure="exposures", outcome="outcomes")
+    edges = []
     # pgmpy's PDAG stores an undirected edge as two arrows, and lists it apart.
     undirected = {frozenset(edge) for edge in getattr(source, "undirected_edges", ())}
     for a, b, attributes in source.edges(data=True):
@@ -63,21 +65,24 @@ def _read_networkx(source: Any, builder: GraphBuilder) -> None:
             mark = mark_of_ends(_END_OF_PGMPY_MARK[marks[a]], _END_OF_PGMPY_MARK[marks[b]])
         else:
             has_direction = source.is_directed() and frozenset((a, b)) not in undirected
-            mark = recorded_mark("->" if has_direction else "--", attributes)
-        builder.add_edge(str(a), mark, str(b))
+            mark = "->" if has_direction else "--"
+        edges.append((a, mark, b, attributes))
+    add_network(source, {node: str(node) for node in source.nodes}, edges, builder)
+    _add_roles(builder, source, latent="latents", exposure="exposures", outcome="outcomes")
 
 
 def _add_roles(builder: GraphBuilder, source: Any, **attribute_of_role: str) -> None:
     for role, attribute in attribute_of_role.items():
         for node in getattr(source, attribute, None) or ():
-            builder.add_node(str(node), {role: ""})
+            builder.add_node(str(node), {role: True})
 
 
 def _read_causal_learn(source: Any, builder: GraphBuilder) -> None:
-    names = [str(name) for name in source.get_node_names()]
-    _check_distinct(names)
-    for name in names:
-        builder.add_node(name)
+    nodes = source.get_nodes()  # a Dag's get_node_names() returns methods
+    names = [str(node.get_name()) for node in nodes]
+    check_distinct(names)
+    for name, node in zip(names, nodes, strict=True):
+        builder.add_node(name, {"latent": str(node.get_node_type()) in ("LATENT", "ERROR")})
     for i, j in zip(*source.graph.nonzero(), strict=True):
         if i < j:
             add_coded_edge(builder, names[i], names[j], source.graph[i, j], source.graph[j, i])
@@ -91,7 +96,7 @@ def _read_frame(frame: Any, builder: GraphBuilder) -> None:
     names_its_rows = sorted(index) == sorted(header)
     if rows and names_its_rows and cell_value(rows[0][0]) is not None:
         header, rows = ["", *header], [[name, *row] for name, row in zip(index, rows, strict=True)]
-    read_rows([header, *rows], builder, has_header=True)
+    read_rows([header, *rows], builder)
 
 
 def _read_children(source: Mapping[Any, Any], builder: GraphBuilder) -> None:
@@ -111,7 +116,8 @@ def _read_edges(source: Any, builder: GraphBuilder) -> None:
     for edge in source:
         if isinstance(edge, str) or not isinstance(edge, Iterable):
             raise GraphError(f"Expected a list of edges such as [('a', 'b'), ('b', 'c')], found {edge!r}.")
-        rows.append(["" if part is None else str(part) for part in edge if not isinstance(part, Mapping)])
+        parts = (part.get("weight", 1) if isinstance(part, Mapping) else part for part in edge)
+        rows.append(["" if part is None else str(part) for part in parts])
         check_edge_count(len(rows))
     read_pairs(rows, builder)
 
@@ -121,9 +127,3 @@ def _cell(value: object) -> str:
     if value is None or text == "<NA>" or value != value:
         return ""
     return text.removesuffix(".0") if isinstance(value, float) else text
-
-
-def _check_distinct(names: list[str]) -> None:
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise GraphError(f"Two nodes have the name {repeated!r}. Give each its own.")

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+from collections import Counter
 from itertools import islice
+from typing import NamedTuple
 
 from dagcheck.errors import GraphError, LimitError
-from dagcheck.graph.builder import GraphBuilder, check_edge_count
+from dagcheck.graph.builder import ZERO_WEIGHT, GraphBuilder, check_edge_count
 from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
 from dagcheck.graph.readers.arrows import add_coded_edge, mark_of_word
 
@@ -24,6 +26,8 @@ _HEADERS = (
     ("v", "w", "e"),  # dagitty's edges()
     ("name", "to"),  # ggdag's tidy_dagitty()
 )
+_WEIGHT = re.compile(r"(edge|path)?(weights?|wt|coef(f|ficients?)?|est(imate)?|beta|strength|value|present)")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count|mean|average)\b", re.IGNORECASE)
 _TITLE_ROWS = 10
 _HEADER_CHARACTERS = 1_000
 # One more than the longest table that can be read, which is enough to refuse a longer one.
@@ -32,60 +36,79 @@ _GRAPH_SYNTAX = re.compile(r"->|<-|--|[~→←↔]|^/[/*]")
 _NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|\.\d+)([eE][-+]?\d+)?")
 _ROW_WITH_MARK = re.compile(r'\s*+[^\r\n<>]{1,200}[,;]"?(<?-++>?)"?([,;]|[\r\n]|$)')
 _NETWORKX_ROW = re.compile(r"\s*+[\w.]++ [\w.]++ \{(\}|'\w+':)")
+# A name has matched brackets, as around a unit, and no stray quote. Code and broken rows do not.
+_NAME = re.compile(r"""(?!['([])(?:[^][(){}"“”`\r\n]|\([^()\r\n]*+\)|\[[^][\r\n]*+\])++""")
+# With no header to say that it is a name, it must also not look like code, a label or a sentence.
+_CODE_OR_PROSE = re.compile(r"""[=;|\\"]|[<>](?!=? ?\d)|^[-*/!]|^import\b|: |:$|\s\S*[.!?]$|\s'""")
+_NETWORKX_DATA = re.compile(r" \{('[^{}\r\n]*+)?\}(?=\r?$)", re.MULTILINE)
 _TRUTH = {"": 0.0, "na": 0.0, "-": 0.0, "false": 0.0, "true": 1.0}
-_SHAPES = (
+_NO_GRAPH = (
+    "This is not a graph in a format that dagcheck reads. "
     "An edge list has the columns `from` and `to`. An adjacency matrix is square, with the same names "
     "on its columns and rows. If this is the table of data, give the graph first, then the data."
 )
 
 
+class _Row(NamedTuple):
+    number: int
+    a: str
+    b: str
+    kind: str
+    weight: str
+
+
 def is_edge_list(text: str) -> bool:
     """Whether text that holds arrows or braces is a table even so."""
-    if _find_header(_split(text[:_HEADER_CHARACTERS])):
+    if _find_header(_split(text[:_HEADER_CHARACTERS])[0]):
         return True
     return bool(_ROW_WITH_MARK.match(text) or _NETWORKX_ROW.match(text))
 
 
 def read_table_text(text: str, builder: GraphBuilder) -> None:
-    read_rows(_split(text), builder)
+    rows, separator = _split(text)
+    # Any prose splits at its spaces, but not into rows of one length.
+    lengths = {len(row) for row in rows[1:] if row}
+    if separator == " " and len(lengths - {1}) > 1:
+        raise GraphError(_NO_GRAPH)
+    read_rows(rows, builder, is_text=True, is_spaced=separator == " ")
 
 
-def read_rows(rows: Rows, builder: GraphBuilder, *, has_header: bool = False) -> None:
-    """Read a table. Unless `has_header`, a first row that names no known columns is an edge."""
+def read_rows(rows: Rows, builder: GraphBuilder, *, is_text: bool = False, is_spaced: bool = False) -> None:
+    """Read a table. A frame's first row is its header. In text, that is so only if it names known columns."""
     used = {i for row in rows for i, cell in enumerate(row) if cell}
     rows = [[cell for i, cell in enumerate(row) if i in used] for row in rows]
+    filled = [row for row in rows if any(row)]
     if header := _find_header(rows):
-        position, source, target = header
-        if rows[position][source] == "name":  # ggdag lists a node with no children as going to NA
-            rows = [["" if cell == "NA" else cell for cell in row] for row in rows]
-        _read_edge_list(rows[position + 1 :], source, target, builder, first_row=position + 2)
-    elif matrix := _as_matrix([row for row in rows if any(row)]):
+        _read_headed(rows, *header, builder, is_text)
+    elif matrix := _as_matrix(filled):
         _read_matrix(*matrix, builder)
-    elif _is_bare_edge_list([row for row in rows[has_header:] if any(row)]):
-        read_pairs(rows[has_header:], builder)
-        if not has_header:
-            first = next(row for row in rows if any(row))
-            builder.note("The edge list has no header `from,to`, so its first row is an edge", first)
+    elif is_text and _is_bare_edge_list(filled) and _holds_only_names(filled, is_spaced):
+        read_pairs(rows, builder)
+        builder.note("The edge list has no header `from,to`, so its first row is an edge", filled[0])
+    elif not is_text and _is_bare_edge_list(filled[1:]):
+        read_pairs(rows[1:], builder, weighted=rows[0][-1] == "2" or bool(_WEIGHT.match(_plain(rows[0][-1]))))
     else:
-        raise GraphError(f"This is not a graph in a format that dagcheck reads. {_SHAPES}")
+        raise GraphError(_NO_GRAPH)
 
 
-def read_pairs(rows: Rows, builder: GraphBuilder) -> None:
-    """Rows of (from, to), (from, mark, to), or (from, to, anything)."""
-    check_edge_count(len(rows))
+def read_pairs(rows: Rows, builder: GraphBuilder, *, weighted: bool = True) -> None:
+    """Rows of (from, to), (from, mark, to), (from, to, mark) or (from, to, weight)."""
+    edges = []
     for number, row in enumerate(rows, start=1):
-        if len(row) == 3 and (mark := mark_of_word(row[1])):
-            builder.add_edge(row[0], mark, row[2])
-        elif (len(row) == 3 and not (mark_of_word(row[2]) or _NUMBER.fullmatch(row[2]))) or len(row) > 3:
+        a, b, last = [*row, "", "", ""][:3]
+        if last and mark_of_word(b):
+            b, last = last, b
+        if len(row) > 3 or (not mark_of_word(last) and cell_value(last) is None):
             raise GraphError(f"Row {number} of the edge list, {row[:5]}, is not a pair of nodes.")
-        else:
-            _read_edge_list([row], 0, 1, builder, first_row=number)
+        edges.append(_Row(number, a, b, mark_of_word(last) or "", last if weighted else ""))
+    _add_rows(edges, builder)
 
 
-def _split(text: str) -> Rows:
-    text = re.sub(
-        r"(?m)\A\s*+sep=.\r?$|^#[^\r\n,;\t]*+(?=\r?$)| \{[^{}\r\n]*+\}(?=\r?$)", "", text
-    )  # networkx adds {}
+def _split(text: str) -> tuple[Rows, str]:
+    text = re.sub(r"(?m)\A\s*+sep=.\r?$|^#[^\r\n,;\t]*+(?=\r?$)", "", text)
+    text = _NETWORKX_DATA.sub(
+        lambda data: " 0" if re.search(r"'weight': 0(\.0)?[,}]", data[0]) else " 1", text
+    )
     sample = re.sub(r'"[^"]*+"', "", text[:10_000])
     # Decimal commas can outnumber the separator, but then a comma is missing from the header.
     separator = max("\t;,", key=lambda char: sum(char in line for line in sample.splitlines()))
@@ -98,7 +121,11 @@ def _split(text: str) -> Rows:
         raise GraphError(f"Line {reader.line_num} of the graph cannot be read: {error}.") from None
     if max(map(len, rows), default=0) > MAX_NODES + 1:
         raise LimitError(f"The graph's table has more columns than the limit of {MAX_NODES:,} nodes.")
-    return [[cell.strip() for cell in row] for row in rows]
+    return [[cell.strip() for cell in row] for row in rows], separator
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[ _]", "", heading.lower())
 
 
 def _find_header(rows: Rows) -> tuple[int, int, int] | None:
@@ -106,9 +133,9 @@ def _find_header(rows: Rows) -> tuple[int, int, int] | None:
     for position, row in enumerate(rows[:_TITLE_ROWS]):
         if any(map(_GRAPH_SYNTAX.search, row)):  # `cause -> effect` is an edge
             break
-        cells = [re.sub(r"[ _]", "", cell.lower()) for cell in row]
+        cells = [_plain(cell) for cell in row]
         for header in _HEADERS:
-            if set(header) <= set(cells):
+            if set(header) <= set(cells) and all(_NAME.fullmatch(cell) for cell in cells if cell):
                 return position, cells.index(header[0]), cells.index(header[1])
     return None
 
@@ -124,20 +151,70 @@ def _is_bare_edge_list(rows: Rows) -> bool:
     return len(set(map(tuple, rows))) == len(rows)
 
 
-def _read_edge_list(rows: Rows, source: int, target: int, builder: GraphBuilder, first_row: int) -> None:
+def _holds_only_names(rows: Rows, is_spaced: bool) -> bool:
+    """Whether rows with no header are edges, rather than code, prose or a title."""
+    ends = [[cell for cell in row if cell and not mark_of_word(cell)][:2] for row in rows]
+    uses = Counter(name for names in ends for name in set(names))
+    if len(ends[0]) < 2 or any(not _NAME.fullmatch(name) or _CODE_OR_PROSE.search(name) for name in uses):
+        return False
+    # A row that shares no name with another may be any text, so it must be as plain as `a,b`.
+    apart = [names for names in ends if all(uses[name] == 1 for name in names)]
+    if is_spaced and ends[0] in apart and len(rows[0]) == 2:
+        return False
+    return not any(" " in name or _TOTAL.fullmatch(name) for names in apart for name in names)
+
+
+def _read_headed(
+    rows: Rows, position: int, source: int, target: int, builder: GraphBuilder, is_text: bool
+) -> None:
+    header = [_plain(cell) for cell in rows[position]]
+    body = {number: row for number, row in enumerate(rows, start=1) if number > position + 1 and any(row)}
+    if [row[0] for row in body.values() if len(row) > len(header)] == [str(i + 1) for i in range(len(body))]:
+        body = {number: row[1:] for number, row in body.items()}  # R writes no heading over row numbers
+    kinds = {i for row in body.values() for i, cell in enumerate(row) if mark_of_word(cell)} - {
+        source,
+        target,
+    }
+    weights = [i for i, heading in enumerate(header) if _WEIGHT.fullmatch(heading)]
+    columns = (source, target, min(kinds, default=None), min(weights, default=None))
+    edges = [
+        _Row(number, *(dict(enumerate(row)).get(-1 if i is None else i, "") for i in columns))
+        for number, row in body.items()
+    ]
+    if header[source] == "name":  # ggdag lists a node with no children as going to NA
+        edges = [_Row(edge.number, *("" if cell == "NA" else cell for cell in edge[1:])) for edge in edges]
+    uses = Counter(name for edge in edges for name in (edge.a, edge.b))
+    for edge in edges:
+        for name in (edge.a, edge.b):
+            if is_text and name and not _NAME.fullmatch(name):
+                raise GraphError(
+                    f"Row {edge.number} of the edge list has a stray quote or bracket: {name[:60]!r}."
+                )
+        has_no_effect = not edge.b or (uses[edge.b] == 1 and bool(_NUMBER.fullmatch(edge.b)))
+        is_remark = _TOTAL.match(edge.a) or (not edge.b and _CODE_OR_PROSE.search(edge.a))
+        if uses[edge.a] == 1 and has_no_effect and (is_remark or (not edge.b and cell_value(edge.weight))):
+            raise GraphError(
+                f"Row {edge.number} of the edge list, {edge.a[:60]!r}, is a total or a remark. Remove it."
+            )
+    _add_rows(edges, builder)
+
+
+def _add_rows(rows: list[_Row], builder: GraphBuilder) -> None:
     check_edge_count(len(rows))
-    kinds = {i for row in rows for i, cell in enumerate(row) if mark_of_word(cell)} - {source, target}
-    for number, row in enumerate(rows, start=first_row):
-        a, b, kind = (row[i] if i < len(row) else "" for i in (source, target, min(kinds, default=len(row))))
+    zeros = []
+    for number, a, b, kind, weight in rows:
         mark = mark_of_word(kind or "->")
         if mark is None:
             raise GraphError(f"Row {number} of the edge list has the kind {kind!r}. Use ->, <-> or --.")
         if not a and b:
             raise GraphError(f"Row {number} of the edge list has an effect, {b!r}, but no cause.")
-        if a and not b:
-            builder.add_node(a)
-        elif a:
+        for name in filter(None, (a, b)):
+            builder.add_node(name)
+        if b and weight.lower() not in ("", "na", "-") and cell_value(weight) == 0:  # a blank is unknown
+            zeros.append(f"{a} {mark} {b}")
+        elif b:
             builder.add_edge(a, mark, b)
+    builder.note(ZERO_WEIGHT, zeros)
 
 
 def _as_matrix(rows: Rows) -> tuple[list[str], Rows] | None:

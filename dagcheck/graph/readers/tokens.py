@@ -33,6 +33,11 @@ class Token(NamedTuple):
     def is_name(self) -> bool:
         return self.kind in ("word", "quoted", "html")
 
+    @property
+    def keyword(self) -> str:
+        """The token as a keyword, which has no case and is never quoted."""
+        return self.value.lower() if self.kind == "word" else ""
+
 
 def syntax_error(text: str, position: int, problem: str, hint: str) -> GraphError:
     lines = re.split(r"\r\n|\r|\n", text[:position])
@@ -56,11 +61,11 @@ def check_token_count(count: int) -> None:
 
 
 class Tokens:
-    """A cursor over the tokens of dagitty or DOT text."""
+    """A cursor over the tokens of dagitty, DOT or GML text."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._count = 0
+        self.count = 0
         self.previous = self.next = Token("start", "", 0, 0)
         self.next = self._scan(0)
 
@@ -73,6 +78,15 @@ class Tokens:
         if found:
             self.take()
         return found
+
+    def expect(self, kind: str, hint: str, expected: str = "") -> Token:
+        if self.next.kind != kind:
+            raise self.unexpected(self.next, expected or kind, hint)
+        return self.take()
+
+    def finish(self, hint: str) -> None:
+        self.accept(";")
+        self.expect("end", hint, "the end of the graph")
 
     def take_name(self, expected: str, hint: str) -> Token:
         if not self.next.is_name:
@@ -96,14 +110,14 @@ class Tokens:
         before, after = self.text[max(0, token.start - 60) : token.start], self.text[token.start :][:60]
         if re.match(r"=>|-\s+>|<\s+-|>|-\s", after):
             return "Write an edge as ->, <-, <-> or --, with no space inside it."
-        if re.search(r"(dagitty|dagify|grViz)$", before):
-            return "This is R code. Give only the graph, which is the text inside the call."
+        if token.kind == "(" and re.search(r"(<-|=)\s*+[\w.:]++$|(dagitty|dagify|grViz)$", before):
+            return 'If this is R code, give only the graph. A name with brackets needs quotes: "bmi(kg)".'
         name = re.split(r"[\s{};,>]", before)[-1] + re.split(r"[\s{};,\[]|->|<-", after)[0]
         return _QUOTE_IT.format(name if name.isprintable() else "blood pressure")
 
     def _scan(self, position: int) -> Token:
-        self._count += 1
-        check_token_count(self._count)
+        self.count += 1
+        check_token_count(self.count)
         while (match := _TOKEN.match(self.text, position)) and match.lastgroup == "skip":
             if match[0].startswith("/*") and not match[0].endswith("*/", 2):
                 raise syntax_error(self.text, position, "this comment is never closed", "End it with */.")
@@ -111,24 +125,24 @@ class Tokens:
         if match is None:
             return Token("end", "", position, position)
         kind, value = match.lastgroup or "", match[0]
+        if value == "<" or (value[0] == "<" and self.next.kind == "="):  # `label=<-0.5>` holds no edge
+            return self._scan_html(position)
         if kind == "quoted":
             value = unquote(value)
         elif kind == "edge":
             value = _standard_mark(value)
-        elif value == "<":
-            return self._scan_html(position)
         elif value[0] == "-" and self._follows_name(position):
             return Token("-", "-", position, position + 1)  # `covid-19` is not `covid` and `-19`
         return Token(value if kind == "symbol" else kind, value, position, match.end())
 
     def _follows_name(self, position: int) -> bool:
-        return position > 0 and self.next.end == position and self.next.is_name
+        return self.next.end == position and self.next.is_name
 
     def _scan_html(self, start: int) -> Token:
         depth = 0
         for angle in _ANGLE.finditer(self.text, start):
             depth += 1 if angle[0] == "<" else -1
-            if depth == 0 and self.text[angle.start() - 1] == "-":
+            if depth == 0 and self.text[angle.start() - 1] == "-" and self.next.kind != "=":
                 break  # a stray < must not swallow everything up to the next ->
             if depth == 0:
                 return Token("html", self.text[start + 1 : angle.start()], start, angle.end())
