@@ -119,3 +119,9 @@ def test_sets_come_lazily():
 def test_refusals(text, exposure, message):
     with pytest.raises(GraphError, match=message):
         minimal_adjustment_sets(read_graph(text), exposure, "y")
+
+
+@pytest.mark.parametrize("source", ["z -> x -> y <- z", [("z", "x"), ("x", "y"), ("z", "y")]])
+def test_any_source_of_a_graph(source):
+    assert list(minimal_adjustment_sets(source, "x", "y")) == [("z",)]
+    assert is_adjustment_set(source, "x", "y", "z") and not is_adjustment_set(source, "x", "y", [])

@@ -92,3 +92,19 @@ def test_causal_learn():
     assert read_graph({"G": found.G, "score": 0}) == read_graph(pd.DataFrame(found.G.graph, names, names))
     with pytest.raises(GraphError, match="PAG"):
         read_graph(fci(data, show_progress=False))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pgmpys_sem_graph():
+    sem = pytest.importorskip("pgmpy.models").SEMGraph(EDGES, latents=["b"], err_corr=[("a", "c")])
+    assert read_graph(sem) == read_graph("b [latent] a -> b -> c <-> a")
+
+
+def test_causal_learns_dag():
+    node_class = pytest.importorskip("causallearn.graph.GraphNode").GraphNode
+    a, b, c = nodes = [node_class(name) for name in NAMES]
+    b.set_node_type(pytest.importorskip("causallearn.graph.NodeType").NodeType.LATENT)
+    dag = pytest.importorskip("causallearn.graph.Dag").Dag(nodes)
+    dag.add_directed_edge(a, b)
+    dag.add_directed_edge(b, c)
+    assert read_graph(dag) == read_graph("b [latent] a -> b -> c")

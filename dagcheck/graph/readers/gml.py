@@ -34,7 +34,7 @@ def read_gml(text: str, builder: GraphBuilder) -> None:
         is_line = re.match(r'\s*Creator\s+"yFiles"', text) or str(is_directed).lower() in ("0", "false")
         edges.append((a, "--" if is_line else "->", b, attributes))
     names = {
-        node: str(attributes.pop("label", "") or attributes.get("name") or node)
+        node: str(attributes.pop("label", "")) or str(attributes.get("name") or node)
         for node, attributes in network.nodes(data=True)
         if attributes.get("isgroup") != "1"
     }

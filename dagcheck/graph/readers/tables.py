@@ -39,7 +39,7 @@ _NETWORKX_ROW = re.compile(r"\s*+[\w.]++ [\w.]++ \{(\}|'\w+':)")
 # A name has matched brackets, as around a unit, and no stray quote. Code and broken rows do not.
 _NAME = re.compile(r"""(?!['([])(?:[^][(){}"“”`\r\n]|\([^()\r\n]*+\)|\[[^][\r\n]*+\])++""")
 # With no header to say that it is a name, it must also not look like code, a label or a sentence.
-_CODE_OR_PROSE = re.compile(r"""[=;|\\"]|[<>](?!=? ?\d)|^[-*/!]|^import\b|: |:$|\s\S*[.!?]$|\s'""")
+_CODE_OR_PROSE = re.compile(r"""[=;|\\"]|[<>](?!=? ?\d)|^[-*/!]|: |:$|\s\S*[.!?]$|\s'""")
 _NETWORKX_DATA = re.compile(r" \{('[^{}\r\n]*+)?\}(?=\r?$)", re.MULTILINE)
 _TRUTH = {"": 0.0, "na": 0.0, "-": 0.0, "false": 0.0, "true": 1.0}
 _NO_GRAPH = (
@@ -159,7 +159,7 @@ def _holds_only_names(rows: Rows, is_spaced: bool) -> bool:
         return False
     # A row that shares no name with another may be any text, so it must be as plain as `a,b`.
     apart = [names for names in ends if all(uses[name] == 1 for name in names)]
-    if is_spaced and ends[0] in apart and len(rows[0]) == 2:
+    if is_spaced and len(rows[0]) == 2 and (ends[0] in apart or uses["import"] == len(rows)):
         return False
     return not any(" " in name or _TOTAL.fullmatch(name) for names in apart for name in names)
 
