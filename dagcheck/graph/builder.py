@@ -55,6 +55,7 @@ def check_edge_count(count: int) -> None:
 class GraphBuilder:
     def __init__(self) -> None:
         self.ancestral = False
+        self.named_by_labels = False  # in a format whose ids are only handles
         self.notes: list[str] = []
         self.nodes: set[str] = set()
         # What formulas say besides their edges: see `Graph`.
@@ -149,7 +150,9 @@ class GraphBuilder:
         uses = Counter(self._labels.values())
         for node, label in self._labels.items():
             if label and uses[label] == 1 and label not in self.nodes:
-                name, alias = (label, node) if SERIAL_ID.fullmatch(node) else (node, label)
+                name, alias = (
+                    (label, node) if self.named_by_labels or SERIAL_ID.fullmatch(node) else (node, label)
+                )
                 names[node] = name
                 aliases.append((name, alias))
         return names, aliases

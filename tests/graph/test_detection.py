@@ -12,6 +12,14 @@ MARKED = [
     "[['a', 'b'], ['b', 'c']]",
     '("a", "b"),\n("b", "c")',
     "My graph:\n\n```\na -> b -> c\n```\nIt's a chain.",
+    "flowchart LR\n  a --> b\n  b --> c",
+    "graph TD; a-->b; b-->c",
+    "---\ntitle: Chain\n---\n%% first\nflowchart\n  a --> b --> c",
+    "# Notes\n```mermaid\ngraph LR\n  a --> b --> c\n```",
+    'DiagrammeR::mermaid("\ngraph LR\n  a --> b\n  b --> c\n")',
+    '<?xml version="1.0"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    '<graph edgedefault="directed"><node id="a"/><node id="b"/><node id="c"/>'
+    '<edge source="a" target="b"/><edge source="b" target="c"/></graph></graphml>',
 ]
 
 

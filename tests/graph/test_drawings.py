@@ -94,11 +94,11 @@ def test_mermaid(body, meaning):
     "shape",
     ["[x]", "(x)", "([x])", "[[x]]", "[(x)]", "((x))", "(((x)))", ">x]", "{x}", "{{x}}", "[/x\\]", "(-x-)"],
 )
-def test_mermaid_labels_are_other_names(shape):
+def test_mermaid_nodes_are_named_by_their_labels(shape):
     for label, name in (("my rain", "my rain"), ('"rain (mm)"', "rain (mm)")):
         text = f"```mermaid\n---\ntitle: T\n---\n%% note\ngraph TD;r{shape.replace('x', label)}-->m\n```"
         graph = read(read_mermaid, text)
-        assert (graph.directed, graph.aliases) == ((("r", "m"),), (("r", name),))
+        assert (graph.directed, graph.aliases) == (((name, "m"),), ((name, "r"),))
 
 
 @pytest.mark.parametrize(

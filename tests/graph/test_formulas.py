@@ -83,7 +83,7 @@ def test_random_effects_point_to_cluster():
     graph = read_graph("y ~ x + (1|site/tree) + (1|year)\nz ~ y + (1|year) + s(plot, bs = 're')")
     assert graph == read_graph("x -> y -> z")
     assert graph.groups == (("site", "tree"), ("year",), ("plot",))
-    assert "--cluster: site/tree, year, plot" in graph.notes[0]
+    assert "--cluster does: site/tree, year, plot" in graph.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -212,7 +212,7 @@ def test_refusals(text, message):
         lambda: "{0} -> {0}".format("{" + " ".join(f"x{i}" for i in range(1000)) + "}"),
         lambda: "a," * 3000 + "\nb",
         lambda: "a -> b" + " " * 10_000_000,
-        lambda: "digraph { a" + " -> b; a" * 20_000 + " }",
+        lambda: "digraph { a" + " -> b; a" * 130_000 + " }",
     ],
 )
 def test_limits(make):

@@ -10,8 +10,6 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dagcheck.errors import LimitError
-from dagcheck.graph.limits import MAX_DOT_TOKENS
 from dagcheck.graph.readers.tokens import Token, Tokens, check_nesting
 
 DEFAULTS = ("graph", "node", "edge")
@@ -74,11 +72,6 @@ class ParsedDot:
             else:
                 line = self._placeholder(depth, is_node=not in_brackets and tokens.previous.kind != "=")
             lines.append((line, token))
-            if tokens.count > MAX_DOT_TOKENS:
-                raise LimitError(
-                    f"The graph has more than {MAX_DOT_TOKENS:,} words and symbols, DOT's limit. "
-                    "Give it as dagitty text, as an edge list or as a networkx graph."
-                )
         lines.append(("}", tokens.previous))
         return block
 

@@ -42,6 +42,7 @@ _LINK = rf'\s*+(?:(?P<id>\w++)@)?(?P<link><?(?:{"|".join(_LINES)}))\s*+(?:\|(?:{
 
 
 def read_mermaid(text: str, builder: GraphBuilder) -> None:
+    builder.named_by_labels = True
     # Mermaid's ~~~ could also be Markdown's closing fence, which links to nothing.
     chart = _Flowchart(re.sub(r"[\r\n]~~~\s*+\Z", "", text))
     chart.read()

@@ -70,7 +70,7 @@ class Terms:
         outer = {group[:-1] for group in self.groups}
         self.builder.groups = [group for group in self.groups if group and group not in outer]
         self.builder.note(
-            "Random effects are not nodes. Rows that share one are not independent, so give it to --cluster",
+            "Random effects are not nodes. A check groups the rows by the outermost, as --cluster does",
             ["/".join(group) for group in self.builder.groups],
         )
 

@@ -10,7 +10,9 @@ from dagcheck.graph.readers.dagitty import read_dagitty
 from dagcheck.graph.readers.dot import read_dot
 from dagcheck.graph.readers.foreign import refuse_foreign
 from dagcheck.graph.readers.gml import read_gml
+from dagcheck.graph.readers.graphml import read_graphml
 from dagcheck.graph.readers.lavaan import read_lavaan
+from dagcheck.graph.readers.mermaid import read_mermaid
 from dagcheck.graph.readers.r_graphs import GRAPH_FUNCTIONS, read_r_code
 from dagcheck.graph.readers.tokens import COMMENT, NAME, Tokens
 from dagcheck.quoting import QUOTED
@@ -82,6 +84,10 @@ def _read_graph_text(text: str, builder: GraphBuilder) -> None:
         read_dagitty(text, builder, wrapped=True)
     elif _GML.match(text):
         read_gml(text, builder)
+    elif _GRAPHML.match(text):
+        read_graphml(text, builder)
+    elif _MERMAID.match(text):
+        read_mermaid(text, builder)
     elif legacy.is_tetrad(text):
         legacy.read_tetrad(text, builder)
     elif legacy.is_legacy(text):
