@@ -19,7 +19,7 @@ GRACE_SECONDS = 1.0
 def run() -> NoReturn:
     try:
         _prepare()
-        from dagcheck.cli import main
+        from dagcheck.cli.command import main
 
         status = main()
     except KeyboardInterrupt:

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dagcheck.engines.result import CIResult
+from dagcheck.api.ci_test import Tester, ci_test, statement_about
+from dagcheck.common.validation import as_names
 from dagcheck.errors import UsageError
-from dagcheck.family import deciding_pvalue
-from dagcheck.options import as_names
-from dagcheck.single import Tester, ci_test, statement_about
+from dagcheck.run.decide import deciding_pvalue
+from dagcheck.stats.result import CIResult
 
 
 def dowhy_test(**options: Any) -> Callable[..., float | None]:

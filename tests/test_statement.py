@@ -1,7 +1,6 @@
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from dagcheck.statement import Statement, parse_statement
+from dagcheck.graph.statement import Statement, parse_statement
 
 names = st.text(st.sampled_from("ab_|,\"' \\⊥“”\n"), min_size=1, max_size=6)
 

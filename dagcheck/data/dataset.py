@@ -6,11 +6,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
+from dagcheck.common.arrays import Floats, Ints, Mask
+
 Kind = Literal["continuous", "count", "binary", "ordinal", "nominal", "curve"]
 
 

@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data import limits
-from dagcheck.data.cells import as_numbers
-from dagcheck.data.column import Column
-from dagcheck.data.dataset import Dataset, Floats, Ints, Variable
-from dagcheck.data.design import read_clusters, read_weights
-from dagcheck.data.files import file_table, is_stream
-from dagcheck.data.frames import frame_table
-from dagcheck.data.kinds import Asked, parse_kind, to_variable
-from dagcheck.data.labels import label
+from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.matching import Groups, Header, Wanted, latent_hint, loose, match_nodes
-from dagcheck.data.matrix import refuse_matrix
 from dagcheck.data.notation import Notation
-from dagcheck.data.outliers import refuse_outliers
+from dagcheck.data.sources.files import file_table, is_stream
+from dagcheck.data.sources.frames import frame_table
 from dagcheck.data.table import Raw, Table, length
-from dagcheck.data.wording import counted, listed, shown
+from dagcheck.data.values.cells import as_numbers
+from dagcheck.data.values.column import Column
+from dagcheck.data.values.kinds import Asked, parse_kind, to_variable
+from dagcheck.data.values.labels import label
+from dagcheck.data.values.matrix import refuse_matrix
+from dagcheck.data.values.outliers import refuse_outliers
+from dagcheck.data.values.survey import read_clusters, read_weights
 from dagcheck.errors import DataError, UsageError
 
 Types = Mapping[str, str | Sequence[object]]

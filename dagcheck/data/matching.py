@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
+from dagcheck.common.arrays import Floats
+from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data.notation import folded
-from dagcheck.data.wording import counted, listed, shown
 from dagcheck.errors import DataError, UsageError
 
 Groups = Mapping[str, str | Sequence[object]]

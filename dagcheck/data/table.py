@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.notation import Notation
 
 

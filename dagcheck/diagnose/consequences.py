@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import islice
 
-from dagcheck.diagnose.model import Adjustment, Finding, Repair
+from dagcheck.diagnose.results import Adjustment, Finding, Repair
 from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 
 # A graph can have exponentially many minimal sets.
 MAX_SETS = 20

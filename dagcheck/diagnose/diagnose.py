@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dagcheck.diagnose.consequences import adjustment_of, with_consequences
-from dagcheck.diagnose.model import Diagnosis
 from dagcheck.diagnose.power import detectable_effects
+from dagcheck.diagnose.results import Diagnosis
 from dagcheck.diagnose.summaries import fisher_c, relabelling
 from dagcheck.errors import GraphError, LimitError
-from dagcheck.execution.runner import Runner
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import untestable_pairs
-from dagcheck.graph.model import Graph
-from dagcheck.report.records import Outcome
-from dagcheck.settings import Settings
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.runner import Runner
+from dagcheck.run.settings import Settings
 
 MAX_PROFILES = 4
 
@@ -46,9 +46,9 @@ def _with_violations(
     diagnosis: Diagnosis, graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings: Settings
 ) -> Diagnosis:
     # A check that passes does not pay for loading these.
-    from dagcheck.diagnose.findings import findings, strongest_first
     from dagcheck.diagnose.missingness import explained_by_gaps
     from dagcheck.diagnose.profiles import profile
+    from dagcheck.diagnose.repair.findings import findings, strongest_first
 
     violated = strongest_first((i for i, o in enumerate(outcomes) if o.status == "violated"), outcomes)
     against_graph = [position for position in violated if outcomes[position].implied]

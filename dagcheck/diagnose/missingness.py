@@ -13,11 +13,11 @@ from dataclasses import replace
 from dagcheck.data.dataset import Variable
 from dagcheck.diagnose.strength import least_effect
 from dagcheck.engines.gcm.engine import GCM
-from dagcheck.execution.runner import Runner
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.pdag import neighbours
-from dagcheck.report.records import Outcome
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.runner import Runner
 
 MAX_EXAMINED = 100  # violations, strongest first
 LEVEL = 0.002

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from scipy import special
 
-from dagcheck.report.correction import strictest_level
-from dagcheck.report.records import Outcome
-from dagcheck.settings import Settings
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.settings import Settings
+from dagcheck.stats.correction import strictest_level
 
 POWER = 0.8
 

@@ -9,15 +9,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats, Ints, Variable
-from dagcheck.diagnose.model import Profile, Series
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.diagnose.results import Profile, Series
 from dagcheck.engines.base import Plan, Sample
-from dagcheck.engines.effects import Z_95
-from dagcheck.engines.encoding import standardised
 from dagcheck.engines.gcm.engine import GCM, residuals
-from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.report.records import Outcome
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.encoding import standardised
+from dagcheck.run.outcome import Outcome
+from dagcheck.stats.effects import Z_95
+from dagcheck.stats.result import CIResult, Untestable
 
 MIN_BIN_ROWS = 10  # reports are shared, so no average may come close to one person's value
 ROWS_PER_BIN, MAX_BINS = 40, 10

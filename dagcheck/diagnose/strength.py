@@ -2,7 +2,7 @@
 
 import math
 
-from dagcheck.engines.result import CIResult
+from dagcheck.stats.result import CIResult
 
 
 def log_pvalue(result: CIResult) -> float:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from dagcheck.engines.result import CIResult, Untestable
 from dagcheck.engines.selection import require_suitable
 from dagcheck.errors import EngineError
-from dagcheck.execution.runner import Runner
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.run.runner import Runner
+from dagcheck.stats.result import CIResult, Untestable
 
 
 def screened(statements: Sequence[Statement], runner: Runner) -> dict[Statement, CIResult]:

@@ -4,19 +4,19 @@ import math
 from collections.abc import Sequence
 from itertools import permutations
 
-from dagcheck.diagnose.model import FisherC, Relabelling
+from dagcheck.diagnose.results import FisherC, Relabelling
 from dagcheck.diagnose.strength import log_pvalue
 from dagcheck.diagnose.suitable import screened
-from dagcheck.engines.effects import chi_square_log_tail
 from dagcheck.errors import LimitError
-from dagcheck.execution.runner import SMALL_PVALUE, Runner
-from dagcheck.family import deciding_pvalue
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
-from dagcheck.graph.model import Graph
 from dagcheck.graph.separation import Separation
-from dagcheck.report.records import Outcome
-from dagcheck.settings import Settings
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.run.decide import deciding_pvalue
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.runner import SMALL_PVALUE, Runner
+from dagcheck.run.settings import Settings
+from dagcheck.stats.effects import chi_square_log_tail
 
 MAX_RELABELLED_TESTS = 1_000_000
 

@@ -8,9 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats, Ints, Variable
-from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.statement import Statement
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.graph.statement import Statement
+from dagcheck.stats.result import CIResult, Untestable
 
 
 @dataclass(frozen=True)

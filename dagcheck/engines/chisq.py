@@ -7,16 +7,17 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats, Ints, Variable
-from dagcheck.engines import guards
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.validation import one_of
+from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.contingency import SparseNull, expected_counts, g_statistic, pearson_statistic
 from dagcheck.engines.determinism import cell_codes
-from dagcheck.engines.effects import chi_square_log_tail
-from dagcheck.engines.evidence import Estimate, evidence
-from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.options import one_of
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.stats.contingency import SparseNull, expected_counts, g_statistic, pearson_statistic
+from dagcheck.stats.effects import chi_square_log_tail
+from dagcheck.stats.estimate import Estimate, evidence
+from dagcheck.stats.result import CIResult, Untestable
 
 MAX_NUMERIC_LEVELS = 20
 MAX_CELLS = 5_000_000
@@ -41,16 +42,16 @@ class ChiSquare(Engine):
         one_of("statistic", self.statistic, ("pearson", "g"))
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        guards.refuse_columns(
+        eligibility.refuse_columns(
             self.name,
-            guards.variables_of(data, statements),
+            eligibility.variables_of(data, statements),
             _is_continuous,
             f"It needs categories, not continuous columns or counts with over {MAX_NUMERIC_LEVELS} values. "
             "Use the default engine or, if these are codes, set their type to nominal.",
         )
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = guards.testable(sample)
+        sample = eligibility.testable(sample)
         stacks = _tables(*(_cells(part, sample.n) for part in (sample.given, sample.x, sample.y)))
         shapes = np.array([tables.shape for tables in stacks]) - [0, 1, 1]
         df = int(shapes.prod(axis=1).sum())
@@ -77,7 +78,7 @@ class ChiSquare(Engine):
 
 def _is_continuous(variable: Variable) -> bool:
     if variable.kind == "count":
-        return guards.distinct_count(variable) > MAX_NUMERIC_LEVELS
+        return eligibility.distinct_count(variable) > MAX_NUMERIC_LEVELS
     return variable.kind in ("continuous", "curve")
 
 

@@ -9,8 +9,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints, Variable
-from dagcheck.engines.encoding import design_matrix, robust_range, standardised
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.dataset import Variable
+from dagcheck.regress.encoding import design_matrix, robust_range, standardised
 
 # Most variables are not determined, and a few hundred rows show that.
 TRIAL_ROWS = 400

@@ -7,22 +7,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats, Variable
-from dagcheck.engines import curves, guards
+from dagcheck.common.arrays import Floats
+from dagcheck.common.validation import whole_number
+from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.covariance import ghcm
-from dagcheck.engines.encoding import design_matrix
-from dagcheck.engines.learners import (
-    Learner,
-    check_learner,
-    fit_quality,
-    require_regressor,
-)
-from dagcheck.engines.regressions import Regressions, require_left_over
-from dagcheck.engines.result import CIResult
 from dagcheck.engines.textbook import described
-from dagcheck.options import whole_number
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress import curves
+from dagcheck.regress.crossfit import Regressions, require_left_over
+from dagcheck.regress.encoding import design_matrix
+from dagcheck.regress.learners import Learner, check_learner, fit_quality, require_regressor
+from dagcheck.stats.gcm import ghcm
+from dagcheck.stats.result import CIResult
 
 GAP_PASSES = 3
 
@@ -47,10 +44,10 @@ class GHCM(Engine):
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         check_learner(self.learner, weighted=data.weights is not None)
-        guards.refuse_many_levels(self.name, data, statements)
+        eligibility.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = guards.testable(sample)
+        sample = eligibility.testable(sample)
         _require_free_of_curves(sample)
         regressions = Regressions(self.learner, sample, _predictors(sample), self.folds, rng)
         rx, ry = (
@@ -66,13 +63,15 @@ def _require_free_of_curves(sample: Sample) -> None:
     for curve in (variable for variable in sample.given if variable.kind == "curve"):
         for side in (sample.x, sample.y):
             if all(variable.kind != "nominal" and curves.is_linear_in(variable, curve) for variable in side):
-                raise guards.fixed_error([variable.name for variable in side], [curve.name])
+                raise eligibility.fixed_error([variable.name for variable in side], [curve.name])
 
 
 def _predictors(sample: Sample) -> Floats:
     scalars = [variable for variable in sample.given if variable.kind != "curve"]
     scores = [curves.scores(variable) for variable in sample.given if variable.kind == "curve"]
-    guards.require_room(sample.n, sum(map(guards.width, scalars)) + sum(part.shape[1] for part in scores))
+    eligibility.require_room(
+        sample.n, sum(map(eligibility.width, scalars)) + sum(part.shape[1] for part in scores)
+    )
     return np.hstack([design_matrix(scalars, sample.n), *scores])
 
 

@@ -10,17 +10,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints
-from dagcheck.engines import guards
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.validation import whole_number
+from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Sample
-from dagcheck.engines.cci.options import subsample
-from dagcheck.engines.covariance import ghcm
-from dagcheck.engines.encoding import design_matrix
-from dagcheck.engines.leave_one_out import LeaveOneOut
-from dagcheck.engines.result import CIResult
-from dagcheck.engines.units import Units
+from dagcheck.engines.cci.base import subsample
 from dagcheck.errors import UsageError
-from dagcheck.options import whole_number
+from dagcheck.regress.encoding import design_matrix
+from dagcheck.regress.leave_one_out import LeaveOneOut
+from dagcheck.stats.gcm import ghcm
+from dagcheck.stats.result import CIResult
+from dagcheck.stats.variance import Units
 
 # A factor is complete when no row lacks more than this share of its kernel value with itself.
 TOLERANCE = 1e-4
@@ -49,9 +49,9 @@ class KCI(Engine):
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         details = {"complete_rows": sample.n, "subsampled": sample.n > MAX_ROWS}
-        sample = guards.testable(subsample(sample, MAX_ROWS))
-        guards.require_room(
-            sample.n, max(self.rank, sum(map(guards.width, sample.x + sample.y + sample.given)))
+        sample = eligibility.testable(subsample(sample, MAX_ROWS))
+        eligibility.require_room(
+            sample.n, max(self.rank, sum(map(eligibility.width, sample.x + sample.y + sample.given)))
         )
         x, y, z = (design_matrix(part, sample.n) for part in (sample.x, sample.y, sample.given))
         # Joining Z to one side lets the test see an effect whose sign changes with Z.

@@ -8,18 +8,19 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from dagcheck.data.dataset import Dataset, Floats, Variable
-from dagcheck.engines import guards
+from dagcheck.common.arrays import Floats
+from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.cci.holdout import polynomial_design
 from dagcheck.engines.cci.sides import Side, preferred_side
 from dagcheck.engines.determinism import cell_codes
-from dagcheck.engines.effects import chi_square_log_tail
-from dagcheck.engines.encoding import COLLINEAR, indicators, principal_axes, standardised
-from dagcheck.engines.evidence import Estimate, evidence
-from dagcheck.engines.learners import classifiable
-from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.encoding import COLLINEAR, indicators, principal_axes, standardised
+from dagcheck.regress.learners import classifiable
+from dagcheck.stats.effects import chi_square_log_tail
+from dagcheck.stats.estimate import Estimate, evidence
+from dagcheck.stats.result import CIResult, Untestable
 
 MAX_COEFFICIENTS = 1000
 ROWS_PER_COEFFICIENT = 3
@@ -36,21 +37,21 @@ class Multinomial(Engine):
     name: ClassVar[str] = "multinomial"
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        guards.refuse_many_levels(self.name, data, statements)
+        eligibility.refuse_many_levels(self.name, data, statements)
         numeric = [
             s for s in statements if not _categorical(*([data.variables[n] for n in p] for p in (s.x, s.y)))
         ]
-        guards.refuse_columns(
+        eligibility.refuse_columns(
             self.name,
-            guards.variables_of(data, numeric, sides_only=True),
+            eligibility.variables_of(data, numeric, sides_only=True),
             lambda variable: not classifiable(variable),
             "One side of each statement must be categorical. Set a column's type, or use the default engine.",
         )
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = guards.testable(sample)
+        sample = eligibility.testable(sample)
         n = sample.n
-        guards.require_room(n, sum(map(guards.width, sample.x + sample.y + sample.given)))
+        eligibility.require_room(n, sum(map(eligibility.width, sample.x + sample.y + sample.given)))
         outcome = preferred_side(_categorical(sample.x, sample.y), sample.given)
         other = sample.x if outcome == sample.y else sample.y
         codes = cell_codes([variable.values for variable in outcome])
@@ -61,7 +62,7 @@ class Multinomial(Engine):
         )
         free, added = int(codes.max()), with_other.shape[1] - without.shape[1]
         if added == 0:
-            raise guards.fixed_error([v.name for v in other], [v.name for v in sample.given])
+            raise eligibility.fixed_error([v.name for v in other], [v.name for v in sample.given])
         if (count := free * with_other.shape[1]) > min(MAX_COEFFICIENTS, n / ROWS_PER_COEFFICIENT):
             raise Untestable(f"{count:,} coefficients are too many for this engine on {n:,} rows")
         classes = indicators(codes.astype(float))

@@ -12,14 +12,16 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from dagcheck.data.dataset import Dataset, Floats, Mask, Variable
-from dagcheck.engines import guards
+from dagcheck.common.arrays import Floats, Mask
+from dagcheck.common.validation import whole_number
+from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.covariance import correlation_estimate
-from dagcheck.engines.encoding import COLLINEAR, design_matrix, response
-from dagcheck.engines.estimators import Predictor
-from dagcheck.engines.evidence import Estimate, evidence
-from dagcheck.engines.learners import (
+from dagcheck.errors import EngineError, UsageError
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.crossfit import Regressions, require_left_over
+from dagcheck.regress.encoding import COLLINEAR, design_matrix, response
+from dagcheck.regress.learners import (
     Learner,
     check_learner,
     cross_fit,
@@ -27,13 +29,12 @@ from dagcheck.engines.learners import (
     regress,
     require_regressor,
 )
-from dagcheck.engines.regressions import Regressions, require_left_over
-from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.engines.tails import normal_equivalent
-from dagcheck.engines.units import Units
-from dagcheck.errors import EngineError, UsageError
-from dagcheck.options import whole_number
-from dagcheck.statement import Statement
+from dagcheck.regress.named import Predictor
+from dagcheck.stats.estimate import Estimate, evidence
+from dagcheck.stats.gcm import correlation_estimate
+from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.tails import normal_equivalent
+from dagcheck.stats.variance import Units
 
 MIN_ROWS, MIN_CLUSTERS = 40, 6
 FOLDS, INNER_FOLDS = 5, 3
@@ -64,7 +65,7 @@ class PCM(Engine):
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         check_learner(self.learner, weighted=data.weights is not None)
-        guards.refuse_many_levels(self.name, data, statements)
+        eligibility.refuse_many_levels(self.name, data, statements)
         for statement in statements:
             if self.outcome is not None and self.outcome not in statement.x + statement.y:
                 raise EngineError(f"The pcm engine's outcome, {self.outcome}, is no side of {statement}.")
@@ -72,10 +73,10 @@ class PCM(Engine):
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         sides = sorted([sample.x, sample.y], key=_names)
         outcomes = [i for i, side in enumerate(sides) if self.outcome is None or self.outcome in _names(side)]
-        sample = guards.testable(replace(sample, x=sides[0], y=sides[1]), MIN_ROWS)
+        sample = eligibility.testable(replace(sample, x=sides[0], y=sides[1]), MIN_ROWS)
         if sample.clusters is not None and (count := len(np.unique(sample.clusters))) < MIN_CLUSTERS:
             raise Untestable(f"only {count} clusters; this test needs {MIN_CLUSTERS}")
-        guards.require_room(sample.n, sum(map(guards.width, sample.given + sample.x + sample.y)))
+        eligibility.require_room(sample.n, sum(map(eligibility.width, sample.given + sample.x + sample.y)))
         z = design_matrix(sample.given, sample.n)
         regressions = Regressions(self.learner, sample, z, FOLDS, rng)
         fits = [

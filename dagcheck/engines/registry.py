@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dagcheck.options import one_of
+from dagcheck.common.validation import one_of
 
 if TYPE_CHECKING:
     from dagcheck.engines.base import Engine
@@ -15,7 +15,7 @@ ENGINES = {
     "pcm": ("dagcheck.engines.pcm", "PCM"),
     "ghcm": ("dagcheck.engines.ghcm", "GHCM"),
     "kci": ("dagcheck.engines.kci", "KCI"),
-    "linear": ("dagcheck.engines.linear", "Linear"),
+    "linear": ("dagcheck.engines.linear.engine", "Linear"),
     "multinomial": ("dagcheck.engines.multinomial", "Multinomial"),
     "chisq": ("dagcheck.engines.chisq", "ChiSquare"),
 }

@@ -10,10 +10,10 @@ import numpy as np
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.learners import Learner, check_learner
 from dagcheck.engines.registry import ENGINES, engine_class, engine_names
 from dagcheck.errors import EngineError, UsageError
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.learners import Learner, check_learner
 
 
 class HasTest(Protocol):

@@ -6,16 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
+from dagcheck.common.validation import one_of, whole_number
 from dagcheck.data.dataset import Dataset
-from dagcheck.engines import guards
+from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.covariance import STATISTICS, Statistic, gcm
-from dagcheck.engines.encoding import design_matrix
-from dagcheck.engines.learners import Learner, check_learner
-from dagcheck.engines.regressions import Regressions, require_left_over
-from dagcheck.engines.result import CIResult
-from dagcheck.options import one_of, whole_number
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.crossfit import Regressions, require_left_over
+from dagcheck.regress.encoding import design_matrix
+from dagcheck.regress.learners import Learner, check_learner
+from dagcheck.stats.gcm import STATISTICS, Statistic, gcm
+from dagcheck.stats.result import CIResult
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class TextbookGCM(Engine):
         one_of("statistic", self.statistic, STATISTICS)
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        sides = guards.variables_of(data, [s for s in statements if s.given], sides_only=True)
+        sides = eligibility.variables_of(data, [s for s in statements if s.given], sides_only=True)
         check_learner(self.learner, weighted=data.weights is not None, targets=sides)
-        guards.refuse_many_levels(self.name, data, statements)
+        eligibility.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = guards.testable(sample)
-        guards.require_room(sample.n, sum(map(guards.width, sample.given)))
+        sample = eligibility.testable(sample)
+        eligibility.require_room(sample.n, sum(map(eligibility.width, sample.given)))
         regressions = Regressions(
             self.learner, sample, design_matrix(sample.given, sample.n), self.folds, rng
         )

@@ -13,12 +13,12 @@ from dataclasses import dataclass, replace
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import unknown_node
-from dagcheck.graph.model import Edge, Graph
+from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.order import reach
 from dagcheck.graph.pdag import consistent_extension, neighbours, orient_compelled
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Names, Separation
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
 
 
 def minimal_adjustment_sets(

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from dagcheck.errors import GraphError, LimitError
+from dagcheck.graph.graph import ROLES, Edge, Graph, first_few
 from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
-from dagcheck.graph.model import ROLES, Edge, Graph, first_few
 from dagcheck.graph.write import SERIAL_ID
 
 ZERO_WEIGHT = "Left out, since their weight is zero"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 
 from dagcheck.errors import GraphError, LimitError, UsageError
+from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.limits import MAX_MINIMAL_STATEMENTS, MAX_SEPARATORS_PER_PAIR, MAX_STATEMENTS
-from dagcheck.graph.model import Edge, Graph
 from dagcheck.graph.pdag import Neighbours, neighbours
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Names, Separation
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
 
 
 def implications(graph: object, kind: str = "pairs") -> list[Statement]:

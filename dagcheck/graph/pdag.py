@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.model import Edge, Graph, first_few
+from dagcheck.graph.graph import Edge, Graph, first_few
 
 Neighbours = dict[str, set[str]]
 

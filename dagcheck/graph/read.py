@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from dagcheck.decoding import as_text
+from dagcheck.common.decoding import as_text
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
+from dagcheck.graph.formats.foreign import refuse_binary
+from dagcheck.graph.formats.objects import read_object
+from dagcheck.graph.formats.text import read_text
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.limits import MAX_FILE_BYTES
-from dagcheck.graph.model import Graph
-from dagcheck.graph.readers.foreign import refuse_binary
-from dagcheck.graph.readers.objects import read_object
-from dagcheck.graph.readers.text import read_text
 
 _ONLY_IN_TEXT = re.compile(
     r"[\r\n→←↔]|->|<-|\{.*\}|^\w*\s*\{|^graph\s*\["  # edges and braces

@@ -11,10 +11,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from dagcheck.graph.builder import unknown_node
-from dagcheck.graph.model import Edge, Graph
+from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.order import causal_order
 from dagcheck.graph.pdag import consistent_extension
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
 
 Names = tuple[str, ...]
 

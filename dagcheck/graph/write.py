@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from dagcheck.quoting import quote
+from dagcheck.common.quoting import quote
 
 if TYPE_CHECKING:
-    from dagcheck.graph.model import Graph
+    from dagcheck.graph.graph import Graph
 
 # Ids that tools number their nodes with. Such a node is known by its label.
 SERIAL_ID = re.compile(r"(?:n|node)?_?\d+", re.IGNORECASE)

@@ -9,7 +9,7 @@ from dagcheck.report.axes import LITERAL, new_axes
 from dagcheck.report.text import printable
 
 if TYPE_CHECKING:
-    from dagcheck.inspection import CCIDiagnostics
+    from dagcheck.api.cci_diagnostics import CCIDiagnostics
 
 PERMUTED, OBSERVED = "#9aa5b1", "#c2410c"
 BINS = 40

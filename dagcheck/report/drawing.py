@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dagcheck.diagnose.model import Finding
-from dagcheck.graph.model import Graph
+from dagcheck.diagnose.results import Finding
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.statement import Statement
 from dagcheck.report import layout, wording
 from dagcheck.report.layout import Box, Layout, Link
 from dagcheck.report.text import columns_taken, printable, shortened
-from dagcheck.statement import Statement
 
 _LONGEST_LABEL = 26
 _MOST_ARCS = 8  # of each kind, for one finding

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dagcheck.diagnose.model import Adjustment, Finding, Repair
+from dagcheck.diagnose.results import Adjustment, Finding, Repair
 from dagcheck.report import wording
 from dagcheck.report.report import Report
 from dagcheck.report.text import braces, count, decimal, listed

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Separation
+from dagcheck.graph.statement import Statement
 from dagcheck.report import wording
-from dagcheck.report.document import FORMAT, json_text, statement_record
+from dagcheck.report.json_report import FORMAT, json_text, statement_record
 from dagcheck.report.table import csv_text
 from dagcheck.report.text import count, printable
-from dagcheck.statement import Statement
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,6 @@ class Listing:
         return self.graph.to_dot()
 
     def to_html(self) -> str:
-        from dagcheck.report.page import listing_page
+        from dagcheck.report.html_report import listing_page
 
         return listing_page(self)

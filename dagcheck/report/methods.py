@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from dagcheck.report import wording
-from dagcheck.report.document import versions
+from dagcheck.report.json_report import versions
 from dagcheck.report.report import Report
 from dagcheck.report.text import count
 

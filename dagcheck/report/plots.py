@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from dagcheck.errors import UsageError
 from dagcheck.report import wording
 from dagcheck.report.axes import LITERAL, new_axes
-from dagcheck.report.records import Outcome
 from dagcheck.report.report import Report, violations_first
 from dagcheck.report.text import finite, printable, shortened, wrapped
+from dagcheck.run.outcome import Outcome
 
 _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"
 _MARKS: dict[str, dict[str, Any]] = {

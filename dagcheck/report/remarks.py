@@ -4,12 +4,12 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from dagcheck.graph.statement import Statement
 from dagcheck.report import wording
 from dagcheck.report.findings import detectable_effects, usually_missed
-from dagcheck.report.records import Outcome
 from dagcheck.report.report import Report, strongest_first
 from dagcheck.report.text import braces, count, decimal, listed, p_is
-from dagcheck.statement import Statement
+from dagcheck.run.outcome import Outcome
 
 Limit = int | None
 _RESULTS = {

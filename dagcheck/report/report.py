@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dagcheck.diagnose.model import Diagnosis, Finding
-from dagcheck.graph.model import Graph
-from dagcheck.report.records import Outcome
+from dagcheck.diagnose.results import Diagnosis, Finding
+from dagcheck.graph.graph import Graph
 from dagcheck.report.saving import saves
 from dagcheck.report.text import finite
 from dagcheck.report.verdict import Coverage, Verdict
-from dagcheck.settings import Settings
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.settings import Settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,14 +86,14 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report as plain lists, dictionaries, numbers and strings."""
-        from dagcheck.report.document import report_document
+        from dagcheck.report.json_report import report_document
 
         return report_document(self)
 
     @saves
     def to_json(self) -> str:
         """Strict JSON."""
-        from dagcheck.report.document import json_text
+        from dagcheck.report.json_report import json_text
 
         return json_text(self.to_dict())
 
@@ -113,7 +113,7 @@ class Report:
     @saves
     def to_html(self) -> str:
         """One self-contained page. It holds no rows of the data."""
-        from dagcheck.report.page import report_page
+        from dagcheck.report.html_report import report_page
 
         return report_page(self)
 
@@ -142,6 +142,6 @@ class Report:
         return report_text(self)
 
     def _repr_html_(self) -> str:
-        from dagcheck.report.page import framed
+        from dagcheck.report.html_report import framed
 
         return framed(self.to_html())

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any, Protocol, cast, overload
 
-from dagcheck.outputs import write_outputs
+from dagcheck.report.save import write_outputs
 
 
 class Saves(Protocol):

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from dagcheck.report.document import test_record
+from dagcheck.report.json_report import test_record
 from dagcheck.report.text import printable
 
 if TYPE_CHECKING:

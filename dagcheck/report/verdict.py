@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from dagcheck.report.records import Outcome
+from dagcheck.run.outcome import Outcome
 
 Verdict = Literal["contradicted", "not_contradicted", "inconclusive"]
 

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from dagcheck.diagnose.model import Repair
-from dagcheck.graph.model import Graph
-from dagcheck.report.records import Outcome
+from dagcheck.diagnose.results import Repair
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.statement import Statement
 from dagcheck.report.text import count, decimal, estimate, finite, listed, p_is
-from dagcheck.statement import Statement
+from dagcheck.run.outcome import Outcome
 
 KINDS = {
     "pairs": "one minimal separator for each separable pair",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dagcheck.data.dataset import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints
 
 # A generator returns X, Y and then the conditioning columns.
 Columns = tuple[Any, ...]

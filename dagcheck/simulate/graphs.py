@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.encoding import standardised
+from dagcheck.common.arrays import Floats
 from dagcheck.errors import GraphError, UsageError
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
+from dagcheck.regress.encoding import standardised
 from dagcheck.simulate.draws import Seed, choose, coin
 
 KIND_SHARES = {"continuous": 0.5, "binary": 0.2, "nominal": 0.1, "ordinal": 0.1, "count": 0.1}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from dagcheck.data.dataset import Mask
+from dagcheck.common.arrays import Mask
 from dagcheck.simulate.draws import Columns, Model, choose_against_baseline, labelled
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from dagcheck.data.dataset import Floats
+from dagcheck.common.arrays import Floats
 from dagcheck.simulate.draws import Columns, Model, choose, choose_against_baseline, coin, labelled
 
 

@@ -4,8 +4,8 @@ import json
 
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan, Sample
-from dagcheck.execution.runner import Runner
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.run.runner import Runner
 from tests.benchmarks.harness import run_all
 
 LEVEL = 0.05

@@ -12,8 +12,8 @@ import pandas as pd
 import dagcheck
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan
+from dagcheck.graph.statement import Statement
 from dagcheck.simulate import random_dag
-from dagcheck.statement import Statement
 from tests.benchmarks import covariance_models as models
 
 

@@ -14,11 +14,11 @@ from dagcheck.data.load import load_dataset
 from dagcheck.diagnose.diagnose import diagnose
 from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm.engine import GCM
-from dagcheck.execution.runner import Runner
-from dagcheck.execution.threads import single_threaded
-from dagcheck.family import run_family
 from dagcheck.graph.implications import implications
-from dagcheck.settings import Settings
+from dagcheck.run.decide import run_family
+from dagcheck.run.runner import Runner
+from dagcheck.run.settings import Settings
+from dagcheck.run.threads import single_threaded
 from dagcheck.simulate import from_graph, random_dag
 from tests.benchmarks.harness import generator, markdown, run_all
 

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["dagcheck"]):
     from dagcheck.errors import DagcheckError
     from dagcheck.graph.implications import KINDS, implications
     from dagcheck.graph.read import is_path, read_graph
-    from dagcheck.statement import parse_statement
+    from dagcheck.graph.statement import parse_statement
 
 from tests.graph.test_detection import MARKED
 from tests.graph.test_r_code import SCRIPTS

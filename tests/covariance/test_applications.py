@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import dagcheck
-from dagcheck.applications import conditional_independence_graph, variable_importance
+from dagcheck.api.discovery import conditional_independence_graph, variable_importance
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import stats
 
 import dagcheck
-from dagcheck.engines.contingency import SparseNull, g_statistic
+from dagcheck.stats.contingency import SparseNull, g_statistic
 from tests.benchmarks import covariance_models as models
 
 

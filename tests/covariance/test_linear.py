@@ -1,16 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import stats
 
 import dagcheck
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Engine, Plan
-from dagcheck.engines.linear import Linear
-from dagcheck.engines.partial_correlation import partial_correlation_test
-from dagcheck.statement import Statement
+from dagcheck.engines.linear.engine import Linear
+from dagcheck.graph.statement import Statement
+from dagcheck.stats.partial_correlation import partial_correlation_test
 from tests.benchmarks import covariance_models as models
 
 

@@ -15,13 +15,13 @@ from xgboost import XGBRegressor
 
 import dagcheck
 from dagcheck import GHCM, PCM, TextbookGCM, ci_test
-from dagcheck.cli import main
+from dagcheck.api.residual_tests import gcm_test
+from dagcheck.cli.command import main
 from dagcheck.data.load import load_dataset
-from dagcheck.engines import learners
 from dagcheck.engines.base import Plan, Sample
-from dagcheck.engines.regressions import Regressions
-from dagcheck.engines.residual_tests import gcm_test
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress import learners
+from dagcheck.regress.crossfit import Regressions
 from tests.benchmarks import covariance_models as models
 from tests.benchmarks.covariance_study import bent
 

@@ -5,8 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from dagcheck.data.load import load_dataset
 from dagcheck.errors import DagcheckError, DataError, UsageError

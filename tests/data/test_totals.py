@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dagcheck.data.files import file_table
 from dagcheck.data.load import load_dataset
 from dagcheck.data.matching import Wanted
 from dagcheck.data.notation import Notation
+from dagcheck.data.sources.files import file_table
 from dagcheck.errors import DataError
 
 NUMBERS = ["x", "y", "z"]

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.diagnose.findings import findings
+from dagcheck.diagnose.repair.findings import findings
 from dagcheck.engines.base import Engine, Plan
-from dagcheck.engines.result import CIResult
-from dagcheck.execution.runner import Runner
-from dagcheck.family import run_family
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
-from dagcheck.settings import Settings
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.run.decide import run_family
+from dagcheck.run.runner import Runner
+from dagcheck.run.settings import Settings
+from dagcheck.stats.result import CIResult
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 import pytest
 
-from dagcheck.diagnose.constraints import Constraints, parse_forbidden, parse_order
+from dagcheck.diagnose.repair.background import Constraints, parse_forbidden, parse_order
 from dagcheck.errors import UsageError
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 
 GRAPH = Graph(("a", "age<65", "b", "blood pressure", "c", "x, y"))
 

@@ -6,14 +6,14 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from dagcheck.diagnose.cover import MAX_EDITS
-from dagcheck.diagnose.edits import Edit, Hypothesis, edges_between
-from dagcheck.diagnose.findings import findings
+from dagcheck.diagnose.repair.cover import MAX_EDITS
+from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between
+from dagcheck.diagnose.repair.findings import findings
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
+from dagcheck.graph.statement import parse_statement
 from dagcheck.simulate import random_dag
-from dagcheck.statement import parse_statement
 from tests.benchmarks.diagnosis import FAULTS
 from tests.diagnose.oracle import Oracle, SlowOracle, best, checked, found
 

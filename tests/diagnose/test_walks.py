@@ -4,15 +4,14 @@ from itertools import combinations
 
 import networkx as nx
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from dagcheck.diagnose.edits import Edit, Hypothesis, edges_between, edited, readings
-from dagcheck.diagnose.walks import Batch, Walks
+from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between, edited, readings
+from dagcheck.diagnose.repair.open_paths import Batch, Walks
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
-from dagcheck.graph.model import Graph
 from dagcheck.graph.read import read_graph
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
 
 
 def random_case(seed):

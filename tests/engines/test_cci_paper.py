@@ -9,8 +9,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from dagcheck import CCI, CCIPaper, DataError, EngineError, UsageError, check, ci_test
+from dagcheck.api.cci_diagnostics import cci_diagnostics
 from dagcheck.engines.cci.holdout import paper_learner
-from dagcheck.inspection import cci_diagnostics
 from dagcheck.simulate import scenario
 
 LINEAR = CCIPaper(learner=LinearRegression(), permutations=39)

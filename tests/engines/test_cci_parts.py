@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import RidgeCV
@@ -16,7 +15,7 @@ from dagcheck.engines.cci.fits import Fits
 from dagcheck.engines.cci.metrics import LOGISTIC_SCALE, Classes, Numbers, Scorer, kappa, log_loss, mae, rmse
 from dagcheck.engines.cci.neighbours import BLOCK_ROWS, Shuffler, like_rows
 from dagcheck.engines.cci.tail import sequential_test
-from dagcheck.engines.leave_one_out import PENALTIES, LeaveOneOut
+from dagcheck.regress.leave_one_out import PENALTIES, LeaveOneOut
 
 
 def test_metrics_match_scikit_learn_and_scipy():

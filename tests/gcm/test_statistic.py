@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import stats
 
 import dagcheck
 from dagcheck import simulate
 from dagcheck.data.load import load_dataset
-from dagcheck.engines import effects
 from dagcheck.engines.base import Plan
-from dagcheck.engines.gcm import layout, rules
-from dagcheck.engines.gcm.directions import learn_projection
-from dagcheck.execution.runner import Runner
-from dagcheck.report.correction import adjust
-from dagcheck.statement import Statement
+from dagcheck.engines.gcm import rules
+from dagcheck.graph.statement import Statement
+from dagcheck.regress import row_blocks
+from dagcheck.regress.projection import learn_projection
+from dagcheck.run.runner import Runner
+from dagcheck.stats import effects
+from dagcheck.stats.correction import adjust
 
 Z, W, E, F = np.random.default_rng(3).normal(size=(4, 1500))
 
@@ -60,7 +60,7 @@ def test_cutting_the_rows_into_blocks_changes_nothing(monkeypatch, options):
     frame = pd.DataFrame({"x": E + Z, "y": 0.15 * E + F + np.sin(Z * W), "z": Z, "w": W})
     frame = frame.assign(site=np.arange(len(E)) % 40, weight=1 + np.arange(len(E)) % 3)
     whole = dagcheck.ci_test(frame, "x", "y", ["z", "w"], **options)
-    monkeypatch.setattr(layout, "BLOCK_ROWS", 200)
+    monkeypatch.setattr(row_blocks, "BLOCK_ROWS", 200)
     cut = dagcheck.ci_test(frame, "x", "y", ["z", "w"], **options)
     assert cut.statistic == pytest.approx(whole.statistic, rel=0.01)
     assert cut.effect_interval == pytest.approx(whole.effect_interval, abs=1e-3)

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import networkx as nx
 
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 
 
 def random_graph(seed, *, size=7, density=0.3, latent=0.0, bidirected=0.0, selected=0.0):

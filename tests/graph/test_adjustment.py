@@ -2,8 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets

@@ -7,9 +7,9 @@ import pytest
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder
+from dagcheck.graph.formats.graphml import read_graphml
+from dagcheck.graph.formats.mermaid import read_mermaid
 from dagcheck.graph.read import read_graph
-from dagcheck.graph.readers.graphml import read_graphml
-from dagcheck.graph.readers.mermaid import read_mermaid
 
 
 def read(reader, text):

@@ -7,7 +7,7 @@ import pytest
 from dagcheck.errors import GraphError
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
 
 
 @pytest.fixture

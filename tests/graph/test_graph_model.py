@@ -3,7 +3,7 @@
 import pytest
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
 
 

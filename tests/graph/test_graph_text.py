@@ -5,15 +5,14 @@ from itertools import combinations
 
 import pygraphviz
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
+from dagcheck.common.quoting import quote
 from dagcheck.errors import DagcheckError, UsageError
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
+from dagcheck.graph.statement import Statement, parse_statement
 from dagcheck.graph.write import write_dot
-from dagcheck.quoting import quote
-from dagcheck.statement import Statement, parse_statement
 
 AWKWARD = [
     "<b>x</b>",

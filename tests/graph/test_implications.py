@@ -3,16 +3,15 @@ from dataclasses import replace
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from dagcheck.errors import GraphError, LimitError, UsageError
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import KINDS, implications, untestable_pairs
-from dagcheck.graph.model import Graph
 from dagcheck.graph.pdag import orient_compelled
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
 from tests.graph.oracle import Paths, as_mag, extensions, random_graph, random_pdag
 
 seeds = st.integers(0, 2**32)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import dagcheck
-from dagcheck.arguments import parse_arguments
-from dagcheck.cli import main
+from dagcheck.cli.arguments import parse_arguments
+from dagcheck.cli.command import main
 
 COMMAND = [sys.executable, "-m", "dagcheck"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -278,7 +278,7 @@ def imported_by(*arguments):
 def test_help_listings_and_usage_errors_import_nothing_heavy(importable, arguments, status):
     code, modules = imported_by(*arguments)
     assert code == status
-    assert "dagcheck.arguments" in modules
+    assert "dagcheck.cli.arguments" in modules
     assert not modules & {"numpy", "pandas", "scipy", "xgboost"}
 
 

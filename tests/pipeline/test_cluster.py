@@ -12,8 +12,8 @@ from distributed import Client, LocalCluster
 
 import dagcheck
 from dagcheck import CIResult, Engine, EngineError, UsageError
-from dagcheck.cli import main
-from dagcheck.execution import cluster
+from dagcheck.cli.command import main
+from dagcheck.run import dask_workers
 
 NAMES = [f"v{i}" for i in range(8)]
 GRAPH = " -> ".join(NAMES)
@@ -75,7 +75,7 @@ def test_an_error_on_a_worker_arrives_as_itself(client):
 
 
 def test_a_worker_with_another_version_is_refused(client, monkeypatch):
-    monkeypatch.setattr(dagcheck, "__version__", "99")
+    monkeypatch.setattr(dask_workers, "__version__", "99")
     with pytest.raises(UsageError, match="Install dagcheck 99"):
         dagcheck.check(GRAPH, FRAME, scheduler=client)
 
@@ -100,7 +100,7 @@ def test_losing_a_worker_part_way_changes_nothing(client):
 
 
 def test_losing_every_worker_is_an_error_and_no_hang(client, monkeypatch):
-    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(dask_workers, "NO_WORKER_SECONDS", 0.2)
     client.retire_workers(list(client.nthreads())[1:])
     (victim,) = client.run(os.getpid).values()
     with pytest.raises(UsageError, match="no workers"):
@@ -109,7 +109,7 @@ def test_losing_every_worker_is_an_error_and_no_hang(client, monkeypatch):
 
 @pytest.mark.parametrize("listening", [False, True], ids=["closed port", "silent program"])
 def test_an_unreachable_scheduler_is_a_quick_clear_error(study, capfd, monkeypatch, listening):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 0.3)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         if listening:

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from statsmodels.stats.multitest import multipletests
 
 from dagcheck import UsageError
-from dagcheck.options import CORRECTIONS
-from dagcheck.report.correction import adjust, critical_value, strictest_level
+from dagcheck.common.validation import CORRECTIONS
+from dagcheck.stats.correction import adjust, critical_value, strictest_level
 
 PVALUES = st.lists(st.floats(0, 1) | st.floats(0, 0.05) | st.just(0.01), min_size=1, max_size=12)
 

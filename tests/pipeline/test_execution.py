@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import dagcheck
 from dagcheck import Engine
-from dagcheck.execution import local, progress, runner
+from dagcheck.run import local, progress, runner
 
 NAMES = [f"v{i}" for i in range(8)]
 GRAPH = " -> ".join(NAMES)

@@ -7,18 +7,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import dagcheck
 from dagcheck import CIResult, Engine, Untestable
+from dagcheck.common.validation import CORRECTIONS
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan
-from dagcheck.execution.runner import Runner
-from dagcheck.family import run_family
-from dagcheck.options import CORRECTIONS
-from dagcheck.report.correction import adjust
-from dagcheck.settings import Settings
+from dagcheck.run.decide import run_family
+from dagcheck.run.runner import Runner
+from dagcheck.run.settings import Settings
+from dagcheck.stats.correction import adjust
 
 GRAPH = dagcheck.read_graph("dag { a b c d }")
 PAIRS = ["".join(pair) for pair in combinations("abcd", 2)]

@@ -4,14 +4,14 @@ import math
 import random
 from dataclasses import replace
 
-from dagcheck.diagnose.model import Adjustment, Diagnosis, Finding, Profile, Repair, Series
-from dagcheck.engines.result import CIResult, Untestable
+from dagcheck.diagnose.results import Adjustment, Diagnosis, Finding, Profile, Repair, Series
+from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
-from dagcheck.graph.model import Graph
-from dagcheck.report.records import Outcome
+from dagcheck.graph.statement import Statement, parse_statement
 from dagcheck.report.report import Column, Report
-from dagcheck.settings import Settings
-from dagcheck.statement import Statement, parse_statement
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.settings import Settings
+from dagcheck.stats.result import CIResult, Untestable
 
 AWKWARD = (
     "<b>x</b>",

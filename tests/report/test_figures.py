@@ -6,17 +6,16 @@ from itertools import combinations
 
 import matplotlib
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from matplotlib import _pylab_helpers
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dagcheck.errors import UsageError
-from dagcheck.graph.model import Graph
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.statement import Statement
 from dagcheck.report import layout
 from dagcheck.report.drawing import Marked, draw
-from dagcheck.statement import Statement
 from tests.report.builders import chain_report, graph_of, report_of
 
 needs_graphviz = pytest.mark.skipif(not layout.available(), reason="pygraphviz is not installed")

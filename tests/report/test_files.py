@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dagcheck.diagnose.model import FisherC, Relabelling
-from dagcheck.engines.result import CIResult
+from dagcheck.diagnose.results import FisherC, Relabelling
 from dagcheck.errors import DagcheckError
 from dagcheck.graph.read import read_graph
+from dagcheck.graph.statement import Statement, parse_statement
 from dagcheck.report.listing import Listing
-from dagcheck.statement import Statement, parse_statement
+from dagcheck.stats.result import CIResult
 from tests.report.builders import AWKWARD, chain_report, graph_of, outcome, report_of
 
 AC = "a _||_ c | b"

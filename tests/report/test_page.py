@@ -13,12 +13,12 @@ import pandas as pd
 import pytest
 
 import dagcheck
+from dagcheck.graph.statement import Statement
 from dagcheck.report import layout
 from dagcheck.report.listing import Listing
 from dagcheck.report.methods import methods
 from dagcheck.report.text import printable
-from dagcheck.settings import Settings
-from dagcheck.statement import Statement
+from dagcheck.run.settings import Settings
 from tests.report.browser import CHROMIUM, chromium
 from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of
 

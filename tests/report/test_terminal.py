@@ -4,14 +4,13 @@ import sys
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from dagcheck.diagnose.model import Adjustment, Finding, FisherC, Relabelling
+from dagcheck.diagnose.results import Adjustment, Finding, FisherC, Relabelling
 from dagcheck.report.report import Column
 from dagcheck.report.terminal import HEIGHT, WIDTH, print_report, report_text
 from dagcheck.report.text import estimate, probability
-from dagcheck.settings import Settings
+from dagcheck.run.settings import Settings
 from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of, vacuous
 
 AC, BD = "a _||_ c | b", "b _||_ d | c"

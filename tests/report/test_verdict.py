@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import dagcheck
-from dagcheck.diagnose.model import Finding
-from dagcheck.settings import Settings
+from dagcheck.diagnose.results import Finding
+from dagcheck.run.settings import Settings
 from tests.report.builders import chain_report, outcome, report_of, vacuous
 
 AC, BD = "a _||_ c | b", "b _||_ d | c"

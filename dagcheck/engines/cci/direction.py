@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints
-from dagcheck.engines import guards
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.engines import eligibility
 from dagcheck.engines.cci import neighbours
-from dagcheck.engines.cci.adjustment import Adjustment
-from dagcheck.engines.cci.baseline import Baseline, Rows
+from dagcheck.engines.cci.conditioning import Adjustment
+from dagcheck.engines.cci.forecasts import Baseline, Rows
 from dagcheck.engines.cci.groups import (
     INTERACTION_WEIGHT,
     LEVELS_INTERACTION_WEIGHT,
@@ -46,7 +46,9 @@ class Direction:
             [replace(g, columns=neighbours.centred(g.columns, blocks)) for g in groups], n
         )
         if not self.predictors:
-            raise guards.fixed_error([p.variable.name for p in probes], [v.name for v in adjustment.given])
+            raise eligibility.fixed_error(
+                [p.variable.name for p in probes], [v.name for v in adjustment.given]
+            )
         self.outcomes = [group for target in targets for group in target.outcomes]
         self._x, self._y = _rows(self.predictors), _rows(self.outcomes)
         self.width = len(self._y)

@@ -12,18 +12,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats
+from dagcheck.common.arrays import Floats
+from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan, Sample
-from dagcheck.engines.cci.contest import Contest
+from dagcheck.engines.cci.base import HeldOutEngine, Inspection
 from dagcheck.engines.cci.fits import Fits, fast_learner
 from dagcheck.engines.cci.holdout import TRAIN_SHARE, Holdout
 from dagcheck.engines.cci.metrics import Scorer, log_loss
-from dagcheck.engines.cci.options import HeldOutEngine, Inspection
+from dagcheck.engines.cci.permutation import Contest
 from dagcheck.engines.cci.tail import FEWEST_FOR_A_TAIL, counted_pvalue
-from dagcheck.engines.encoding import design_matrix, response
-from dagcheck.engines.learners import Learner
-from dagcheck.engines.result import CIResult, Untestable
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.encoding import design_matrix, response
+from dagcheck.regress.learners import Learner
+from dagcheck.stats.result import CIResult, Untestable
 
 PERMUTATIONS_PER_SPLIT = 99
 

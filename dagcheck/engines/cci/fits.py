@@ -5,12 +5,12 @@ from typing import Any
 
 from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Sample
-from dagcheck.engines.cci.adjustment import Adjustment, Learned
-from dagcheck.engines.cci.baseline import Baseline, ClassBaseline, NumberBaseline
-from dagcheck.engines.cci.contest import Contest
+from dagcheck.engines.cci.conditioning import Adjustment, Learned
+from dagcheck.engines.cci.forecasts import Baseline, ClassBaseline, NumberBaseline
 from dagcheck.engines.cci.metrics import Scorer
+from dagcheck.engines.cci.permutation import Contest
 from dagcheck.engines.cci.tuning import with_parameters
-from dagcheck.engines.learners import Learner, classifiable, is_classifier
+from dagcheck.regress.learners import Learner, classifiable, is_classifier
 
 
 def fast_learner(learner: Learner, n: int) -> Learner:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.encoding import principal_axes
-from dagcheck.engines.result import Shape
+from dagcheck.common.arrays import Floats
+from dagcheck.regress.encoding import principal_axes
+from dagcheck.stats.result import Shape
 
 # Each weight is relative to that of a trend.
 BEND_WEIGHT = 0.4

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Mask, Variable
+from dagcheck.common.arrays import Floats, Mask
+from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.metrics import Classes, Forecasts, Numbers, Scorer
 from dagcheck.engines.cci.tuning import with_parameters
-from dagcheck.engines.encoding import design_matrix, indicators, standardised
-from dagcheck.engines.learners import Learner, make_learner, regress
-from dagcheck.engines.result import Untestable
+from dagcheck.regress.encoding import design_matrix, indicators, standardised
+from dagcheck.regress.learners import Learner, make_learner, regress
+from dagcheck.stats.result import Untestable
 
 TRAIN_SHARE = 0.825
 # A regressor's estimate of a probability can leave the unit interval.

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints, Variable
-from dagcheck.engines.learners import classifiable
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.validation import one_of
+from dagcheck.data.dataset import Variable
 from dagcheck.errors import EngineError
-from dagcheck.options import one_of
+from dagcheck.regress.learners import classifiable
 
 METRICS = ("auto", "logloss", "kappa", "rmse", "mae")
 # The ratio of a logistic distribution's scale to its standard deviation.

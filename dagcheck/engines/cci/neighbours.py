@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats, Ints, Variable
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.dataset import Variable
 from dagcheck.engines.determinism import cell_codes
-from dagcheck.engines.encoding import standardised
-from dagcheck.engines.guards import distinct_count
+from dagcheck.engines.eligibility import distinct_count
+from dagcheck.regress.encoding import standardised
 
 BLOCK_ROWS = 12
 MAX_DISTINCT_SHARE = 0.7

@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
+from dagcheck.common.arrays import Floats
+from dagcheck.common.validation import fraction
 from dagcheck.engines.base import Sample
+from dagcheck.engines.cci.base import HeldOutEngine, Inspection
 from dagcheck.engines.cci.holdout import TRAIN_SHARE, Holdout
 from dagcheck.engines.cci.metrics import Scorer
-from dagcheck.engines.cci.options import HeldOutEngine, Inspection
 from dagcheck.engines.cci.tail import counted_pvalue
-from dagcheck.engines.learners import Learner, classifiable
-from dagcheck.engines.result import CIResult
-from dagcheck.options import fraction
+from dagcheck.regress.learners import Learner, classifiable
+from dagcheck.stats.result import CIResult
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from dagcheck.data.dataset import Floats, Variable
-from dagcheck.engines.encoding import indicators, principal_axes
+from dagcheck.common.arrays import Floats
+from dagcheck.data.dataset import Variable
+from dagcheck.regress.encoding import indicators, principal_axes
 
 Side = tuple[Variable, ...]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
+from dagcheck.common.arrays import Floats
 
 FIRST_BATCH = 50
 ENOUGH_EXCEEDANCES = 20

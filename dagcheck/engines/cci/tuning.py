@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.learners import Learner, cross_fit, fit_quality, fold_labels, make_learner
+from dagcheck.common.arrays import Floats
 from dagcheck.errors import UsageError
+from dagcheck.regress.learners import Learner, cross_fit, fit_quality, fold_labels, make_learner
 
 Grid = Mapping[str, Sequence[Any]]
 

@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats, Mask
+from dagcheck.common.arrays import Floats, Mask
+from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan
 from dagcheck.engines.determinism import is_determined
 from dagcheck.engines.gcm import shortcut
-from dagcheck.engines.gcm.columns import encode
 from dagcheck.engines.gcm.conditioning import MIN_SPARE_ROWS, Conditioning
 from dagcheck.engines.gcm.evidence import DECISIVE, Evidence, join
 from dagcheck.engines.gcm.screen import Pair, Screen
-from dagcheck.engines.result import CIResult, Untestable
+from dagcheck.regress.columns import encode
+from dagcheck.stats.result import CIResult, Untestable
 
 Names = tuple[str, str]
 

@@ -3,9 +3,9 @@
 import numpy as np
 import xgboost
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.gcm.layout import Layout
-from dagcheck.engines.learners import fold_labels
+from dagcheck.common.arrays import Floats
+from dagcheck.regress.learners import fold_labels
+from dagcheck.regress.row_blocks import Layout
 
 FOLDS = 4
 ROUNDS = 16

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Mask
+from dagcheck.common.arrays import Mask
+from dagcheck.data.dataset import Dataset
 from dagcheck.engines.determinism import cell_codes
-from dagcheck.engines.gcm import basis
-from dagcheck.engines.gcm.basis import Coordinates, Term
-from dagcheck.engines.gcm.columns import Column, codes_by_frequency
-from dagcheck.engines.gcm.layout import Layout
-from dagcheck.engines.result import Untestable
+from dagcheck.regress import basis
+from dagcheck.regress.basis import Coordinates, Term
+from dagcheck.regress.columns import Column, codes_by_frequency
+from dagcheck.regress.row_blocks import Layout
+from dagcheck.stats.result import Untestable
 
 # With this many rows to a cell, fitting every cell's mean costs little power and leaves no fitting error.
 ROWS_PER_CELL = 15

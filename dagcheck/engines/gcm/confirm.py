@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from dagcheck.data.dataset import Dataset, Floats
-from dagcheck.engines import effects
+from dagcheck.common.arrays import Floats
+from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan
-from dagcheck.engines.gcm.columns import Column, with_levels
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.evidence import DECISIVE, Evidence
 from dagcheck.engines.gcm.refit import Refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
 from dagcheck.engines.gcm.survivor import Survivor, measure
-from dagcheck.engines.result import Untestable
+from dagcheck.regress.columns import Column, with_levels
+from dagcheck.stats import effects
+from dagcheck.stats.result import Untestable
 
 # A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
 CLEARED = 0.2

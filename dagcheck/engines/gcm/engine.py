@@ -8,11 +8,12 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dagcheck.data.dataset import Dataset, Floats
+from dagcheck.common.arrays import Floats
+from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.gcm.batch import Batch, Names
-from dagcheck.engines.result import CIResult
-from dagcheck.statement import Statement
+from dagcheck.graph.statement import Statement
+from dagcheck.stats.result import CIResult
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dagcheck.engines import effects
 from dagcheck.engines.base import Plan
-from dagcheck.engines.result import CIResult, Shape
+from dagcheck.stats import effects
+from dagcheck.stats.result import CIResult, Shape
 
 # Under this p-value a shape other than the main one is worth naming. Above it the winner is noise.
 NAMEABLE = 0.02

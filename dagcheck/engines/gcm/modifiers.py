@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.gcm.columns import Column, Rows, one_hot
-from dagcheck.engines.gcm.layout import Layout
+from dagcheck.common.arrays import Floats
 from dagcheck.engines.gcm.shapes import waves
+from dagcheck.regress.columns import Column, Rows, one_hot
+from dagcheck.regress.row_blocks import Layout
 
 # Shares of the level, before `pairings` rescales them: for a steady change, and for one that comes and goes.
 STEADY_WEIGHT = 0.09

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from dagcheck.data.dataset import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints
 
 NEIGHBOURS = 8
 CLOSEST = 2

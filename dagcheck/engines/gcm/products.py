@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
-from dagcheck.data.dataset import Floats, Ints
-from dagcheck.engines.gcm.layout import Block, Layout
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.regress.row_blocks import Block, Layout
 
 # Products are formed this many numbers at a time, to stay in the processor's cache.
 CHUNK = 65_536

@@ -8,14 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.encoding import standardised
-from dagcheck.engines.gcm import basis, rules
-from dagcheck.engines.gcm.adaptive import AdaptiveRidge
-from dagcheck.engines.gcm.basis import Term
+from dagcheck.common.arrays import Floats
+from dagcheck.engines.gcm import rules
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.directions import learn_projection
 from dagcheck.engines.gcm.neighbours import Neighbours
+from dagcheck.regress import basis
+from dagcheck.regress.ard import AdaptiveRidge
+from dagcheck.regress.basis import Term
+from dagcheck.regress.encoding import standardised
+from dagcheck.regress.projection import learn_projection
 
 # Takes two sides to their sum and difference, and those back to twice the sides.
 MIX = np.array([[1.0, 1.0], [1.0, -1.0]])

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.gcm.columns import Column
-from dagcheck.engines.gcm.layout import Block
+from dagcheck.common.arrays import Floats
 from dagcheck.engines.gcm.shapes import Part, Role, parts_of, spread_of
-from dagcheck.engines.gcm.smoother import Design, Fit, Smoother
+from dagcheck.regress.columns import Column
+from dagcheck.regress.ridge import Design, Fit, Smoother
+from dagcheck.regress.row_blocks import Block
 
 IMPUTATION_ROUNDS = 5
 # A direction whose residual variance is under this share is fixed by the conditioning set.

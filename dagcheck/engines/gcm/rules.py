@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
+from dagcheck.common.arrays import Floats
 
 MAX_RULES = 12
 # A rule must explain this many times the noise variance. The best of the candidates seldom does by chance.

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines import effects
-from dagcheck.engines.gcm.columns import Column
+from dagcheck.common.arrays import Floats
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.evidence import Evidence
 from dagcheck.engines.gcm.modifiers import Modifiers
 from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
 from dagcheck.engines.gcm.residuals import Residuals
 from dagcheck.engines.gcm.shapes import SHAPES, Pairing, Part, pairings
-from dagcheck.engines.gcm.smoother import Design
-from dagcheck.engines.result import Shape
+from dagcheck.regress.columns import Column
+from dagcheck.regress.ridge import Design
+from dagcheck.stats import effects
+from dagcheck.stats.result import Shape
 
 
 @dataclass(frozen=True)

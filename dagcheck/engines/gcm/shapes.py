@@ -11,10 +11,10 @@ from typing import Literal
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
-from dagcheck.engines.gcm.columns import Column, one_hot
-from dagcheck.engines.gcm.layout import Block
-from dagcheck.engines.result import Shape
+from dagcheck.common.arrays import Floats
+from dagcheck.regress.columns import Column, one_hot
+from dagcheck.regress.row_blocks import Block
+from dagcheck.stats.result import Shape
 
 Role = Literal["main", "raw", "bend", "wave", "levels", "spread"]
 Sizes = tuple[tuple[Role, int], ...]  # the degrees of freedom of each part of a variable

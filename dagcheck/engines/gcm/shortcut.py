@@ -12,7 +12,7 @@ import numpy as np
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.gcm.evidence import DECISIVE
-from dagcheck.engines.result import CIResult
+from dagcheck.stats.result import CIResult
 
 MIN_ROWS = 2000
 # The part is made large enough to expect this chi-square statistic, well past DECISIVE.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagcheck.data.dataset import Floats
+from dagcheck.common.arrays import Floats
 from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
 from dagcheck.engines.gcm.refit import Refit
 

@@ -1,0 +1,96 @@
+"""The command: arguments in, exit status out."""
+
+import io
+import sys
+import traceback
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from dagcheck.cli.arguments import FORMATS, parse_arguments
+from dagcheck.errors import DagcheckError, UsageError
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.read import read_graph
+from dagcheck.report.listing import Listing
+from dagcheck.report.save import STDOUT, checked_outputs, standard_output, write_outputs
+from dagcheck.report.text import printable
+from dagcheck.run.statements import asked_statements
+
+STATUS = {"not_contradicted": 0, "contradicted": 1, "inconclusive": 3}
+BAD_INPUT, FAULT = 2, 4
+_ROLES = ("latent", "exposure", "outcome")
+_WITHOUT_DATA = {"statements", "test", "rng", "n_jobs"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _run(parse_arguments(argv))
+    except DagcheckError as error:
+        _complain(f"dagcheck: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        _complain(
+            "dagcheck: There is not enough memory for this check. Try --jobs 1, or fewer rows or nodes."
+        )
+        return BAD_INPUT
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a panic in a library written in Rust is no Exception
+        _complain(
+            f"{traceback.format_exc()}\ndagcheck: This is a fault in dagcheck, and no verdict on your graph."
+        )
+        return FAULT
+
+
+def _run(options: dict[str, Any]) -> int:
+    model, data, verbose = options.pop("model"), options.pop("data", None), options.pop("verbose")
+    if model == "-":
+        raise UsageError("Only the table can come from standard input. Give the graph as a file or as text.")
+    outputs = checked_outputs({form: options.pop(form, None) for form in FORMATS}, model, data)
+    graph = _graph(model, {role: options.pop(role, []) for role in _ROLES})
+    if data is None:
+        listing = _listing(graph, options)
+        if _write(listing, outputs):
+            with standard_output():
+                print(listing)
+        return 0
+
+    from dagcheck.api.check import check
+    from dagcheck.report.terminal import print_report
+
+    report = check(graph, data, progress=True, **options)
+    if _write(report, outputs):
+        with standard_output():
+            print_report(report, sys.stdout, verbose=verbose)
+    return STATUS[report.verdict]
+
+
+def _graph(model: str, roles: Mapping[str, list[str]]) -> Graph:
+    graph = read_graph(model)
+
+    def names(text: str) -> list[str]:
+        return [text] if text in graph.nodes else [name.strip() for name in text.split(",") if name.strip()]
+
+    return read_graph(
+        graph, **{role: [n for text in texts for n in names(text)] for role, texts in roles.items()}
+    )
+
+
+def _listing(graph: Graph, options: Mapping[str, Any]) -> Listing:
+    # A listing exits with 0, so a gate that lost its table must not get one.
+    if idle := sorted(options.keys() - _WITHOUT_DATA):
+        raise UsageError(f"--{idle[0]} needs a table: dagcheck MODEL DATA --{idle[0]} ...")
+    return Listing(graph, *asked_statements(graph, options.get("statements", "pairs"), options.get("test")))
+
+
+def _write(result: object, outputs: Mapping[str, str]) -> bool:
+    """Write the reports, and say whether standard output is still free."""
+    if STDOUT in outputs.values() and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # as in a file
+    write_outputs(result, outputs)
+    return STDOUT not in outputs.values()
+
+
+def _complain(message: str) -> None:
+    with suppress(OSError):
+        print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""What every layer uses: array types, wording, quoting and checks of single values."""

@@ -1,0 +1,1 @@
+"""The search for the edits that explain the violations."""

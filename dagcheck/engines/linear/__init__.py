@@ -1,0 +1,1 @@
+"""Partial correlation, from shared cross-products where the rows allow it."""

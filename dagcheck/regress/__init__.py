@@ -1,0 +1,1 @@
+"""Regressions. Nothing here gives a p-value."""

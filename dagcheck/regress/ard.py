@@ -1,0 +1,130 @@
+"""Ridge regression that learns a penalty for each term, so that useless terms cost nothing.
+
+This is automatic relevance determination (MacKay 1992), from cross-products alone.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.linalg import lapack
+
+from dagcheck.common.arrays import Floats, Ints, Mask
+from dagcheck.regress.basis import FREE, Term
+from dagcheck.regress.ridge import Design
+from dagcheck.regress.row_blocks import Layout
+
+ROUNDS = 6
+# A term stays only if it explains this many times what noise would, and more where terms crowd the rows.
+SPARSITY = 1.3
+CROWDING = 4.0
+# A term that uses fewer degrees of freedom than this is dropped.
+NEGLIGIBLE = 0.05
+# Keeps the system positive definite when features repeat each other exactly.
+JITTER = 1e-10
+UNDERSMOOTHING = 5
+
+
+class AdaptiveRidge:
+    """Fits each row of `targets`. A prior holds each coefficient's variance over the noise variance."""
+
+    def __init__(
+        self, layout: Layout, terms: Sequence[Term], targets: Floats, start: Floats | None = None
+    ) -> None:
+        self.layout, self.targets, self.design = layout, targets, Design(layout, terms, np.float64)
+        size = len(self.design.scales)
+        self.gram, self.moments = np.zeros((size, size)), np.zeros((len(targets), size))
+        for block in layout.blocks:
+            features = self.design.features(block)
+            self.gram += features @ features.T
+            self.moments += targets[:, block.span] @ features.T
+        opens = np.concatenate([(np.arange(term.size) == 0) | term.separate for term in terms])
+        self._groups, self._free = np.cumsum(opens) - 1, self.design.scales == FREE
+        self.priors = np.tile(np.where(self._free, FREE**2, 0.1 * self.design.scales**2), (len(targets), 1))
+        doubt = np.repeat([term.doubt for term in terms], [term.size for term in terms])[opens]
+        # Single features crowd each other, and so do blocks, but many products say nothing against a block.
+        single = np.bincount(self._groups) == 1
+        rivals = np.where(single, single.sum(), (~single).sum())
+        self._sparsity = doubt * (SPARSITY + CROWDING * rivals / layout.n)
+        self.dof = np.zeros(len(targets))
+        if start is not None:
+            self.priors[:, : start.shape[1]] = start
+        for _ in range(ROUNDS):
+            for side in range(len(targets)):
+                self._update_prior(side)
+
+    def extended(self, terms: Sequence[Term]) -> "AdaptiveRidge":
+        """A new fit on the terms that proved useful here, and on `terms`."""
+        sizes = [term.size for term in self.design.terms]
+        useful = np.logical_or.reduceat(self.priors.any(axis=0), np.cumsum([0, *sizes[:-1]]))
+        kept = [term for term, keep in zip(self.design.terms, useful, strict=True) if keep]
+        return AdaptiveRidge(self.layout, [*kept, *terms], self.targets, self.priors[:, useful.repeat(sizes)])
+
+    def fitted(self) -> Floats:
+        return self._predict(
+            np.array([self._solve(p, m) for p, m in zip(self.priors, self.moments, strict=True)])
+        )
+
+    def undersmoothed(self) -> tuple[Callable[[Floats], Floats], float]:
+        """A smoother with little shrinkage on every term that any target needs, and the noise it removes."""
+        live, penalty, whitening = self._factorise(UNDERSMOOTHING * self.priors.max(axis=0))
+        kept = (
+            whitening * penalty
+        ) @ whitening.T  # its eigenvalues are what the fit leaves of each direction
+        removed = np.eye(len(kept)) - kept @ kept
+
+        def smooth(targets: Floats) -> Floats:
+            moments = sum(
+                targets[:, block.span] @ self.design.features(block).T for block in self.layout.blocks
+            )
+            coefficients = np.zeros((len(targets), len(self.gram)))
+            coefficients[:, live] = np.asarray(moments)[:, live] @ whitening.T @ whitening
+            return self._predict(coefficients)
+
+        return smooth, float((removed**2).sum())
+
+    def fitted_space(self, side: int, rows: Mask) -> Floats:
+        """A matrix M over the chosen rows, such that `M.T @ M` is their hat matrix."""
+        live, penalty, whitening = self._factorise(self.priors[side])
+        pieces = [
+            self.design.features(block)[live].compress(rows[block.span], 1) for block in self.layout.blocks
+        ]
+        features = np.hstack(pieces)
+        if not rows.all():
+            whitening = _whitening(features @ features.T, penalty * rows.mean())
+        return whitening @ features
+
+    def _update_prior(self, side: int) -> None:
+        live, penalty, whitening = self._factorise(self.priors[side])
+        scores = whitening @ self.moments[side, live]
+        coefficients = scores @ whitening
+        used = 1 - penalty * (whitening**2).sum(axis=0)
+        self.dof[side] = used.sum()
+        square = self.targets[side] @ self.targets[side]
+        rss = max(square - scores @ scores - penalty @ coefficients**2, JITTER * square, 1e-30)
+        noise = rss / max(self.layout.n - self.layout.absorbed - used.sum(), 1)
+        energy, dof = (
+            np.bincount(self._groups[live], v, self._groups[-1] + 1) for v in (coefficients**2, used)
+        )
+        learned = energy / (self._sparsity * noise * np.maximum(dof, NEGLIGIBLE))
+        learned[(dof <= NEGLIGIBLE) | (learned < 1e-12)] = 0
+        self.priors[side] = np.where(self._free, FREE**2, learned[self._groups])
+
+    def _factorise(self, prior: Floats) -> tuple[Ints, Floats, Floats]:
+        live = np.flatnonzero(prior)
+        gram = self.gram.take(live, 0).take(live, 1)
+        penalty = 1 / prior[live] + JITTER * (np.diag(gram) + 1)
+        return live, penalty, _whitening(gram, penalty)
+
+    def _solve(self, prior: Floats, moments: Floats) -> Floats:
+        live, _, whitening = self._factorise(prior)
+        coefficients = np.zeros_like(moments)
+        coefficients[..., live] = moments[..., live] @ whitening.T @ whitening
+        return coefficients
+
+    def _predict(self, coefficients: Floats) -> Floats:
+        return np.hstack([coefficients @ self.design.features(block) for block in self.layout.blocks])
+
+
+def _whitening(gram: Floats, penalty: Floats) -> Floats:
+    """The inverse Cholesky factor of the penalised Gram matrix."""
+    return lapack.dtrtri(np.linalg.cholesky(gram + np.diag(penalty)), lower=1)[0]

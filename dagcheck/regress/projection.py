@@ -1,0 +1,44 @@
+"""The directions in which a target bends, so that a kernel can ignore the others.
+
+A kernel fit and its metric are improved in turn: the new metric is the average outer product of the fit's
+gradients. This finds the few columns that matter among many, and sums of columns as well.
+"""
+
+import numpy as np
+
+from dagcheck.common.arrays import Floats
+
+ROUNDS = 5
+LANDMARKS = 80
+WIDTH = 0.8
+PENALTY = 0.5
+
+
+def learn_projection(points: Floats, target: Floats, rng: np.random.Generator) -> Floats:
+    """A matrix that maps `points` (axes by rows) to a space of total variance 1, the main direction first."""
+    centred = points - points.mean(axis=1, keepdims=True, dtype=float)
+    covariance = centred @ centred.T / len(target)
+    # Lines are fitted elsewhere. Only what is left needs the kernel.
+    lines = np.linalg.qr(np.vstack([np.ones_like(target), centred]).T)[0]
+    chosen = rng.choice(len(target), min(LANDMARKS, len(target) // 3), replace=False)
+    projection, tried = np.eye(len(points)), []
+    for _ in range(ROUNDS):
+        projection = projection / np.sqrt(max(np.trace(projection @ covariance @ projection.T), 1e-12))
+        explained, gradients = _kernel_fit(projection @ centred, chosen, lines, target)
+        tried.append((explained, projection))
+        strength, axes = np.linalg.eigh(projection.T @ np.cov(gradients) @ projection)
+        projection = (axes * np.sqrt(np.maximum(strength, 0))).T[::-1]
+    # Later rounds can crush a direction that is weak but real, and then they fit worse.
+    return max(tried[1:], key=lambda attempt: attempt[0])[1]
+
+
+def _kernel_fit(mapped: Floats, chosen: np.ndarray, lines: Floats, target: Floats) -> tuple[float, Floats]:
+    """The sum of squares that the kernel explains beyond the lines, and the fit's gradient at each row."""
+    squares = (mapped**2).sum(axis=0)
+    closeness = 2 * mapped[:, chosen].T @ mapped - squares - squares[chosen, None]
+    kernel = np.exp(np.maximum(closeness / (2 * WIDTH**2), -30))
+    curved = kernel - (kernel @ lines) @ lines.T
+    moments = curved @ target
+    coefficients = np.linalg.solve(curved @ curved.T + PENALTY * np.eye(len(chosen)), moments)
+    gradients = (mapped[:, chosen] * coefficients) @ kernel - mapped * (coefficients @ kernel)
+    return float(coefficients @ moments), gradients

@@ -1,0 +1,102 @@
+"""Which rows a group of tests uses, in blocks small enough to stay in the processor's cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from dagcheck.common.arrays import Floats, Ints, Mask
+from dagcheck.data.dataset import Dataset
+from dagcheck.regress.columns import Rows
+
+BLOCK_ROWS = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some rows. A cluster never spans two blocks, and its rows are adjacent."""
+
+    rows: Rows  # in the table
+    span: slice  # in the layout
+    weights: Floats  # mean 1 over the whole layout
+    weighted: bool
+    cluster_starts: Ints | None
+    strata: Ints | None
+
+    def prepare(self, matrix: Floats) -> Floats:
+        """Take out each stratum's mean and apply the weights, so that plain least squares is right."""
+        if self.strata is not None:
+            order, starts, codes = self._stratum_runs
+            totals = np.add.reduceat((matrix * self.weights)[:, order], starts, axis=1)
+            matrix = matrix - (totals / np.add.reduceat(self.weights[order], starts))[:, codes]
+        return matrix * np.sqrt(self.weights) if self.weighted else matrix
+
+    def unit_totals(self, matrix: Floats) -> Floats:
+        """Sums over the independent units: clusters if there are any, otherwise the rows as they are."""
+        return (
+            matrix if self.cluster_starts is None else np.add.reduceat(matrix, self.cluster_starts, axis=-1)
+        )
+
+    @property
+    def stratum_count(self) -> int:
+        return 0 if self.strata is None else len(self._stratum_runs[1])
+
+    @cached_property
+    def _stratum_runs(self) -> tuple[Ints, Ints, Ints]:
+        assert self.strata is not None
+        codes = np.unique(self.strata, return_inverse=True)[1]
+        order = np.argsort(codes, kind="stable")
+        return order, _run_starts(codes[order]), codes
+
+
+class Layout:
+    """The rows of `mask`. `strata` is a category with too many levels for indicators."""
+
+    def __init__(self, data: Dataset, mask: Mask, strata: Ints | None = None) -> None:
+        rows = np.flatnonzero(mask)
+        if strata is not None:
+            # A row that is alone in its stratum has nothing to be compared with.
+            rows = rows[np.bincount(strata[rows])[strata[rows]] > 1]
+        together = strata if data.clusters is None else data.clusters
+        if together is not None:
+            rows = rows[np.argsort(together[rows], kind="stable")]
+        self.rows, self.n, self.n_rows = rows, len(rows), data.n_rows
+        self.clusters = None if data.clusters is None else data.clusters[rows]
+        weights = np.ones(self.n) if data.weights is None else data.weights[rows]
+        self.weights = (weights / (weights.mean() if self.n else 1)).astype(np.float32)
+        in_place = together is None and self.n == data.n_rows
+        self.blocks: Sequence[Block] = [
+            Block(
+                slice(start, stop) if in_place else rows[start:stop],
+                slice(start, stop),
+                self.weights[start:stop],
+                data.weights is not None,
+                None if self.clusters is None else _run_starts(self.clusters[start:stop]),
+                None if strata is None else strata[rows[start:stop]],
+            )
+            for start, stop in pairwise(self._cuts())
+        ]
+        self.absorbed = sum(block.stratum_count for block in self.blocks)
+
+    def sample(self, most: int, rng: np.random.Generator) -> Mask:
+        """A mask over the layout that keeps about `most` rows, or all if there are fewer."""
+        return rng.random(self.n) * self.n < most
+
+    def scatter(self, values: Floats | Ints) -> Floats:
+        """Values for the layout's rows, placed at those rows of the table."""
+        full = np.zeros(self.n_rows, dtype=np.float32)
+        full[self.rows] = values
+        return full
+
+    def _cuts(self) -> list[int]:
+        cuts = np.linspace(0, self.n, -(-self.n // BLOCK_ROWS) + 1).astype(int)
+        if self.clusters is not None and self.n:
+            starts = np.append(_run_starts(self.clusters), self.n)
+            cuts = np.unique(starts[np.searchsorted(starts, cuts)])
+        return cuts.tolist()
+
+
+def _run_starts(ordered: Ints) -> Ints:
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))

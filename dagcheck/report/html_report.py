@@ -1,0 +1,189 @@
+"""The HTML report: one file, with nothing to fetch."""
+
+import base64
+import html
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from markupsafe import Markup
+
+from dagcheck.graph.graph import Graph
+from dagcheck.report import layout, wording
+from dagcheck.report.drawing import Drawing, Marked, draw
+from dagcheck.report.findings import about_edits, headline, story, title
+from dagcheck.report.methods import methods
+from dagcheck.report.remarks import remarks
+from dagcheck.report.report import Report, violations_first
+from dagcheck.report.table import finding_numbers
+from dagcheck.report.text import decimal, finite, printable, probability
+from dagcheck.run.outcome import Outcome
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from dagcheck.report.listing import Listing
+
+PAGE_ROWS = 50
+_FOREST_ROWS = 20
+_DRAWN_FINDINGS = 25
+_SETS = 5  # adjustment sets that get a column
+_NAMES = 24  # of one list, in a finding
+_REMARK_NAMES = 250
+_CLOSE_UP_NODES = 10  # of one finding, with their neighbours
+_COLUMNS = [
+    "Result",
+    "Statement",
+    "Finding",
+    "Effect [95% interval]",
+    "Adjusted p",
+    "n",
+    "Detectable",
+    "Engine",
+]
+
+Cell = str | tuple[str, float | None]  # text, or text with the number that it sorts by
+
+
+def report_page(report: Report) -> str:
+    statements = [wording.culprits(outcome) for outcome in report.deciding]
+    marks = [Marked.of(number, finding, statements) for number, finding in enumerate(report.findings, 1)]
+    stories = [story(report, finding, names=_NAMES, sets=_SETS) for finding in report.findings]
+    drawn = marks[:_DRAWN_FINDINGS]
+    large = len(report.graph.nodes) > layout.READABLE_NODES
+    return _render(
+        "report.html",
+        verdict=report.verdict,
+        title=title(report),
+        headline=wording.capitalised(headline(report)),
+        findings=stories,
+        close_ups={mark.number: _close_up(report.graph, [mark], 2.2) for mark in drawn if large},
+        about_edits=about_edits(report, stories),
+        remarks=remarks(report, _REMARK_NAMES),
+        methods=methods(report),
+        table=_test_table(report),
+        **_figure(report.graph, drawn),
+        **_plots(report),
+    )
+
+
+def listing_page(listing: "Listing") -> str:
+    table = _table(*listing.table())
+    return _render("listing.html", headline=listing.headline, table=table, **_figure(listing.graph, []))
+
+
+def framed(page: str) -> str:
+    """The page for a notebook. A frame keeps its styles, ids and script apart from everything else."""
+    style = "width: 100%; height: 46rem; border: 1px solid #d0d7de; resize: vertical"
+    source = html.escape(page)
+    return (
+        f'<iframe title="dagcheck report" sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
+    )
+
+
+def _figure(graph: Graph, marks: Sequence[Marked]) -> dict[str, Any]:
+    drawing, apology = draw(graph, marks, aspect=0.9 if marks else 1.7), None
+    if not layout.available():
+        apology = "The graph is not drawn, because pygraphviz is not installed."
+    elif drawing is None:
+        drawing = _close_up(graph, marks, 0.9)
+        apology = "The graph is too large to draw" + (
+            " whole. This is the part with findings." if drawing else "."
+        )
+    return {"graph": graph, "graph_size": wording.size(graph), "drawing": drawing, "apology": apology}
+
+
+def _close_up(graph: Graph, marks: Sequence[Marked], aspect: float) -> Drawing | None:
+    """The nodes of the findings, what their tests held fixed, and as many of their neighbours as fit."""
+    core = [node for mark in marks for node in mark.nodes[:_CLOSE_UP_NODES]]
+    held = [node for mark in marks for node in mark.statements[0].given]
+    beside = [node for a, _, b in graph.edges() if a in core or b in core for node in (a, b)]
+    room = max(len(set(core)), min(_CLOSE_UP_NODES * len(marks), layout.READABLE_NODES))
+    return draw(graph, marks, list(dict.fromkeys(core + held + beside))[:room], aspect)
+
+
+def _plots(report: Report) -> dict[str, Any]:
+    from dagcheck.report.plots import with_effects
+
+    numbers = finding_numbers(report)
+    shapes = [
+        {
+            "image": _image(partial(report.plot_shape, position)),
+            "finding": numbers.get(position),
+            "statement": wording.typeset(report.tests[position].statement, 6),
+            "shape": wording.shape(report.tests[position]),
+        }
+        for position in sorted(report.diagnosis.profiles, key=lambda at: violations_first(report.tests[at]))
+    ]
+    effects = len(with_effects(report))
+    forest = _image(partial(report.plot, top=_FOREST_ROWS)) if effects else None
+    return {"shapes": shapes, "forest": forest, "effects": effects, "forest_rows": _FOREST_ROWS}
+
+
+def _image(plot: Callable[[], "Axes"]) -> str:
+    """A plot as a data URL: the same bytes whatever style the user has set, and with no ids in the page."""
+    import matplotlib.style
+
+    svg = io.BytesIO()
+    style = {"svg.fonttype": "none", "svg.hashsalt": "dagcheck", "font.sans-serif": ["DejaVu Sans", "Arial"]}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        # The browser draws the text, with fonts of its own.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        plot().figure.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _test_table(report: Report) -> dict[str, Any]:
+    numbers, engines = finding_numbers(report), list(report.by_engine)
+    order = sorted(
+        enumerate(report.tests), key=lambda at: (engines.index(at[1].engine), violations_first(at[1]))
+    )
+    rows = [_test_row(test, numbers.get(at), report.diagnosis.detectable.get(at)) for at, test in order]
+    table = _table(_COLUMNS if len(engines) > 1 else _COLUMNS[:-1], rows)
+    return table | {"statuses": sorted({wording.status(outcome) for outcome in report.tests})}
+
+
+def _test_row(outcome: Outcome, finding: int | None, detectable: float | None) -> list[Cell]:
+    result, p = outcome.result, outcome.p_adjusted
+    size = finite(outcome.effect)
+    statement = wording.typeset(outcome.statement) + (f" ({result.reason})" if result.reason else "")
+    return [
+        wording.status(outcome),
+        statement,
+        (str(finding or ""), finding),
+        (wording.effect(outcome), size and round(abs(size), 5)),
+        ("", None) if p is None else (probability(p), float(f"{p:.4g}")),
+        (wording.rows_used(outcome), int(result.n)),
+        ("", None) if detectable is None else (decimal(detectable), round(detectable, 4)),
+        outcome.engine,
+    ]
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> dict[str, Any]:
+    cells = [[_shown(cell) for cell in row[: len(columns)]] for row in rows]
+    return {"columns": columns, "rows": cells, "page": PAGE_ROWS}
+
+
+def _shown(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values) + "\n"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("dagcheck.report"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment

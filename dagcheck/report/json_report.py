@@ -1,0 +1,140 @@
+"""The JSON report."""
+
+import dataclasses
+import json
+import platform
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from dagcheck import __version__
+from dagcheck.diagnose.results import Diagnosis, Repair
+from dagcheck.graph.statement import Statement
+from dagcheck.report.text import finite
+from dagcheck.run.outcome import Outcome
+
+if TYPE_CHECKING:
+    from dagcheck.report.report import Report
+
+FORMAT = 1
+# The packages whose versions can change a number, with the distributions that may provide each.
+_PACKAGES = {
+    "numpy": ["numpy"],
+    "pandas": ["pandas"],
+    "scipy": ["scipy"],
+    "scikit-learn": ["scikit-learn"],
+    "xgboost": ["xgboost", "xgboost-cpu"],
+}
+
+
+def report_document(report: "Report") -> dict[str, Any]:
+    diagnosis = report.diagnosis
+    return {
+        "format": FORMAT,
+        "verdict": report.verdict,
+        "graph": report.graph.to_dict(),
+        "tests": [
+            test_record(outcome, position, diagnosis) | {"details": _plain(outcome.result.details)}
+            for position, outcome in enumerate(report.tests)
+        ],
+        "findings": [
+            _plain(vars(finding) | {"repairs": [_repair(repair) for repair in finding.repairs]})
+            for finding in report.findings
+        ],
+        "ungrouped": _plain(diagnosis.ungrouped),
+        "adjustment": _plain(diagnosis.adjustment),
+        "untestable": _plain(diagnosis.untestable),
+        "fisher_c": _summary(diagnosis.fisher_c),
+        "relabelling": _summary(diagnosis.relabelling),
+        "n_rows": int(report.n_rows),
+        "types": {name: column.kind for name, column in report.columns.items()},
+        "columns": _plain(report.columns),
+        "settings": _plain(report.settings),
+        "seed": _plain(report.settings.seed),
+        "versions": dict(versions()),
+        "notes": [*report.notes, *diagnosis.notes],
+    }
+
+
+def statement_record(statement: Statement) -> dict[str, Any]:
+    return {"x": list(statement.x), "y": list(statement.y), "given": list(statement.given)}
+
+
+def test_record(outcome: Outcome, position: int, diagnosis: Diagnosis) -> dict[str, Any]:
+    result = outcome.result
+    bounds = [finite(bound) for bound in result.effect_interval or [None]]
+    return statement_record(outcome.statement) | {
+        "engine": outcome.engine,
+        "status": outcome.status,
+        "reason": result.reason,
+        "n": int(result.n),
+        "p_value": finite(outcome.p_value),
+        "p_adjusted": finite(outcome.p_adjusted),
+        "effect": finite(result.effect),
+        "effect_interval": None if None in bounds else bounds,
+        "shape": result.shape,
+        "implied": bool(outcome.implied),
+        "confirmed": None if result.skipped else not result.provisional,
+        "statistic": finite(result.statistic),
+        "df": finite(result.df),
+        "p_independence": finite(result.pvalue),
+        "detectable_effect": finite(diagnosis.detectable.get(position)),
+        "rows_lost": int(outcome.rows_lost),
+        "missingness": list(diagnosis.missingness.get(position, ())),
+        "replaces": outcome.replaces and statement_record(outcome.replaces),
+    }
+
+
+def _repair(repair: Repair) -> dict[str, Any]:
+    record = {name: value for name, value in vars(repair).items() if name != "graph"}
+    # A copy of a large graph for every runner-up would dwarf the rest of the report.
+    return record | {"dagitty": repair.graph.to_dagitty() if repair.rank == 1 else None}
+
+
+def _summary(summary: object) -> dict[str, Any] | None:
+    """A whole-graph summary, with its p-value spelled as in the tests."""
+    if summary is None:
+        return None
+    return {"p_value" if name == "pvalue" else name: value for name, value in _plain(summary).items()}
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's own types, with null for NaN and the infinities."""
+    if isinstance(value, float):
+        return finite(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if dataclasses.is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    # A custom engine may keep anything in its details, and its repr could hold rows or an address.
+    return f"<{type(value).__name__}>"
+
+
+@cache
+def versions() -> Mapping[str, str]:
+    """Read from the installed metadata, since importing XGBoost for its version would take seconds."""
+    from importlib.metadata import distributions
+
+    found = {"dagcheck": __version__, "python": platform.python_version()}
+    for package, names in _PACKAGES.items():
+        if installed := next((each for name in names for each in distributions(name=name)), None):
+            found[package] = installed.version
+    return found
+
+
+def json_text(document: Mapping[str, Any]) -> str:
+    """Strict JSON with one line for each test: easy to grep and diff, and quicker to write than `indent`."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+
+    def block(value: Any) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(encode, value)) + "\n  ]"
+        return encode(value)
+
+    return "{\n" + ",\n".join(f"  {encode(key)}: {block(value)}" for key, value in document.items()) + "\n}\n"

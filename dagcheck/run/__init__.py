@@ -1,0 +1,1 @@
+"""Running tests on workers, remembering their results, and judging them as a family."""
