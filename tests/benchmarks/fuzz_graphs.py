@@ -20,9 +20,9 @@ with atheris.instrument_imports(include=["dagcheck"]):
     from dagcheck.graph.read import is_path, read_graph
     from dagcheck.graph.statement import parse_statement
 
-from tests.graph.test_detection import MARKED
-from tests.graph.test_r_code import SCRIPTS
-from tests.graph.test_readers import CHAINS
+from tests.graph.formats.test_detection import MARKED
+from tests.graph.formats.test_r_code import SCRIPTS
+from tests.graph.formats.test_readers import CHAINS
 
 OTHER_SEEDS = [
     "x _||_ y | a, b",

@@ -20,7 +20,7 @@ from dagcheck.graph.adjustment import minimal_adjustment_sets
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
-from tests.graph.oracle import as_mag, random_graph
+from tests.support.graph_oracle import as_mag, random_graph
 
 R_LISTING = """
 text <- paste(readLines(file("stdin")), collapse = "\\n")

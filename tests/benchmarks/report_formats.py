@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from tests.report.builders import large_report
+from tests.support.reports import large_report
 
 FORMATS = {"terminal": "__repr__", "JSON": "to_json", "CSV": "to_csv", "DOT": "to_dot", "HTML": "to_html"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 import dagcheck
-from tests.report.browser import chromium
+from tests.support.browser import chromium
 
 ROOT = Path(__file__).parents[2]
 STUDY = ROOT / "examples" / "hospital"

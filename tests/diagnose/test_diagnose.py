@@ -10,7 +10,7 @@ import pytest
 import dagcheck
 from dagcheck.simulate import from_graph
 from tests.benchmarks.diagnosis import trial
-from tests.diagnose.oracle import best
+from tests.support.repair_oracle import best
 
 
 def linear(graph, n=2000):

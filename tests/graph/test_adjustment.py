@@ -7,7 +7,16 @@ from hypothesis import given, settings, strategies as st
 from dagcheck.errors import GraphError
 from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets
 from dagcheck.graph.read import read_graph
-from tests.graph.oracle import Paths, as_dag, as_mag, extensions, minimal, random_graph, random_pdag, subsets
+from tests.support.graph_oracle import (
+    Paths,
+    as_dag,
+    as_mag,
+    extensions,
+    minimal,
+    random_graph,
+    random_pdag,
+    subsets,
+)
 
 seeds = st.integers(0, 2**32)
 examples = settings(derandomize=True, deadline=None, max_examples=100, database=None)

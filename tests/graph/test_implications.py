@@ -12,7 +12,7 @@ from dagcheck.graph.pdag import orient_compelled
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
-from tests.graph.oracle import Paths, as_mag, extensions, random_graph, random_pdag
+from tests.support.graph_oracle import Paths, as_mag, extensions, random_graph, random_pdag
 
 seeds = st.integers(0, 2**32)
 examples = settings(derandomize=True, deadline=None, max_examples=100, database=None)

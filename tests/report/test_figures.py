@@ -16,7 +16,7 @@ from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
 from dagcheck.report import layout
 from dagcheck.report.drawing import Marked, draw
-from tests.report.builders import chain_report, graph_of, report_of
+from tests.support.reports import chain_report, graph_of, report_of
 
 needs_graphviz = pytest.mark.skipif(not layout.available(), reason="pygraphviz is not installed")
 

@@ -19,7 +19,7 @@ from dagcheck.graph.read import read_graph
 from dagcheck.graph.statement import Statement, parse_statement
 from dagcheck.report.listing import Listing
 from dagcheck.stats.result import CIResult
-from tests.report.builders import AWKWARD, chain_report, graph_of, outcome, report_of
+from tests.support.reports import AWKWARD, chain_report, graph_of, outcome, report_of
 
 AC = "a _||_ c | b"
 

@@ -19,8 +19,8 @@ from dagcheck.report.listing import Listing
 from dagcheck.report.methods import methods
 from dagcheck.report.text import printable
 from dagcheck.run.settings import Settings
-from tests.report.browser import CHROMIUM, chromium
-from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of
+from tests.support.browser import CHROMIUM, chromium
+from tests.support.reports import AWKWARD, chain_report, large_report, outcome, report_of
 
 AC = "a _||_ c | b"
 

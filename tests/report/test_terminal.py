@@ -11,7 +11,7 @@ from dagcheck.report.report import Column
 from dagcheck.report.terminal import HEIGHT, WIDTH, print_report, report_text
 from dagcheck.report.text import estimate, probability
 from dagcheck.run.settings import Settings
-from tests.report.builders import AWKWARD, chain_report, large_report, outcome, report_of, vacuous
+from tests.support.reports import AWKWARD, chain_report, large_report, outcome, report_of, vacuous
 
 AC, BD = "a _||_ c | b", "b _||_ d | c"
 
@@ -213,7 +213,7 @@ def test_small_numbers_do_not_read_as_zero():
 
 def test_printing_loads_no_heavy_package():
     code = (
-        "import sys; from tests.report.builders import chain_report; str(chain_report());"
+        "import sys; from tests.support.reports import chain_report; str(chain_report());"
         "print({'matplotlib', 'jinja2', 'pandas', 'pygraphviz', 'importlib.metadata'} & set(sys.modules))"
     )
     root = __file__.rpartition("tests")[0] or None

@@ -7,7 +7,7 @@ import pytest
 import dagcheck
 from dagcheck.diagnose.results import Finding
 from dagcheck.run.settings import Settings
-from tests.report.builders import chain_report, outcome, report_of, vacuous
+from tests.support.reports import chain_report, outcome, report_of, vacuous
 
 AC, BD = "a _||_ c | b", "b _||_ d | c"
 

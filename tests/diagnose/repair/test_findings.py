@@ -15,7 +15,7 @@ from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import parse_statement
 from dagcheck.simulate import random_dag
 from tests.benchmarks.diagnosis import FAULTS
-from tests.diagnose.oracle import Oracle, SlowOracle, best, checked, found
+from tests.support.repair_oracle import Oracle, SlowOracle, best, checked, found
 
 
 def test_edits_that_no_data_tell_apart_share_rank_one():
