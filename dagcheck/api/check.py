@@ -7,13 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from dagcheck.api.reading import Reading, loader_options
+from dagcheck.common.json_values import json_value
 from dagcheck.common.validation import Names, as_names, job_count, seed_from
 from dagcheck.data.dataset import Dataset
 from dagcheck.data.load import load_dataset
 from dagcheck.diagnose.diagnose import diagnose
 from dagcheck.diagnose.repair.background import ForbidOption, OrderOption, parse_forbidden, parse_order
 from dagcheck.engines.base import Plan
-from dagcheck.engines.selection import EngineChoice, choose_engines, describe, engine_options
+from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
@@ -80,7 +81,7 @@ def check(
     settings = Settings(
         engines=tuple(engines),
         engine_options={label: engine_options(each) for label, each in engines.items()},
-        learner=describe(learner),
+        learner=json_value(learner, by_repr=True),
         statements=kind,
         alpha=alpha,
         correction=correction,
@@ -91,7 +92,9 @@ def check(
         order=parse_order(order, model),
         forbid=parse_forbidden(forbid, model),
         relabel=relabel,
-        reading=describe({key: value for key, value in reading.items() if key not in ("cluster", "weights")}),
+        reading=json_value(
+            {key: value for key, value in reading.items() if key not in ("cluster", "weights")}, by_repr=True
+        ),
     )
     table = read()
     plan = Plan(settings.seed, tolerance, strictest_level(len(asked), correction, alpha))

@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
-from dagcheck.common.validation import did_you_mean
+from dagcheck.common.wording import did_you_mean
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.errors import UsageError

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from dagcheck import __version__
-from dagcheck.common.validation import CORRECTIONS, LEARNERS, did_you_mean, job_count, one_of
+from dagcheck.common.validation import CORRECTIONS, LEARNERS, job_count, one_of
+from dagcheck.common.wording import did_you_mean
 from dagcheck.engines.registry import ENGINES, engine_names
 from dagcheck.errors import UsageError
 from dagcheck.graph.implications import KINDS

@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from dagcheck.cli.arguments import FORMATS, parse_arguments
+from dagcheck.common.wording import printable
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
 from dagcheck.report.listing import Listing
 from dagcheck.report.save import STDOUT, checked_outputs, standard_output, write_outputs
-from dagcheck.report.text import printable
 from dagcheck.run.statements import asked_statements
 
 STATUS = {"not_contradicted": 0, "contradicted": 1, "inconclusive": 3}

@@ -1,10 +1,10 @@
 """Checks of single options. They import nothing heavy, so that a typing error is answered at once."""
 
-import difflib
 import numbers
 import os
 from collections.abc import Collection, Iterable
 
+from dagcheck.common.wording import did_you_mean
 from dagcheck.errors import UsageError
 
 CORRECTIONS = ("holm", "bonferroni", "bh", "by", "none")
@@ -13,16 +13,10 @@ LEARNERS = ("auto", "xgboost", "forest", "linear")
 Names = str | int | Iterable[str | int]
 
 
-def did_you_mean(written: str, choices: Iterable[str]) -> str:
-    """A sentence to append to an error, or nothing if no choice is close."""
-    near = difflib.get_close_matches(written, list(choices), n=1)
-    return f" Did you mean {near[0]!r}?" if near else ""
-
-
 def one_of(option: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
-    hint = did_you_mean(str(value).lower(), choices)
+    hint = did_you_mean(str(value), choices)
     raise UsageError(f"{option} cannot be {value!r}.{hint} Choose from {', '.join(choices)}.")
 
 

@@ -113,8 +113,9 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
                 node, [columns[at] for at in positions], header.grid(positions), kinds.get(node)
             )
     if empty := [node for node, variable in variables.items() if not variable.observed.any()]:
+        names = listed(empty, most=12, quoted=True)
         raise DataError(
-            f"The table has no values for {counted(len(empty), 'node')}: {listed(empty, most=12)}. "
+            f"The table has no values for {counted(len(empty), 'node')}: {names}. "
             f"Every cell is empty or missing. {latent_hint(empty[0])}"
         )
     design_columns = {role: columns[at] for role, at in design.items()}
@@ -141,7 +142,7 @@ def _kinds_by_node(
         if not nodes and not header.exact([name]):
             nodes = [node for node in matched if loose(node) == loose(name)]
         if not nodes and name not in header:
-            raise UsageError(f"A type is given for {shown(name)}, which is no column{header.suggest(name)}.")
+            raise UsageError(f"A type is given for {shown(name)}, which is no column.{header.suggest(name)}")
         for node in nodes:
             if len(matched[node]) > 1 and kind != "continuous":
                 raise UsageError(f"{shown(node)} stands for several columns, so it takes no other type.")

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from dagcheck.common.arrays import Floats
-from dagcheck.common.wording import counted, listed, shown
+from dagcheck.common.wording import counted, did_you_mean, listed, shown
 from dagcheck.data.notation import folded
 from dagcheck.errors import DataError, UsageError
 
@@ -92,21 +92,17 @@ class Header:
         if not self._renamed:
             return []
         columns = "column" if len(self._renamed) == 1 else "columns"
-        return [f"Matched {listed(self._renamed)} to the {columns} {listed(self._renamed.values())}."]
+        nodes, found = listed(self._renamed, quoted=True), listed(self._renamed.values(), quoted=True)
+        return [f"Matched {nodes} to the {columns} {found}."]
 
     def require(self, name: str, role: str) -> int:
         if (position := self.find(name)) is None:
-            raise DataError(f"The table has no column {shown(name)} for {role}{self.suggest(name)}.")
+            raise DataError(f"The table has no column {shown(name)} for {role}.{self.suggest(name)}")
         return position
 
     def suggest(self, name: str, taken: Iterable[int] = ()) -> str:
-        from difflib import get_close_matches
-
-        key, used = loose(name), set(taken)
-        free = {other: self.names[at[0]] for other, at in self._loose.items() if other and at[0] not in used}
-        near = [other for other in free if key in other.split("_") or (len(key) > 2 and key in other)]
-        near = list(dict.fromkeys(get_close_matches(key, list(free)[:5000], cutoff=0.65) + near))[:3]
-        return f" (did you mean {' or '.join(shown(free[other]) for other in near)}?)" if near else ""
+        used = set(taken)
+        return did_you_mean(name, (other for at, other in enumerate(self.names) if at not in used), 3)
 
     def exact(self, names: Iterable[str]) -> set[int]:
         return {position for name in names for position in self._exact.get(name.strip(), ())}
@@ -171,7 +167,7 @@ def _match_names(
         if position is not None and position not in reserved:
             if position in owners:
                 raise DataError(
-                    f"The nodes {listed([owners[position], node])} both fit the column "
+                    f"The nodes {listed([owners[position], node], quoted=True)} both fit the column "
                     f"{shown(header.names[position])}. If they are one variable, spell them alike."
                 )
             owners[position] = node
@@ -197,7 +193,7 @@ def _group(header: Header, node: str, members: str | Sequence[object]) -> list[i
     else:
         positions = [i for i, name in enumerate(header.names) if fnmatchcase(folded(name), folded(members))]
     if not positions:
-        raise DataError(f"No column fits {shown(members)} for {role}{header.suggest(node)}.")
+        raise DataError(f"No column fits {shown(members)} for {role}.{header.suggest(node)}")
     if len(set(positions)) < len(positions):
         raise UsageError(f"A column is named twice in {role}.")
     return _each_once(header, positions)
@@ -222,10 +218,10 @@ def _each_once(header: Header, positions: list[int]) -> list[int]:
 def _unmatched_message(header: Header, unmatched: list[str], taken: set[int]) -> str:
     lines = [f"The table has no column for {counted(len(unmatched), 'node')}:"]
     for i, node in enumerate(unmatched):
-        lines.append(f"  {node!r}{header.suggest(node, taken) if i < MOST_SUGGESTIONS else ''}")
+        lines.append(f"  {node!r}.{header.suggest(node, taken) if i < MOST_SUGGESTIONS else ''}")
     unused = [name for i, name in enumerate(header.names) if name and i not in taken]
     if unused:
-        lines.append(f"Columns that no node uses: {listed(unused, most=12)}.")
+        lines.append(f"Columns that no node uses: {listed(unused, most=12, quoted=True)}.")
     lines.append(f"Rename the node or the column. {latent_hint(unmatched[0])}")
     return "\n".join(lines)
 

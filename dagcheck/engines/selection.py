@@ -1,13 +1,12 @@
 """From what the user wrote for `engine` to engines that are known to suit the request."""
 
 import dataclasses
-import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
+from dagcheck.common.json_values import json_value
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.registry import ENGINES, engine_class, engine_names
@@ -115,17 +114,4 @@ def require_suitable(engine: Engine, data: Dataset, statements: Sequence[Stateme
 def engine_options(engine: Engine) -> Mapping[str, Any]:
     """An engine's settings as JSON values, for the report."""
     source = engine.original if isinstance(engine, _Adopted) else engine
-    return {name: describe(getattr(source, name)) for name in _fields(source)}
-
-
-def describe(value: object) -> Any:
-    """A JSON value that is the same in every run, so never one with a memory address."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    if isinstance(value, list | tuple):
-        return [describe(item) for item in value]
-    if isinstance(value, Mapping):
-        return {str(key): describe(item) for key, item in value.items()}
-    return " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value)).split())
+    return {name: json_value(getattr(source, name), by_repr=True) for name in _fields(source)}

@@ -1,13 +1,13 @@
 """Collects what a reader finds, checks it, and makes the `Graph`."""
 
-import difflib
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from dagcheck.common.wording import did_you_mean, listed, shown
 from dagcheck.errors import GraphError, LimitError
-from dagcheck.graph.graph import ROLES, Edge, Graph, first_few
+from dagcheck.graph.graph import ROLES, Edge, Graph
 from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
 from dagcheck.graph.write import SERIAL_ID
 
@@ -102,7 +102,7 @@ class GraphBuilder:
     def note(self, message: str, items: list[str]) -> None:
         """Tell the user how these parts of the source were read, if there are any."""
         if items:
-            self.notes.append(f"{message}: {first_few(items)}.")
+            self.notes.append(f"{message}: {listed(items)}.")
 
     def build(self) -> Graph:
         if not self.nodes:
@@ -168,7 +168,4 @@ def _check_edges(graph: Graph) -> None:
 
 
 def unknown_node(name: str, nodes: Iterable[str]) -> GraphError:
-    by_folded = {node.casefold(): node for node in nodes}
-    near = [repr(by_folded[match]) for match in difflib.get_close_matches(name.casefold(), by_folded)]
-    hint = f" Did you mean {' or '.join(near)}?" if near else ""
-    return GraphError(f"The graph has no node {name!r}.{hint}")
+    return GraphError(f"The graph has no node {shown(name)}.{did_you_mean(str(name), nodes, 3)}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, product
 from typing import Any, Literal
 
+from dagcheck.common.wording import listed
 from dagcheck.errors import GraphError
 from dagcheck.graph.order import causal_order
 from dagcheck.graph.write import write_dagitty, write_dot
@@ -51,8 +52,8 @@ class Graph:
         roles = (getattr(self, role) for role in ROLES)
         named = set(chain(*self.directed, *self.bidirected, *self.undirected, *roles))
         if unknown := named.difference(self.nodes):
-            listed = first_few(sorted(map(repr, unknown)))
-            raise GraphError(f"The graph's edges or roles name {listed}, which its nodes must include.")
+            names = listed(sorted(unknown), quoted=True)
+            raise GraphError(f"The graph's edges or roles name {names}, which its nodes must include.")
         causal_order(self.nodes, self.directed)
 
     @property
@@ -85,9 +86,9 @@ class Graph:
         free = {(min(pair), max(pair)) for pair in product(variables, roots) if pair[0] != pair[1]}
         notes = [note for note in self.notes if not note.startswith((LABELS_NOTE, ROOTS_NOTE))]
         if labels := sorted(candidates - variables):
-            notes.append(f"{LABELS_NOTE}: {first_few(labels)}.")
+            notes.append(f"{LABELS_NOTE}: {listed(labels)}.")
         if free:
-            notes.append(f"{ROOTS_NOTE}: {first_few(roots)}.")
+            notes.append(f"{ROOTS_NOTE}: {listed(roots)}.")
         return replace(
             self,
             nodes=(*self.nodes, *variables),
@@ -118,24 +119,19 @@ class Graph:
 
 def _sorted_names(kind: str, names: Iterable[str]) -> tuple[str, ...]:
     if isinstance(names, Iterable) and not isinstance(names, str):
-        listed = list(names)
-        if all(isinstance(name, str) and name for name in listed):
-            return tuple(dict.fromkeys(sorted(listed)))
+        given = list(names)
+        if all(isinstance(name, str) and name for name in given):
+            return tuple(dict.fromkeys(sorted(given)))
     raise GraphError(f"A Graph takes {kind} as names, such as ('a', 'b'). To read text, call read_graph.")
 
 
 def _sorted_edges(kind: str, edges: Iterable[Edge]) -> tuple[Edge, ...]:
     problem = f"A Graph takes {kind} edges as pairs of two names, such as [('a', 'b')]."
     try:
-        listed = list(edges)
-        pairs = [(a, b) if kind == "directed" or a < b else (b, a) for a, b in listed]
-        if str not in map(type, listed):  # "ab" unpacks as a pair too
+        given = list(edges)
+        pairs = [(a, b) if kind == "directed" or a < b else (b, a) for a, b in given]
+        if str not in map(type, given):  # "ab" unpacks as a pair too
             return tuple(dict.fromkeys(sorted(pairs)))
     except (TypeError, ValueError):
         pass
     raise GraphError(problem)
-
-
-def first_few(items: list[str], shown: int = 8) -> str:
-    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
-    return ", ".join(items[:shown]) + more

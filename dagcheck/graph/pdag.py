@@ -8,8 +8,9 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 
+from dagcheck.common.wording import listed
 from dagcheck.errors import GraphError
-from dagcheck.graph.graph import Edge, Graph, first_few
+from dagcheck.graph.graph import Edge, Graph
 
 Neighbours = dict[str, set[str]]
 
@@ -85,7 +86,7 @@ def orient_compelled(graph: Graph) -> Graph:
 
 
 def _no_extension(stuck: list[Edge]) -> GraphError:
-    shown = first_few([f"{a} -- {b}" for a, b in stuck])
+    shown = listed([f"{a} -- {b}" for a, b in stuck])
     return GraphError(
         f"No DAG fits this partly directed graph (it has no consistent extension): every way of directing "
         f"{shown} makes a cycle or a new collider. Direct these edges yourself, or write the graph as "

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
+from dagcheck.common.wording import printable
 from dagcheck.report.axes import LITERAL, new_axes
-from dagcheck.report.text import printable
 
 if TYPE_CHECKING:
     from dagcheck.api.cci_diagnostics import CCIDiagnostics

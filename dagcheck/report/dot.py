@@ -6,11 +6,11 @@ their nodes and spelled out in the caption, and the file still holds exactly the
 
 import textwrap
 
+from dagcheck.common.wording import printable
 from dagcheck.graph.write import write_dot
 from dagcheck.report import wording
 from dagcheck.report.findings import about_edits, headline, story, title
 from dagcheck.report.report import Report
-from dagcheck.report.text import printable
 
 _MARKED = {"color": "#b5330b", "penwidth": "2.5"}
 

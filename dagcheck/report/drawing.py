@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dagcheck.common.wording import printable
 from dagcheck.diagnose.results import Finding
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
 from dagcheck.report import layout, wording
 from dagcheck.report.layout import Box, Layout, Link
-from dagcheck.report.text import columns_taken, printable, shortened
+from dagcheck.report.text import columns_taken, shortened
 
 _LONGEST_LABEL = 26
 _MOST_ARCS = 8  # of each kind, for one finding

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Adjustment, Finding, Repair
 from dagcheck.report import wording
 from dagcheck.report.report import Report
-from dagcheck.report.text import braces, count, decimal, listed
+from dagcheck.report.text import braces, decimal
 from dagcheck.report.verdict import BLIND_EFFECT, WEAK_EFFECT, Coverage
 
 Table = list[list[str]]
@@ -44,7 +45,7 @@ def headline(report: Report) -> str:
     if settings.tolerance:
         level += f", tolerance {settings.tolerance:g}"
     if report.verdict == "contradicted":
-        share = f"{len(report.violations):,} of {count(tested, 'statement')}"
+        share = f"{len(report.violations):,} of {counted(tested, 'statement')}"
         if tested == 1:
             share = "the one statement tested"
         return f"the data disagree with {share} ({level}). {_edits_needed(report)}".rstrip()
@@ -96,7 +97,7 @@ def _missed(coverage: Coverage, effect: float) -> str | None:
     """What would be missed, if that includes an effect of this size."""
     if coverage.detectable and coverage.engine_misses(effect):
         return usually_missed(coverage.detectable)
-    rows = count(coverage.rows, "row")
+    rows = counted(coverage.rows, "row")
     return f"With {rows}, sizeable effects would often be missed." if coverage.misses(effect) else None
 
 
@@ -133,7 +134,7 @@ def story(
     shown, worse = best[:edits], finding.repairs[len(best) :] if edits is None else ()
     evidence = wording.evidence(strongest)
     if len(finding.tests) > 1:
-        evidence.append(f"and {count(len(finding.tests) - 1, 'related violation')}")
+        evidence.append(f"and {counted(len(finding.tests) - 1, 'related violation')}")
     heading = "Edits that fit equally well" if len(best) > 1 else "The edit that fits"
     return Story(
         wording.claim(strongest.statement, names),
@@ -166,7 +167,7 @@ def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -
     if not finding.repairs:
         yield "No single permitted edit explains this."
     if tied := hidden + finding.omitted:
-        yield f"Not shown: {count(tied, 'more edit')} of the best rank."
+        yield f"Not shown: {counted(tied, 'more edit')} of the best rank."
     if not finding.checked:
         yield "Not everything that these edits imply was tested, so some may fit worse than shown."
     if finding.excluded:
@@ -199,9 +200,9 @@ def _edit_table(
 
 
 def _misfit(repair: Repair, names: int | None) -> str:
-    faults = [f"leaves {count(repair.unexplained, 'violation')}"] if repair.unexplained else []
+    faults = [f"leaves {counted(repair.unexplained, 'violation')}"] if repair.unexplained else []
     if repair.new_violations:
-        faults.append(f"brings {count(repair.new_violations, 'new violation')}")
+        faults.append(f"brings {counted(repair.new_violations, 'new violation')}")
     if faults and repair.refuted_by:
         return f"{', '.join(faults)}: {wording.notation(repair.refuted_by, names)}"
     return ", ".join(faults) or "explains all"

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
+from dagcheck.common.json_values import finite
+from dagcheck.common.wording import printable
 from dagcheck.graph.graph import Graph
 from dagcheck.report import layout, wording
 from dagcheck.report.drawing import Drawing, Marked, draw
@@ -19,7 +21,7 @@ from dagcheck.report.methods import methods
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
 from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import decimal, finite, printable, probability
+from dagcheck.report.text import decimal, probability
 from dagcheck.run.outcome import Outcome
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The JSON report."""
 
-import dataclasses
 import json
 import platform
 from collections.abc import Mapping
@@ -8,9 +7,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from dagcheck import __version__
+from dagcheck.common.json_values import finite, json_value
 from dagcheck.diagnose.results import Diagnosis, Repair
 from dagcheck.graph.statement import Statement
-from dagcheck.report.text import finite
 from dagcheck.run.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -34,23 +33,23 @@ def report_document(report: "Report") -> dict[str, Any]:
         "verdict": report.verdict,
         "graph": report.graph.to_dict(),
         "tests": [
-            test_record(outcome, position, diagnosis) | {"details": _plain(outcome.result.details)}
+            test_record(outcome, position, diagnosis) | {"details": json_value(outcome.result.details)}
             for position, outcome in enumerate(report.tests)
         ],
         "findings": [
-            _plain(vars(finding) | {"repairs": [_repair(repair) for repair in finding.repairs]})
+            json_value(vars(finding) | {"repairs": [_repair(repair) for repair in finding.repairs]})
             for finding in report.findings
         ],
-        "ungrouped": _plain(diagnosis.ungrouped),
-        "adjustment": _plain(diagnosis.adjustment),
-        "untestable": _plain(diagnosis.untestable),
+        "ungrouped": json_value(diagnosis.ungrouped),
+        "adjustment": json_value(diagnosis.adjustment),
+        "untestable": json_value(diagnosis.untestable),
         "fisher_c": _summary(diagnosis.fisher_c),
         "relabelling": _summary(diagnosis.relabelling),
         "n_rows": int(report.n_rows),
         "types": {name: column.kind for name, column in report.columns.items()},
-        "columns": _plain(report.columns),
-        "settings": _plain(report.settings),
-        "seed": _plain(report.settings.seed),
+        "columns": json_value(report.columns),
+        "settings": json_value(report.settings),
+        "seed": json_value(report.settings.seed),
         "versions": dict(versions()),
         "notes": [*report.notes, *diagnosis.notes],
     }
@@ -95,25 +94,7 @@ def _summary(summary: object) -> dict[str, Any] | None:
     """A whole-graph summary, with its p-value spelled as in the tests."""
     if summary is None:
         return None
-    return {"p_value" if name == "pvalue" else name: value for name, value in _plain(summary).items()}
-
-
-def _plain(value: Any) -> Any:
-    """The value in JSON's own types, with null for NaN and the infinities."""
-    if isinstance(value, float):
-        return finite(value)
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if hasattr(value, "tolist"):
-        return _plain(value.tolist())
-    if dataclasses.is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    # A custom engine may keep anything in its details, and its repr could hold rows or an address.
-    return f"<{type(value).__name__}>"
+    return {"p_value" if name == "pvalue" else name: value for name, value in json_value(summary).items()}
 
 
 @cache

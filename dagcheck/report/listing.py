@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dagcheck.common.wording import counted, printable
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
 from dagcheck.report import wording
 from dagcheck.report.json_report import FORMAT, json_text, statement_record
 from dagcheck.report.table import csv_text
-from dagcheck.report.text import count, printable
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Listing:
 
     @property
     def headline(self) -> str:
-        statements = count(len(self.statements), "statement")
+        statements = counted(len(self.statements), "statement")
         if self.kind == "custom":
             return f"Your graph implies {sum(self._implied):,} of the {statements} that you named."
         if not self.statements:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from dagcheck.common.wording import counted
 from dagcheck.report import wording
 from dagcheck.report.json_report import versions
 from dagcheck.report.report import Report
-from dagcheck.report.text import count
 
 _GCM = "the generalised covariance measure (Shah and Peters 2020)"
 _ENGINES = {
@@ -41,9 +41,9 @@ def methods(report: Report) -> str:
 def _statements(report: Report) -> Iterator[str]:
     graph, kind = report.graph, report.settings.statements
     latent = f", {len(graph.latent):,} latent" if graph.latent else ""
-    rows = count(report.n_rows, "row")
+    rows = counted(report.n_rows, "row")
     yield f"We checked a causal graph ({wording.size(graph)}{latent}) against {rows} of data."
-    asked = count(
+    asked = counted(
         sum(not outcome.replaces for outcome in report.deciding), "conditional independence statement"
     )
     if kind == "custom":
@@ -111,7 +111,7 @@ def _decisions(report: Report) -> Iterator[str]:
     if diagnosis.fisher_c:
         yield "Fisher's C is minus twice the sum of the log p-values."
     if diagnosis.relabelling:
-        graphs = count(diagnosis.relabelling.graphs, "relabelled graph")
+        graphs = counted(diagnosis.relabelling.graphs, "relabelled graph")
         yield f"The share of statements rejected before correction was compared with {graphs} (Eulig et al.)."
 
 

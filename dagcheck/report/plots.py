@@ -8,11 +8,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from dagcheck.common.json_values import finite
+from dagcheck.common.wording import printable
 from dagcheck.errors import UsageError
 from dagcheck.report import wording
 from dagcheck.report.axes import LITERAL, new_axes
 from dagcheck.report.report import Report, violations_first
-from dagcheck.report.text import finite, printable, shortened, wrapped
+from dagcheck.report.text import shortened, wrapped
 from dagcheck.run.outcome import Outcome
 
 _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"

@@ -4,11 +4,12 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from dagcheck.common.wording import counted, listed
 from dagcheck.graph.statement import Statement
 from dagcheck.report import wording
 from dagcheck.report.findings import detectable_effects, usually_missed
 from dagcheck.report.report import Report, strongest_first
-from dagcheck.report.text import braces, count, decimal, listed, p_is
+from dagcheck.report.text import braces, decimal, p_is
 from dagcheck.run.outcome import Outcome
 
 Limit = int | None
@@ -35,7 +36,7 @@ def _first(paragraphs: list[str], limit: Limit, noun: str) -> Iterator[str]:
         yield from paragraphs
     else:
         yield from paragraphs[: limit - 1]
-        yield f"{paragraphs[limit - 1]} ({count(len(paragraphs) - limit, f'more {noun}')}: see --verbose)"
+        yield f"{paragraphs[limit - 1]} ({counted(len(paragraphs) - limit, f'more {noun}')}: see --verbose)"
 
 
 def _asked(report: Report, limit: Limit) -> Iterator[str]:
@@ -54,7 +55,7 @@ def _ungrouped(report: Report, limit: Limit) -> Iterator[str]:
     rest = sorted((report.tests[position] for position in report.diagnosis.ungrouped), key=strongest_first)
     if rest:
         largest = f"{wording.notation(rest[0].statement, limit)}, {wording.evidence(rest[0])[0]}"
-        yield f"No finding covers {count(len(rest), 'violation')}. Largest: {largest}."
+        yield f"No finding covers {counted(len(rest), 'violation')}. Largest: {largest}."
 
 
 def _adjustment(report: Report, limit: Limit) -> Iterator[str]:
@@ -77,7 +78,7 @@ def _data(report: Report, limit: Limit) -> Iterator[str]:
     for name, column in report.columns.items():
         levels = f" ({column.levels})" if column.levels and column.kind != "binary" else ""
         kinds.setdefault(column.kind, []).append(name + levels)
-    rows = count(report.n_rows, "row")
+    rows = counted(report.n_rows, "row")
     if report.settings.cluster:
         rows += f", clustered by {report.settings.cluster}"
     if report.settings.weights:
@@ -94,18 +95,20 @@ def _missing(report: Report, limit: Limit) -> Iterator[str]:
         return
     columns = sorted(report.columns.items(), key=lambda item: -item[1].missing)
     gaps = listed([f"{name} ({column.missing:,})" for name, column in columns if column.missing], limit)
-    rows = count(max(lost), "row") if min(lost) == max(lost) else f"{min(lost):,} to {max(lost):,} rows"
-    yield f"{count(len(lost), 'test')} lost {rows} to missing values{f' in {gaps}' if gaps else ''}."
+    rows = counted(max(lost), "row") if min(lost) == max(lost) else f"{min(lost):,} to {max(lost):,} rows"
+    yield f"{counted(len(lost), 'test')} lost {rows} to missing values{f' in {gaps}' if gaps else ''}."
     if doubtful := len(report.diagnosis.missingness):
-        yield f"Leaving those rows out could explain {count(doubtful, 'violation')}."
+        yield f"Leaving those rows out could explain {counted(doubtful, 'violation')}."
 
 
 def _skipped(report: Report, limit: Limit) -> Iterator[str]:
     reasons = Counter(outcome.result.reason for outcome in report.deciding if outcome.status == "skipped")
-    lines = [wording.sentence(f"{count(times, 'statement')}: {why}") for why, times in reasons.most_common()]
+    lines = [
+        wording.sentence(f"{counted(times, 'statement')}: {why}") for why, times in reasons.most_common()
+    ]
     yield from _first(lines, _few(limit), "reason")
     if replaced := sum(outcome.replaces is not None for outcome in report.deciding):
-        yield f"Another separator was tested in place of {count(replaced, 'vacuous statement')}."
+        yield f"Another separator was tested in place of {counted(replaced, 'vacuous statement')}."
 
 
 def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
@@ -113,7 +116,7 @@ def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
     if tolerated:
         largest = min(tolerated, key=strongest_first)
         yield (
-            f"{count(len(tolerated), 'effect')} detected, "
+            f"{counted(len(tolerated), 'effect')} detected, "
             f"but not shown to exceed {report.settings.tolerance:g}. "
             f"Largest: {wording.notation(largest.statement, limit)}, {wording.evidence(largest)[0]}."
         )
@@ -125,10 +128,10 @@ def _unseen(report: Report, limit: Limit) -> Iterator[str]:
         weakest = f" In the weakest test, that is {decimal(worst)}." if worst > 1.25 * typical else ""
         yield usually_missed(typical) + weakest
     elif passed := [outcome.result.n for outcome in report.deciding if outcome.status == "consistent"]:
-        yield f"How large an effect these tests could miss, with {count(min(passed), 'row')}, is not known."
+        yield f"How large an effect these tests could miss, with {counted(min(passed), 'row')}, is not known."
     if pairs := report.diagnosis.untestable:
         between = listed([f"{a} and {b}" for a, b in pairs], limit and max(limit // 2, 1), "; ")
-        yield f"No test can reach {count(len(pairs), 'missing edge')}, between {between}."
+        yield f"No test can reach {counted(len(pairs), 'missing edge')}, between {between}."
 
 
 def _engines(report: Report, limit: Limit) -> Iterator[str]:
@@ -140,7 +143,7 @@ def _engines(report: Report, limit: Limit) -> Iterator[str]:
         theirs = _rejections(report.by_engine[name])
         shared = [statement for statement in theirs if statement in deciding]
         differing = [statement for statement in shared if theirs[statement] != deciding[statement]]
-        tally = f"{name} rejects {sum(theirs.values()):,} of {count(len(theirs), 'statement')}"
+        tally = f"{name} rejects {sum(theirs.values()):,} of {counted(len(theirs), 'statement')}"
         if not differing:
             yield f"{tally}, in agreement with {first}." if shared else f"{tally}."
             continue
@@ -164,7 +167,7 @@ def _fisher(report: Report, limit: Limit) -> Iterator[str]:
             "This pools the tests; the verdict comes from them one by one."
         )
         if fisher.skipped:
-            yield f"C covers only part of the graph: {count(fisher.skipped, 'statement')} had no test."
+            yield f"C covers only part of the graph: {counted(fisher.skipped, 'statement')} had no test."
 
 
 def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
@@ -173,7 +176,8 @@ def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
         return
     as_good = sum(share <= comparison.violated_share for share in comparison.relabelled_shares)
     yield (
-        f"Not the verdict, since a wrong graph can still beat chance: of {count(comparison.graphs, 'graph')} "
+        "Not the verdict, since a wrong graph can still beat chance: "
+        f"of {counted(comparison.graphs, 'graph')} "
         f"with the names shuffled, {as_good:,} fit at least as well as yours ({p_is(comparison.pvalue)}), "
         f"and {comparison.equivalent_share:.0%} imply the same statements."
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from dagcheck.common.json_values import finite
 from dagcheck.diagnose.results import Diagnosis, Finding
 from dagcheck.graph.graph import Graph
 from dagcheck.report.saving import saves
-from dagcheck.report.text import finite
 from dagcheck.report.verdict import Coverage, Verdict
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.settings import Settings

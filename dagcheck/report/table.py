@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from dagcheck.common.wording import printable
 from dagcheck.report.json_report import test_record
-from dagcheck.report.text import printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame

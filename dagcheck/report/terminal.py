@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple, TextIO
 
+from dagcheck.common.wording import counted, listed, printable
 from dagcheck.report import wording
 from dagcheck.report.findings import Story, about_edits, headline, story, title
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
 from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import columns_taken, count, listed, printable, probability, shortened, wrapped
+from dagcheck.report.text import columns_taken, probability, shortened, wrapped
 
 WIDTH = 110
 HEIGHT = 36
@@ -67,7 +68,7 @@ def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
     closing = about_edits(report, stories)
     if rest := [report.tests[finding.tests[0]] for finding in findings[len(stories) :]]:
         pairs = listed([wording.pair(test) for test in rest], detail.names and min(detail.names, 6), "; ")
-        closing.insert(0, f"{count(len(rest), 'more finding')} (see --verbose or --html): {pairs}.")
+        closing.insert(0, f"{counted(len(rest), 'more finding')} (see --verbose or --html): {pairs}.")
     if closing:
         yield ""
     for paragraph in closing:

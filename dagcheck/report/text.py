@@ -1,20 +1,13 @@
 """Numbers, lists and users' names as text."""
 
-import math
-import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-# Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+from dagcheck.common.wording import listed, printable
+
 _SMALLEST_P = 1e-15
 _FEWEST_CHARACTERS = 4  # on a line, or textwrap has no room for its placeholder
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that would act on a terminal or a page instead of showing."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def shortened(text: str, width: int) -> str:
@@ -49,17 +42,6 @@ def columns_taken(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(items: Sequence[str], limit: int | None = None, separator: str = ", ") -> str:
-    """The items, or the first `limit` of them and how many are left."""
-    if limit is None or len(items) <= limit + 1:
-        return separator.join(items)
-    return f"{separator.join(items[:limit])} and {len(items) - limit:,} more"
-
-
 def braces(names: Sequence[str], limit: int | None = None) -> str:
     return f"{{{listed(names, limit)}}}"
 
@@ -88,7 +70,3 @@ def probability(p: float) -> str:
 
 def p_is(p: float) -> str:
     return f"p {probability(p)}" if p < _SMALLEST_P else f"p = {probability(p)}"
-
-
-def finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None

@@ -2,10 +2,12 @@
 
 from functools import partial
 
+from dagcheck.common.json_values import finite
+from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Repair
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
-from dagcheck.report.text import count, decimal, estimate, finite, listed, p_is
+from dagcheck.report.text import decimal, estimate, p_is
 from dagcheck.run.outcome import Outcome
 
 KINDS = {
@@ -32,11 +34,11 @@ _SHAPES = {
 
 def notation(statement: Statement, limit: int | None = None) -> str:
     """The statement as `--test` takes it, if no list is cut."""
-    return statement.written(partial(listed, limit=limit))
+    return statement.written(partial(listed, most=limit))
 
 
 def typeset(statement: Statement, limit: int | None = None) -> str:
-    return statement.written(partial(listed, limit=limit), "\N{UP TACK}")
+    return statement.written(partial(listed, most=limit), "\N{UP TACK}")
 
 
 def status(outcome: Outcome) -> str:
@@ -52,7 +54,7 @@ def implied(statement: Statement, holds: bool, limit: int | None = None) -> str:
 
 
 def size(graph: Graph) -> str:
-    return f"{count(len(graph.nodes), 'node')}, {count(sum(1 for _ in graph.edges()), 'edge')}"
+    return f"{counted(len(graph.nodes), 'node')}, {counted(sum(1 for _ in graph.edges()), 'edge')}"
 
 
 def claim(statement: Statement, limit: int | None = None) -> str:

@@ -20,9 +20,9 @@ def test_one_error_lists_every_unmatched_node():
         load_dataset(table("z_temp", "income", "age"), ["temp", "incme", "age", "u"])
     message = str(caught.value)
     assert "3 nodes" in message
-    assert "'temp' (did you mean 'z_temp'?)" in message
-    assert "'incme' (did you mean 'income'?)" in message
-    assert "'u'\n" in message
+    assert "'temp'. Did you mean 'z_temp'?" in message
+    assert "'incme'. Did you mean 'income'?" in message
+    assert "'u'.\n" in message
     assert "--latent" in message
 
 

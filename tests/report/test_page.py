@@ -13,11 +13,11 @@ import pandas as pd
 import pytest
 
 import dagcheck
+from dagcheck.common.wording import printable
 from dagcheck.graph.statement import Statement
 from dagcheck.report import layout
 from dagcheck.report.listing import Listing
 from dagcheck.report.methods import methods
-from dagcheck.report.text import printable
 from dagcheck.run.settings import Settings
 from tests.support.browser import CHROMIUM, chromium
 from tests.support.reports import AWKWARD, chain_report, large_report, outcome, report_of

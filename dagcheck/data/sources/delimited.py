@@ -84,7 +84,9 @@ class DelimitedTable(LaidOutTable):
 
     def _refuse_garbled(self, cells: Sequence[str]) -> None:
         if self._guessed and (garbled := list(filter(_looks_garbled, cells))):
-            raise DataError(f"{self._name} has garbled text: {listed(garbled, 3)}. {ENCODING_HINT}")
+            raise DataError(
+                f"{self._name} has garbled text: {listed(garbled, 3, quoted=True)}. {ENCODING_HINT}"
+            )
 
     def _survey(self) -> None:
         """Number the rows above any footer, and refuse one that is not whole.

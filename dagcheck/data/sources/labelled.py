@@ -81,7 +81,7 @@ class LabelledTable(Table):
             and not (measure == "nominal" and 2 * len(named) > len(values))
         ):
             if named:
-                pairs = listed(f"{label(value)} = {labels[value]}" for value in named)
+                pairs = listed((f"{label(value)} = {labels[value]}" for value in named), quoted=True)
                 Column(name, self).note(
                     f"only some values have labels ({pairs}), so all are read as numbers. "
                     "Pass any code that means missing to --missing."

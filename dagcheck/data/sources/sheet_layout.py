@@ -113,7 +113,7 @@ class LaidOutTable(Table):
         return f"{self.unit} {numbers[row]}"
 
     def leave_out(self, number: int, row: Sequence[str], role: str) -> None:
-        cells = listed((cell for cell in row if cell.strip()), most=2)
+        cells = listed((cell for cell in row if cell.strip()), most=2, quoted=True)
         self.notes.append(f"{self.unit.capitalize()} {number} ({cells}) is left out as {role}.")
 
     def read(self, columns: Sequence[int], identifiers: Collection[int]) -> list[Raw]:

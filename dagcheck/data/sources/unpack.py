@@ -69,5 +69,7 @@ def _only_member(archive: zipfile.ZipFile, name: str) -> str | None:
     if "[Content_Types].xml" in members or "content.xml" in members:
         return None
     if len(members) != 1:
-        raise DataError(f"{name} holds several files ({listed(members)}). Unpack it and name the table.")
+        raise DataError(
+            f"{name} holds several files ({listed(members, quoted=True)}). Unpack it and name the table."
+        )
     return members[0]

@@ -120,15 +120,15 @@ def read_workbook(
                     best = found
                 merits[title] = merit
         if not merits:
-            raise DataError(f"{name} has nothing in {listed(titles)}.")
+            raise DataError(f"{name} has nothing in {listed(titles, quoted=True)}.")
         fitting = [title for title, merit in merits.items() if merit == max(merits.values())]
         if len(fitting) > 1 and best.share > 0:
             raise DataError(
-                f"{name} has the nodes in several sheets: {listed(fitting, most=20)}. "
+                f"{name} has the nodes in several sheets: {listed(fitting, most=20, quoted=True)}. "
                 "Choose one with --sheet (sheet= in Python)."
             )
         table = SheetTable(best, notation)
-    if others := listed(title for title in visible if title != fitting[0]):
+    if others := listed((title for title in visible if title != fitting[0]), quoted=True):
         note = f"The sheet {shown(fitting[0])} is read, and not {others}. --sheet chooses another."
         table.notes.insert(0, note)
     return table
@@ -141,7 +141,8 @@ def _chosen(titles: list[str], sheet: str, name: str) -> str:
     if sheet.isdecimal() and 1 <= int(sheet) <= len(titles):
         return titles[int(sheet) - 1]
     raise DataError(
-        f"{name} has no sheet {shown(sheet)}. Its sheets, numbered from 1, are {listed(titles, most=20)}."
+        f"{name} has no sheet {shown(sheet)}. "
+        f"Its sheets, numbered from 1, are {listed(titles, most=20, quoted=True)}."
     )
 
 

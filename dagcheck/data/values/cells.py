@@ -124,7 +124,7 @@ def _measurements(column: Column, coded: Coded, *, required: bool) -> Floats | T
         refuse_measurements(column, coded, texts)
         return None
     if absent:
-        column.note(f"{listed(sorted(absent))} read as missing.")
+        column.note(f"{listed(sorted(absent), quoted=True)} read as missing.")
     return measured
 
 

@@ -121,7 +121,9 @@ def _categories(node: str, column: Column, coded: Coded, asked: Asked | None) ->
             "Merge them into fewer, or use the column as --cluster rather than as a node."
         )
     if asked == "binary" and size > 2:
-        raise column.error(f"a binary variable has two values, but this has {listed(coded.cells)}.")
+        raise column.error(
+            f"a binary variable has two values, but this has {listed(coded.cells, quoted=True)}."
+        )
     if isinstance(asked, tuple):
         coded, asked = _in_order(column, coded, asked), "ordinal"
     elif asked == "ordinal" and not coded.ordered:
@@ -136,12 +138,12 @@ def _categories(node: str, column: Column, coded: Coded, asked: Asked | None) ->
 
 def _order(column: Column, levels: list[str]) -> list[str]:
     if order := evident_order(levels):
-        column.note(f"levels ordered as {listed(order, most=12)}.")
+        column.note(f"levels ordered as {listed(order, most=12, quoted=True)}.")
         return order
     if len(levels) <= 2:
         return levels
     raise column.error(
-        f"the order of the levels {listed(levels)} is not evident. Give them from low to high, "
+        f"the order of the levels {listed(levels, quoted=True)} is not evident. Give them from low to high, "
         f"as in --type {shown(column.name + '=' + '<'.join(levels[:3]))} (or as a list in Python)."
     )
 
@@ -151,6 +153,8 @@ def _in_order(column: Column, coded: Coded, order: Sequence[str]) -> Coded:
     loose = {folded(level): i for level, i in exact.items()}
     ranks = np.array([exact.get(level, loose.get(folded(level), -1)) for level in coded.cells], dtype=int)
     if (ranks < 0).any():
-        raise column.cell_error(coded, ranks < 0, f"is not among the levels given: {listed(order)}.")
+        raise column.cell_error(
+            coded, ranks < 0, f"is not among the levels given: {listed(order, quoted=True)}."
+        )
     used, recode = np.unique(ranks, return_inverse=True)
     return replace(coded, codes=np.append(recode, -1)[coded.codes], cells=[order[i] for i in used])

@@ -91,7 +91,10 @@ def _missing_labels(column: Column, counts: dict[str, int]) -> list[str]:
             )
     if missing:
         rows = counted(sum(counts[name] for name in missing), "row")
-        column.note(f"{listed(missing)} ({rows}) read as missing. To keep such levels, pass --missing=''.")
+        column.note(
+            f"{listed(missing, quoted=True)} ({rows}) read as missing. "
+            "To keep such levels, pass --missing=''."
+        )
     return missing
 
 
@@ -106,7 +109,9 @@ def _one_spelling(column: Column, counts: dict[str, int]) -> dict[str, str]:
     for names in alike.values():
         spelling |= dict.fromkeys(names, min(names, key=lambda name: (-counts[name], name)))
     merged = sorted(name for name, level in spelling.items() if name != level)
-    column.note(f"{listed(merged)} read as {listed(spelling[name] for name in merged)}.")
+    column.note(
+        f"{listed(merged, quoted=True)} read as {listed((spelling[name] for name in merged), quoted=True)}."
+    )
     return spelling
 
 

@@ -81,7 +81,8 @@ def refuse_outliers(node: str, columns: Sequence[Column], values: Floats, dates:
     names = list(map(text, outliers))
     options = " ".join(f"--missing={shlex.quote(name)}" for name in names)
     raise columns[at].error(
-        f"{listed(names)} ({counted(int(cells.sum()), 'cell')}) {'lies' if len(names) == 1 else 'lie'} "
+        f"{listed(names, quoted=True)} ({counted(int(cells.sum()), 'cell')}) "
+        f"{'lies' if len(names) == 1 else 'lie'} "
         f"far outside the other values, which run from {text(usual[0])} to {text(usual[-1])}. "
         f"If that is a code for a missing value, pass {options} (missing= in Python). "
         f"If it is a mistake, correct it. If it is real, pass --type {shown(node + '=continuous')}.",

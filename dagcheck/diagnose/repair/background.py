@@ -1,10 +1,10 @@
 """What the user knows beforehand: a time order, and edges that cannot exist."""
 
-import difflib
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from dagcheck.common.wording import did_you_mean
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 
@@ -93,6 +93,5 @@ def _node(written: object, graph: Graph, where: str) -> str:
     for spelling in (name, name.removeprefix('"').removesuffix('"')):
         if spelling in graph.nodes:
             return spelling
-    near = difflib.get_close_matches(name, graph.nodes, n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    hint = did_you_mean(name, graph.nodes)
     raise UsageError(f"The {where} names {name!r}, which is not a node of the graph.{hint}")

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from dagcheck.common.wording import listed
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.formats.lavaan import SEM_OPTIONS, read_formulas, read_lavaan
 from dagcheck.graph.formats.r_script import Call, Script, computed, is_call, is_string, line_of
 from dagcheck.graph.formats.r_syntax import Expression, Token, arguments, split, tokenize
 from dagcheck.graph.formats.tokens import NAME
-from dagcheck.graph.graph import first_few
 
 TextReader = Callable[[str, GraphBuilder], None]
 
@@ -68,7 +68,7 @@ def read_r_code(text: str, builder: GraphBuilder, read_text: TextReader) -> None
             "as formulas such as y ~ a + b, or as edges such as a -> y."
         )
     if len(found) > 1 and not _are_the_same(found):
-        names = first_few([str(graph) if at < 8 else "" for at, graph in enumerate(found)])
+        names = listed([str(graph) if at <= 8 else "" for at, graph in enumerate(found)])
         raise GraphError(f"The code has several graphs: {names}. Give only the one to check.")
     finder.refuse_edits(found)
     try:

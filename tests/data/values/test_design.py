@@ -55,5 +55,5 @@ def test_a_bad_design_is_refused(role, cells, message, load_text):
 
 
 def test_a_misspelt_design_column(load_text):
-    with pytest.raises(DataError, match=r"'hospitl' for --cluster \(did you mean 'hospital'"):
+    with pytest.raises(DataError, match=r"'hospitl' for --cluster\. Did you mean 'hospital'"):
         load_text("x,hospital\n1,2\n", "x", cluster="hospitl")

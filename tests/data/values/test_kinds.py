@@ -103,7 +103,7 @@ def test_types_may_name_the_column_but_not_a_typo():
     frame = {"Dose ": [1, 2, 3], "other": [1, 2, 3]}
     data = load_dataset(frame, ["dose"], types={"Dose": "nominal", "other": "binary"})
     assert data.variables["dose"].kind == "nominal"
-    with pytest.raises(UsageError, match=r"'doze'.*did you mean 'Dose'"):
+    with pytest.raises(UsageError, match=r"'doze'.*Did you mean 'Dose'"):
         load_dataset(frame, ["dose"], types={"doze": "nominal"})
 
 
