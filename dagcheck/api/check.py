@@ -19,7 +19,7 @@ from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
 from dagcheck.regress.learners import Learner
-from dagcheck.report.report import Column, Report
+from dagcheck.report.report import ColumnSummary, Report
 from dagcheck.report.save import File, checked_outputs, write_outputs
 from dagcheck.run.decide import run_family
 from dagcheck.run.runner import Runner
@@ -126,8 +126,10 @@ def _declared_cluster(graph: Graph) -> str | None:
     return outermost[0] if outermost else None
 
 
-def _columns(table: Dataset) -> dict[str, Column]:
+def _columns(table: Dataset) -> dict[str, ColumnSummary]:
     return {
-        name: Column(variable.kind, len(variable.levels) or None, table.n_rows - int(variable.observed.sum()))
+        name: ColumnSummary(
+            variable.kind, len(variable.levels) or None, table.n_rows - int(variable.observed.sum())
+        )
         for name, variable in sorted(table.variables.items())
     }

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
-from dagcheck.diagnose.results import Adjustment, Finding, Repair
+from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
 from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets
 from dagcheck.graph.graph import Graph
 
@@ -12,19 +12,19 @@ MAX_SETS = 20
 MAX_SETS_OF_REPAIR = 5
 
 
-def adjustment_of(graph: Graph) -> Adjustment | None:
+def adjustment_of(graph: Graph) -> AdjustmentSets | None:
     """None without both an exposure and an outcome. Raises `GraphError` where sets are not defined."""
     if not graph.exposure or not graph.outcome:
         return None
     sets = _sets(graph, MAX_SETS + 1)
-    return Adjustment(graph.exposure, graph.outcome, sets[:MAX_SETS], truncated=len(sets) > MAX_SETS)
+    return AdjustmentSets(graph.exposure, graph.outcome, sets[:MAX_SETS], truncated=len(sets) > MAX_SETS)
 
 
-def with_consequences(finding: Finding, adjustment: Adjustment) -> Finding:
+def with_consequences(finding: Finding, adjustment: AdjustmentSets) -> Finding:
     return replace(finding, repairs=tuple(_judged(repair, adjustment) for repair in finding.repairs))
 
 
-def _judged(repair: Repair, adjustment: Adjustment) -> Repair:
+def _judged(repair: Repair, adjustment: AdjustmentSets) -> Repair:
     question = (repair.graph, adjustment.exposure, adjustment.outcome)
     return replace(
         repair,

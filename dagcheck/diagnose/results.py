@@ -19,7 +19,7 @@ class Repair:
     unexplained: int = 0  # violations of this finding that the edit leaves standing
     new_violations: int = 0  # statements that the edited graph newly implies and the data contradict
     refuted_by: Statement | None = None  # the strongest of either kind
-    # For each of `Adjustment.sets`, whether it is still valid after the edit.
+    # For each of `AdjustmentSets.sets`, whether it is still valid after the edit.
     adjustment_valid: tuple[bool, ...] = ()
     adjustment_sets: tuple[tuple[str, ...], ...] = ()  # the edited graph's own minimal sets
 
@@ -37,7 +37,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Adjustment:
+class AdjustmentSets:
     """The minimal adjustment sets of the user's graph. No sets means that adjustment cannot work."""
 
     exposure: tuple[str, ...]
@@ -88,7 +88,7 @@ class Diagnosis:
 
     findings: tuple[Finding, ...] = ()
     ungrouped: tuple[int, ...] = ()  # violations in no finding, because the graph needs too many edits
-    adjustment: Adjustment | None = None
+    adjustment: AdjustmentSets | None = None
     detectable: Mapping[int, float] = field(default_factory=dict)  # with 80% power, after correction
     untestable: tuple[tuple[str, str], ...] = ()  # missing edges that no test can reach
     # Violations that leaving out incomplete rows could explain, with the variables whose gaps matter.

@@ -17,13 +17,13 @@ from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.order import reach
 from dagcheck.graph.pdag import consistent_extension, neighbours, orient_compelled
 from dagcheck.graph.read import read_graph
-from dagcheck.graph.separation import Names, Separation
+from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 
 
 def minimal_adjustment_sets(
     graph: object, exposure: str | Iterable[str], outcome: str | Iterable[str]
-) -> Iterator[Names]:
+) -> Iterator[Nodes]:
     """Every minimal valid set of observed nodes, lazily, starting with the nearest to the outcome.
 
     One empty set means that no adjustment is needed. No set at all means that adjustment cannot work.
@@ -50,13 +50,13 @@ def is_adjustment_set(
 
 @dataclass(frozen=True)
 class _Criterion:
-    exposure: Names
-    outcome: Names
+    exposure: Nodes
+    outcome: Nodes
     forbidden: set[str]
     back_doors: Separation
 
 
-def _criterion(graph: Graph, exposure: Names, outcome: Names) -> _Criterion | None:
+def _criterion(graph: Graph, exposure: Nodes, outcome: Nodes) -> _Criterion | None:
     """What a valid set must do, or None where no set can be valid."""
     _check_question(graph, exposure, outcome)
     x, y = set(exposure), set(outcome)
@@ -81,7 +81,7 @@ def _criterion(graph: Graph, exposure: Names, outcome: Names) -> _Criterion | No
     return _Criterion(exposure, outcome, forbidden.union(graph.latent), back_doors)
 
 
-def _names(graph: Graph, names: str | Iterable[str]) -> Names:
+def _names(graph: Graph, names: str | Iterable[str]) -> Nodes:
     found = sorted({names} if isinstance(names, str) else set(names))
     for name in found:
         if name not in graph.nodes:
@@ -89,7 +89,7 @@ def _names(graph: Graph, names: str | Iterable[str]) -> Names:
     return tuple(found)
 
 
-def _check_question(graph: Graph, exposure: Names, outcome: Names) -> None:
+def _check_question(graph: Graph, exposure: Nodes, outcome: Nodes) -> None:
     if not exposure or not outcome:
         raise GraphError("Adjustment sets need both an exposure and an outcome.")
     if both := set(exposure) & set(outcome):

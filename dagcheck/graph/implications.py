@@ -8,7 +8,7 @@ from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.limits import MAX_MINIMAL_STATEMENTS, MAX_SEPARATORS_PER_PAIR, MAX_STATEMENTS
 from dagcheck.graph.pdag import Neighbours, neighbours
 from dagcheck.graph.read import read_graph
-from dagcheck.graph.separation import Names, Separation
+from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 
 
@@ -52,9 +52,9 @@ def _pairs(separation: Separation) -> list[Statement]:
     ]
 
 
-def _nearest_separators(separation: Separation) -> dict[str, dict[str, Names | None]]:
+def _nearest_separators(separation: Separation) -> dict[str, dict[str, Nodes | None]]:
     """Indexed by the pair's two names, in order."""
-    table: dict[str, dict[str, Names | None]] = {node: {} for node in separation.graph.observed}
+    table: dict[str, dict[str, Nodes | None]] = {node: {} for node in separation.graph.observed}
     for node in table:
         for other, separator in separation.separators_from_earlier(node):
             if other < node:

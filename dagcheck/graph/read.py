@@ -9,9 +9,9 @@ from pathlib import Path
 from dagcheck.common.decoding import as_text
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
+from dagcheck.graph.formats.detect import read_text
 from dagcheck.graph.formats.foreign import refuse_binary
 from dagcheck.graph.formats.objects import read_object
-from dagcheck.graph.formats.text import read_text
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.limits import MAX_FILE_BYTES
 

@@ -16,7 +16,7 @@ from dagcheck.graph.order import causal_order
 from dagcheck.graph.pdag import consistent_extension
 from dagcheck.graph.statement import Statement
 
-Names = tuple[str, ...]
+Nodes = tuple[str, ...]
 
 
 def members(nodes: int) -> Iterator[int]:
@@ -55,29 +55,29 @@ class Separation:
         area = self._ancestors_of(x | y | given) | self._selection_area
         return not self._touched(x, (given | self._selected) & ~(x | y), area, stop=y) & y
 
-    def separator(self, x: str, y: str) -> Names | None:
+    def separator(self, x: str, y: str) -> Nodes | None:
         """The minimal separator nearest to the later node, or None if no observed nodes separate the pair.
 
         Where that node has no hidden cause and no selected effect, this is a subset of its parents.
         """
         return next(self.separators(x, y), None)
 
-    def separators(self, x: str, y: str) -> Iterator[Names]:
+    def separators(self, x: str, y: str) -> Iterator[Nodes]:
         """Every minimal separator made of observed nodes, lazily, starting with `separator(x, y)`."""
         self.bits((x, y))
         earlier, later = (x, y) if self.later(x, y) == y else (y, x)
         return self.set_separators((later,), (earlier,))
 
-    def set_separators(self, near: Names, far: Names, exclude: Iterable[str] = ()) -> Iterator[Names]:
+    def set_separators(self, near: Nodes, far: Nodes, exclude: Iterable[str] = ()) -> Iterator[Nodes]:
         """Every minimal separator of two sets that avoids `exclude`, starting with the nearest to `near`."""
         found = self._minimal_separators(
             self.bits(near), self.bits(far), self._observed & ~self.bits(exclude)
         )
         return map(self.names, found)
 
-    def separators_from_earlier(self, node: str) -> Iterator[tuple[str, Names | None]]:
+    def separators_from_earlier(self, node: str) -> Iterator[tuple[str, Nodes | None]]:
         """`separator(other, node)` for every observed node that comes earlier, in one sweep."""
-        known: dict[int | None, Names | None] = {None: None}
+        known: dict[int | None, Nodes | None] = {None: None}
         for other, separator in self._sweep(node):
             if separator not in known:
                 known[separator] = self.names(separator or 0)
@@ -100,7 +100,7 @@ class Separation:
             nodes |= 1 << self._index[name]
         return nodes
 
-    def names(self, nodes: int) -> Names:
+    def names(self, nodes: int) -> Nodes:
         return tuple([self._nodes[i] for i in members(nodes)])
 
     def _link(self, edges: Iterable[Edge]) -> tuple[list[int], list[int]]:

@@ -8,9 +8,9 @@ from dagcheck.common.wording import printable
 from dagcheck.diagnose.results import Finding
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
-from dagcheck.report import layout, wording
-from dagcheck.report.layout import Box, Layout, Link
-from dagcheck.report.text import columns_taken, shortened
+from dagcheck.report import phrases, placement
+from dagcheck.report.formatting import columns_taken, shortened
+from dagcheck.report.placement import Box, Link, Placement
 
 _LONGEST_LABEL = 26
 _MOST_ARCS = 8  # of each kind, for one finding
@@ -29,7 +29,7 @@ class Marked:
 
     @classmethod
     def of(cls, number: int, finding: Finding, statements: Sequence[Statement]) -> "Marked":
-        best = [(repair.edge, wording.edit(repair)) for repair in finding.repairs if repair.rank == 1]
+        best = [(repair.edge, phrases.edit(repair)) for repair in finding.repairs if repair.rank == 1]
         return cls(number, [statements[test] for test in finding.tests[:_MOST_ARCS]], best[:_MOST_ARCS])
 
     @property
@@ -78,7 +78,7 @@ class Line:
 
     def middle(self, taken: Sequence[complex] = ()) -> complex:
         """The point of the line that is nearest to halfway, among those clear of `taken`."""
-        samples = layout.sampled(self.points)
+        samples = placement.sampled(self.points)
         centre = (samples[0] + samples[-1]) / 2
 
         def cost(point: complex) -> float:
@@ -116,7 +116,7 @@ def draw(
 ) -> Drawing | None:
     """The graph, or its part among the nodes in `only`. None if it is too large, or Graphviz is missing."""
     shown = [node for node in graph.nodes if only is None or node in only]
-    if not shown or not layout.available():
+    if not shown or not placement.available():
         return None
     labels = {node: shortened(printable(node), _LONGEST_LABEL) for node in shown}
     roles = {node: graph.roles(node) for node in shown}
@@ -128,7 +128,7 @@ def draw(
     kinds = ["edge", "violation"] if crowded else ["edge", "violation", "repair"]
     # What always shows is routed with the graph. What shows only on selection must not distort it.
     routed = [stroke for stroke in strokes if stroke.kind in kinds]
-    placed = layout.lay_out(
+    placed = placement.lay_out(
         {node: _size(labels[node], roles[node]) for node in shown},
         [stroke.link for stroke in routed if stroke.kind == "edge"],
         [stroke.link for stroke in routed if stroke.kind != "edge"],
@@ -152,7 +152,7 @@ def draw(
     for stroke in strokes:
         if stroke.kind not in kinds:
             taken = [line.middle() for line in lines if line.finding == stroke.finding]
-            lines.append(Line(*stroke, layout.arc(placed, stroke.link[0], stroke.link[2], taken)))
+            lines.append(Line(*stroke, placement.arc(placed, stroke.link[0], stroke.link[2], taken)))
     return Drawing(nodes, lines, *_extent(placed, lines), crowded)
 
 
@@ -168,7 +168,7 @@ def _joins(statements: Sequence[Statement], besides: Statement | None = None) ->
     """One line for each pair. A joint test does not say which of its pairs is at fault, so it gets none."""
     pairs = {(each.x, each.y): each for each in reversed(statements) if len(each.x) == len(each.y) == 1}
     return [
-        (f"violated: {wording.typeset(statement)}", (x[0], "--", y[0]))
+        (f"violated: {phrases.typeset(statement)}", (x[0], "--", y[0]))
         for (x, y), statement in pairs.items()
         if besides is None or (x, y) != (besides.x, besides.y)
     ]
@@ -181,9 +181,9 @@ def _size(label: str, roles: Sequence[str]) -> tuple[float, float]:
     return max(text + 16, 36), 38 if roles else 28
 
 
-def _extent(placed: Layout, lines: Sequence[Line]) -> tuple[complex, complex]:
+def _extent(placed: Placement, lines: Sequence[Line]) -> tuple[complex, complex]:
     points = [0j, complex(placed.width, placed.height)]
-    points += [point for line in lines if line.finding for point in layout.sampled(line.points)]
+    points += [point for line in lines if line.finding for point in placement.sampled(line.points)]
     xs, ys = [point.real for point in points], [point.imag for point in points]
     corner = complex(min(xs) - _MARGIN, min(ys) - _MARGIN)
     return corner, complex(max(xs) + _MARGIN, max(ys) + _MARGIN) - corner
@@ -192,7 +192,7 @@ def _extent(placed: Layout, lines: Sequence[Line]) -> tuple[complex, complex]:
 def _arrowhead(points: Sequence[complex]) -> str:
     """A triangle whose tip is the first point of a curve."""
     tip = points[0]
-    ray = layout.along(points[:4], 0.15) - tip
+    ray = placement.along(points[:4], 0.15) - tip
     back = ray / (abs(ray) or 1)
     return f"M{_pairs([tip, tip + back * (9 + 3.4j), tip + back * (9 - 3.4j)])}Z"
 

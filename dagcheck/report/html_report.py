@@ -14,14 +14,14 @@ from markupsafe import Markup
 from dagcheck.common.json_values import finite
 from dagcheck.common.wording import printable
 from dagcheck.graph.graph import Graph
-from dagcheck.report import layout, wording
+from dagcheck.report import phrases, placement
 from dagcheck.report.drawing import Drawing, Marked, draw
-from dagcheck.report.findings import about_edits, headline, story, title
+from dagcheck.report.formatting import decimal, probability
 from dagcheck.report.methods import methods
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
-from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import decimal, probability
+from dagcheck.report.story import about_edits, headline, story, title
+from dagcheck.report.tabular import finding_numbers
 from dagcheck.run.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -51,16 +51,16 @@ Cell = str | tuple[str, float | None]  # text, or text with the number that it s
 
 
 def report_page(report: Report) -> str:
-    statements = [wording.culprits(outcome) for outcome in report.deciding]
+    statements = [phrases.culprits(outcome) for outcome in report.deciding]
     marks = [Marked.of(number, finding, statements) for number, finding in enumerate(report.findings, 1)]
     stories = [story(report, finding, names=_NAMES, sets=_SETS) for finding in report.findings]
     drawn = marks[:_DRAWN_FINDINGS]
-    large = len(report.graph.nodes) > layout.READABLE_NODES
+    large = len(report.graph.nodes) > placement.READABLE_NODES
     return _render(
         "report.html",
         verdict=report.verdict,
         title=title(report),
-        headline=wording.capitalised(headline(report)),
+        headline=phrases.capitalised(headline(report)),
         findings=stories,
         close_ups={mark.number: _close_up(report.graph, [mark], 2.2) for mark in drawn if large},
         about_edits=about_edits(report, stories),
@@ -88,14 +88,14 @@ def framed(page: str) -> str:
 
 def _figure(graph: Graph, marks: Sequence[Marked]) -> dict[str, Any]:
     drawing, apology = draw(graph, marks, aspect=0.9 if marks else 1.7), None
-    if not layout.available():
+    if not placement.available():
         apology = "The graph is not drawn, because pygraphviz is not installed."
     elif drawing is None:
         drawing = _close_up(graph, marks, 0.9)
         apology = "The graph is too large to draw" + (
             " whole. This is the part with findings." if drawing else "."
         )
-    return {"graph": graph, "graph_size": wording.size(graph), "drawing": drawing, "apology": apology}
+    return {"graph": graph, "graph_size": phrases.size(graph), "drawing": drawing, "apology": apology}
 
 
 def _close_up(graph: Graph, marks: Sequence[Marked], aspect: float) -> Drawing | None:
@@ -103,7 +103,7 @@ def _close_up(graph: Graph, marks: Sequence[Marked], aspect: float) -> Drawing |
     core = [node for mark in marks for node in mark.nodes[:_CLOSE_UP_NODES]]
     held = [node for mark in marks for node in mark.statements[0].given]
     beside = [node for a, _, b in graph.edges() if a in core or b in core for node in (a, b)]
-    room = max(len(set(core)), min(_CLOSE_UP_NODES * len(marks), layout.READABLE_NODES))
+    room = max(len(set(core)), min(_CLOSE_UP_NODES * len(marks), placement.READABLE_NODES))
     return draw(graph, marks, list(dict.fromkeys(core + held + beside))[:room], aspect)
 
 
@@ -115,8 +115,8 @@ def _plots(report: Report) -> dict[str, Any]:
         {
             "image": _image(partial(report.plot_shape, position)),
             "finding": numbers.get(position),
-            "statement": wording.typeset(report.tests[position].statement, 6),
-            "shape": wording.shape(report.tests[position]),
+            "statement": phrases.typeset(report.tests[position].statement, 6),
+            "shape": phrases.shape(report.tests[position]),
         }
         for position in sorted(report.diagnosis.profiles, key=lambda at: violations_first(report.tests[at]))
     ]
@@ -145,20 +145,20 @@ def _test_table(report: Report) -> dict[str, Any]:
     )
     rows = [_test_row(test, numbers.get(at), report.diagnosis.detectable.get(at)) for at, test in order]
     table = _table(_COLUMNS if len(engines) > 1 else _COLUMNS[:-1], rows)
-    return table | {"statuses": sorted({wording.status(outcome) for outcome in report.tests})}
+    return table | {"statuses": sorted({phrases.status(outcome) for outcome in report.tests})}
 
 
 def _test_row(outcome: Outcome, finding: int | None, detectable: float | None) -> list[Cell]:
     result, p = outcome.result, outcome.p_adjusted
     size = finite(outcome.effect)
-    statement = wording.typeset(outcome.statement) + (f" ({result.reason})" if result.reason else "")
+    statement = phrases.typeset(outcome.statement) + (f" ({result.reason})" if result.reason else "")
     return [
-        wording.status(outcome),
+        phrases.status(outcome),
         statement,
         (str(finding or ""), finding),
-        (wording.effect(outcome), size and round(abs(size), 5)),
+        (phrases.effect(outcome), size and round(abs(size), 5)),
         ("", None) if p is None else (probability(p), float(f"{p:.4g}")),
-        (wording.rows_used(outcome), int(result.n)),
+        (phrases.rows_used(outcome), int(result.n)),
         ("", None) if detectable is None else (decimal(detectable), round(detectable, 4)),
         outcome.engine,
     ]

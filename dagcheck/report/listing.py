@@ -9,9 +9,9 @@ from dagcheck.common.wording import counted, printable
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
-from dagcheck.report import wording
+from dagcheck.report import phrases
 from dagcheck.report.json_report import FORMAT, json_text, statement_record
-from dagcheck.report.table import csv_text
+from dagcheck.report.tabular import csv_text
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,17 @@ class Listing:
         if self.kind == "custom":
             return f"Your graph implies {sum(self._implied):,} of the {statements} that you named."
         if not self.statements:
-            return wording.capitalised(wording.NOTHING_IMPLIED)
-        return f"Your graph implies {statements} ({wording.KINDS[self.kind]})."
+            return phrases.capitalised(phrases.NOTHING_IMPLIED)
+        return f"Your graph implies {statements} ({phrases.KIND_DESCRIPTIONS[self.kind]})."
 
     def __str__(self) -> str:
         lines = list(map(str, self.statements))
         if self.kind == "custom":
             lines = [
-                wording.implied(each, holds) + "."
+                phrases.implied(each, holds) + "."
                 for each, holds in zip(self.statements, self._implied, strict=True)
             ]
-        notes = [f"Note: {wording.sentence(note)}" for note in self.graph.notes]
+        notes = [f"Note: {phrases.sentence(note)}" for note in self.graph.notes]
         return "\n".join(map(printable, [self.headline, *lines, *notes]))
 
     def to_dict(self) -> dict[str, Any]:

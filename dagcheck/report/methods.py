@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from dagcheck.common.wording import counted
-from dagcheck.report import wording
+from dagcheck.report import phrases
 from dagcheck.report.json_report import versions
 from dagcheck.report.report import Report
 
@@ -42,7 +42,7 @@ def _statements(report: Report) -> Iterator[str]:
     graph, kind = report.graph, report.settings.statements
     latent = f", {len(graph.latent):,} latent" if graph.latent else ""
     rows = counted(report.n_rows, "row")
-    yield f"We checked a causal graph ({wording.size(graph)}{latent}) against {rows} of data."
+    yield f"We checked a causal graph ({phrases.size(graph)}{latent}) against {rows} of data."
     asked = counted(
         sum(not outcome.replaces for outcome in report.deciding), "conditional independence statement"
     )
@@ -50,7 +50,7 @@ def _statements(report: Report) -> Iterator[str]:
         implied = sum(outcome.implied for outcome in report.deciding)
         yield f"We chose {asked}, of which the graph implies {implied:,}."
     else:
-        yield f"The graph implies {asked} ({wording.KINDS[kind]})."
+        yield f"The graph implies {asked} ({phrases.KIND_DESCRIPTIONS[kind]})."
     if skipped := sum(outcome.status == "skipped" for outcome in report.deciding):
         yield f"We left out {skipped:,} that could not be tested."
     if added := sum(outcome.replaces is not None for outcome in report.deciding):

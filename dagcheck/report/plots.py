@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from dagcheck.common.json_values import finite
 from dagcheck.common.wording import printable
 from dagcheck.errors import UsageError
-from dagcheck.report import wording
+from dagcheck.report import phrases
 from dagcheck.report.axes import LITERAL, new_axes
+from dagcheck.report.formatting import shortened, wrapped
 from dagcheck.report.report import Report, violations_first
-from dagcheck.report.text import shortened, wrapped
 from dagcheck.run.outcome import Outcome
 
 _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"
@@ -48,7 +48,7 @@ def forest_plot(report: Report, ax: Axes | None, top: int) -> Axes:
     ax = new_axes(8.5, 1.2 + 0.24 * max(len(tests), 2)) if ax is None else ax
     handles = {}
     for status, style in _MARKS.items():
-        rows = [row for row, test in enumerate(tests) if wording.status(test) == status]
+        rows = [row for row, test in enumerate(tests) if phrases.status(test) == status]
         if rows:
             spans = [(row, *bounds) for row in rows if (bounds := tests[row].result.effect_interval)]
             ax.hlines(*np.reshape(spans, (-1, 3)).T, color=style["color"], linewidth=1.3)
@@ -60,7 +60,7 @@ def forest_plot(report: Report, ax: Axes | None, top: int) -> Axes:
         legend["tolerance"] = ax.axvspan(
             -tolerance, tolerance, color=_GREY, alpha=0.13, linewidth=0, zorder=0
         )
-    labels = [shortened(printable(wording.typeset(test.statement, 3)), 58) for test in tests]
+    labels = [shortened(printable(phrases.typeset(test.statement, 3)), 58) for test in tests]
     ax.set_yticks(range(len(tests)), labels, fontsize=9, **LITERAL)
     ax.set_ylim(max(len(tests), 1) - 0.4, -0.6)
     ax.set_xlabel("Effect (partial correlation scale), with 95% interval", fontsize=9)

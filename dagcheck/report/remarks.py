@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 from dagcheck.common.wording import counted, listed
 from dagcheck.graph.statement import Statement
-from dagcheck.report import wording
-from dagcheck.report.findings import detectable_effects, usually_missed
+from dagcheck.report import phrases
+from dagcheck.report.formatting import braces, decimal, p_is
 from dagcheck.report.report import Report, strongest_first
-from dagcheck.report.text import braces, decimal, p_is
+from dagcheck.report.story import missable_effects, usually_missed
 from dagcheck.run.outcome import Outcome
 
 Limit = int | None
@@ -45,16 +45,16 @@ def _asked(report: Report, limit: Limit) -> Iterator[str]:
 
 
 def _answer(outcome: Outcome, limit: Limit) -> str:
-    opening = wording.implied(outcome.statement, outcome.implied, limit)
+    opening = phrases.implied(outcome.statement, outcome.implied, limit)
     if outcome.status == "skipped":
         return f"{opening}; it could not be tested."
-    return f"{opening}; {_RESULTS[outcome.status]} ({', '.join(wording.evidence(outcome))})."
+    return f"{opening}; {_RESULTS[outcome.status]} ({', '.join(phrases.figures(outcome))})."
 
 
 def _ungrouped(report: Report, limit: Limit) -> Iterator[str]:
     rest = sorted((report.tests[position] for position in report.diagnosis.ungrouped), key=strongest_first)
     if rest:
-        largest = f"{wording.notation(rest[0].statement, limit)}, {wording.evidence(rest[0])[0]}"
+        largest = f"{phrases.notation(rest[0].statement, limit)}, {phrases.figures(rest[0])[0]}"
         yield f"No finding covers {counted(len(rest), 'violation')}. Largest: {largest}."
 
 
@@ -104,7 +104,7 @@ def _missing(report: Report, limit: Limit) -> Iterator[str]:
 def _skipped(report: Report, limit: Limit) -> Iterator[str]:
     reasons = Counter(outcome.result.reason for outcome in report.deciding if outcome.status == "skipped")
     lines = [
-        wording.sentence(f"{counted(times, 'statement')}: {why}") for why, times in reasons.most_common()
+        phrases.sentence(f"{counted(times, 'statement')}: {why}") for why, times in reasons.most_common()
     ]
     yield from _first(lines, _few(limit), "reason")
     if replaced := sum(outcome.replaces is not None for outcome in report.deciding):
@@ -118,12 +118,12 @@ def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
         yield (
             f"{counted(len(tolerated), 'effect')} detected, "
             f"but not shown to exceed {report.settings.tolerance:g}. "
-            f"Largest: {wording.notation(largest.statement, limit)}, {wording.evidence(largest)[0]}."
+            f"Largest: {phrases.notation(largest.statement, limit)}, {phrases.figures(largest)[0]}."
         )
 
 
 def _unseen(report: Report, limit: Limit) -> Iterator[str]:
-    if sizes := detectable_effects(report):
+    if sizes := missable_effects(report):
         typical, worst = statistics.median(sizes), max(sizes)
         weakest = f" In the weakest test, that is {decimal(worst)}." if worst > 1.25 * typical else ""
         yield usually_missed(typical) + weakest
@@ -148,7 +148,7 @@ def _engines(report: Report, limit: Limit) -> Iterator[str]:
             yield f"{tally}, in agreement with {first}." if shared else f"{tally}."
             continue
         cases = [
-            f"{wording.notation(each, limit)} (only {name if theirs[each] else first})" for each in differing
+            f"{phrases.notation(each, limit)} (only {name if theirs[each] else first})" for each in differing
         ]
         yield (
             f"{tally}, and disagrees with {first}, which gives the verdict, on {len(differing):,}: "
@@ -184,7 +184,7 @@ def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
 
 
 def _notes(report: Report, limit: Limit) -> Iterator[str]:
-    notes = [wording.sentence(note) for note in report.notes + report.diagnosis.notes]
+    notes = [phrases.sentence(note) for note in report.notes + report.diagnosis.notes]
     if report.settings.correction == "none" and len(report.tested) > 1:
         notes.insert(0, "With no correction, a correct graph is often contradicted by chance.")
     yield from _first(notes, limit and max(limit // 2, 1), "note")

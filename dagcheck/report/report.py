@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSummary:
     kind: str
     levels: int | None = None  # how many, for a category
     missing: int = 0
@@ -44,7 +44,7 @@ class Report:
     tests: tuple[Outcome, ...]  # engine by engine, the first engine's first
     diagnosis: Diagnosis
     n_rows: int
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ColumnSummary]
     notes: tuple[str, ...] = ()
 
     @cached_property
@@ -99,14 +99,14 @@ class Report:
 
     def to_frame(self) -> "DataFrame":
         """One row for each test, indexed by its position in `tests`."""
-        from dagcheck.report.table import report_frame
+        from dagcheck.report.tabular import report_frame
 
         return report_frame(self)
 
     @saves
     def to_csv(self) -> str:
         """The table of `to_frame`, with no cell that a spreadsheet would run."""
-        from dagcheck.report.table import report_csv
+        from dagcheck.report.tabular import report_csv
 
         return report_csv(self)
 
@@ -120,7 +120,7 @@ class Report:
     @saves
     def to_dot(self) -> str:
         """The graph as DOT, with the findings marked on its nodes and listed in its caption."""
-        from dagcheck.report.dot import annotated_dot
+        from dagcheck.report.dot_report import annotated_dot
 
         return annotated_dot(self)
 

@@ -6,12 +6,12 @@ from itertools import zip_longest
 from typing import NamedTuple, TextIO
 
 from dagcheck.common.wording import counted, listed, printable
-from dagcheck.report import wording
-from dagcheck.report.findings import Story, about_edits, headline, story, title
+from dagcheck.report import phrases
+from dagcheck.report.formatting import columns_taken, probability, shortened, wrapped
 from dagcheck.report.remarks import remarks
 from dagcheck.report.report import Report, violations_first
-from dagcheck.report.table import finding_numbers
-from dagcheck.report.text import columns_taken, probability, shortened, wrapped
+from dagcheck.report.story import Story, about_edits, headline, story, title
+from dagcheck.report.tabular import finding_numbers
 
 WIDTH = 110
 HEIGHT = 36
@@ -67,7 +67,7 @@ def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
         yield from _finding(told, f"{number}. " if len(findings) > 1 else "", detail, width)
     closing = about_edits(report, stories)
     if rest := [report.tests[finding.tests[0]] for finding in findings[len(stories) :]]:
-        pairs = listed([wording.pair(test) for test in rest], detail.names and min(detail.names, 6), "; ")
+        pairs = listed([phrases.pair(test) for test in rest], detail.names and min(detail.names, 6), "; ")
         closing.insert(0, f"{counted(len(rest), 'more finding')} (see --verbose or --html): {pairs}.")
     if closing:
         yield ""
@@ -107,8 +107,8 @@ def _all_tests(report: Report) -> Iterator[str]:
         for position, outcome in order:
             p = "" if outcome.p_adjusted is None else probability(outcome.p_adjusted)
             reason = f"  ({outcome.result.reason})" if outcome.result.reason else ""
-            numeric = [str(numbers.get(position, "")), wording.effect(outcome), p, wording.rows_used(outcome)]
-            rows.append([wording.status(outcome), *numeric, f"{outcome.statement}{reason}"])
+            numeric = [str(numbers.get(position, "")), phrases.effect(outcome), p, phrases.rows_used(outcome)]
+            rows.append([phrases.status(outcome), *numeric, f"{outcome.statement}{reason}"])
         yield ""
         yield from _table(rows, "", None)
 

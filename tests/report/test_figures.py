@@ -14,11 +14,11 @@ from matplotlib.figure import Figure
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
-from dagcheck.report import layout
+from dagcheck.report import placement
 from dagcheck.report.drawing import Marked, draw
 from tests.support.reports import chain_report, graph_of, report_of
 
-needs_graphviz = pytest.mark.skipif(not layout.available(), reason="pygraphviz is not installed")
+needs_graphviz = pytest.mark.skipif(not placement.available(), reason="pygraphviz is not installed")
 
 
 def test_the_forest_plot_shows_each_effect_against_its_statement():

@@ -15,7 +15,7 @@ import pytest
 import dagcheck
 from dagcheck.common.wording import printable
 from dagcheck.graph.statement import Statement
-from dagcheck.report import layout
+from dagcheck.report import placement
 from dagcheck.report.listing import Listing
 from dagcheck.report.methods import methods
 from dagcheck.run.settings import Settings
@@ -28,7 +28,7 @@ AC = "a _||_ c | b"
 @pytest.fixture(scope="module")
 def browser():
     pytest.importorskip("playwright")
-    if not CHROMIUM or not layout.available():
+    if not CHROMIUM or not placement.available():
         pytest.skip("Chromium or pygraphviz is not installed")
     with chromium() as running:
         yield running

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import dagcheck
+from dagcheck.report.formatting import columns_taken
 from dagcheck.report.terminal import report_text
-from dagcheck.report.text import columns_taken
 
 pytestmark = pytest.mark.filterwarnings("error")
 

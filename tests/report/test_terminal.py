@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from dagcheck.diagnose.results import Adjustment, Finding, FisherC, Relabelling
-from dagcheck.report.report import Column
+from dagcheck.diagnose.results import AdjustmentSets, Finding, FisherC, Relabelling
+from dagcheck.report.formatting import estimate, probability
+from dagcheck.report.report import ColumnSummary
 from dagcheck.report.terminal import HEIGHT, WIDTH, print_report, report_text
-from dagcheck.report.text import estimate, probability
 from dagcheck.run.settings import Settings
 from tests.support.reports import AWKWARD, chain_report, large_report, outcome, report_of, vacuous
 
@@ -97,7 +97,9 @@ def test_a_weak_check_says_so_in_its_verdict(report, reason):
 
 
 def test_a_pass_claims_no_proof_in_any_format():
-    report = report_of([outcome(AC)], detectable={0: 0.05}, adjustment=Adjustment(("b",), ("d",), (("a",),)))
+    report = report_of(
+        [outcome(AC)], detectable={0: 0.05}, adjustment=AdjustmentSets(("b",), ("d",), (("a",),))
+    )
     assert str(report).startswith("Not contradicted: ")
     for text in (report_text(report, verbose=True), report.to_json(), report.to_dot(), report.to_html()):
         assert "valid" not in text.lower()
@@ -160,7 +162,7 @@ def test_the_worst_report_fits_one_screen_and_verbose_hides_nothing():
     diagnosis = replace(
         report.diagnosis,
         findings=findings,
-        adjustment=Adjustment(names[:1], names[-1:], sets),
+        adjustment=AdjustmentSets(names[:1], names[-1:], sets),
         untestable=tuple(zip(names, names[::-1], strict=True)),
         fisher_c=FisherC(5.0, 2, 0.1, 3),
         relabelling=Relabelling(1, 0.0, (0.5,), 0.5, 0.0),
@@ -184,7 +186,9 @@ def test_findings_that_do_not_fit_are_still_named():
 
 
 def test_every_type_is_printed_for_a_graph_of_ordinary_size():
-    columns = {f"v{index:02}": Column("continuous") for index in range(20)} | {"region": Column("nominal", 8)}
+    columns = {f"v{index:02}": ColumnSummary("continuous") for index in range(20)} | {
+        "region": ColumnSummary("nominal", 8)
+    }
     text = words(replace(report_of([outcome(AC)]), columns=columns))
     assert "v19; nominal: region (8)" in text
 

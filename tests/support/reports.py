@@ -4,11 +4,11 @@ import math
 import random
 from dataclasses import replace
 
-from dagcheck.diagnose.results import Adjustment, Diagnosis, Finding, Profile, Repair, Series
+from dagcheck.diagnose.results import AdjustmentSets, Diagnosis, Finding, Profile, Repair, Series
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
 from dagcheck.graph.statement import Statement, parse_statement
-from dagcheck.report.report import Column, Report
+from dagcheck.report.report import ColumnSummary, Report
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.settings import Settings
 from dagcheck.stats.result import CIResult, Untestable
@@ -48,7 +48,7 @@ def graph_of(*edges, **roles):
 
 def report_of(tests, graph=None, settings=None, notes=(), **diagnosis):
     graph = graph or graph_of(("a", "b"), ("b", "c"), ("c", "d"))
-    columns = {node: Column("continuous") for node in graph.observed}
+    columns = {node: ColumnSummary("continuous") for node in graph.observed}
     return Report(graph, settings or Settings(), tuple(tests), Diagnosis(**diagnosis), 500, columns, notes)
 
 
@@ -81,7 +81,7 @@ def chain_report(names="abcd"):
         tests,
         graph,
         findings=(Finding((1, 0), repairs),),
-        adjustment=Adjustment((b,), (d,), ((),)),
+        adjustment=AdjustmentSets((b,), (d,), ((),)),
         detectable={2: 0.14},
         profiles={1: profile(a, c), 0: profile(a, d, (a, b, c))},
     )

@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between, pair_sides
-from dagcheck.diagnose.repair.followup_tests import Evidence
+from dagcheck.diagnose.repair.followup_tests import FollowUpTests
 from dagcheck.diagnose.repair.open_paths import Walks
 from dagcheck.graph.graph import Graph
 
@@ -19,8 +19,8 @@ NODE_PRICE = 0.015
 class Cover:
     """Join the strongest violated pair directly, repeat, then look for fewer edits that do as well."""
 
-    def __init__(self, bases: Sequence[Graph], evidence: Evidence, constraints: Constraints) -> None:
-        self.evidence, self.constraints = evidence, constraints
+    def __init__(self, bases: Sequence[Graph], followups: FollowUpTests, constraints: Constraints) -> None:
+        self.followups, self.constraints = followups, constraints
         breaches = [sum(not constraints.permits(arrow) for arrow in base.edges()) for base in bases]
         self.bases = [base for base, count in zip(bases, breaches, strict=True) if count == min(breaches)]
 
@@ -28,24 +28,24 @@ class Cover:
         covers = [self._pruned(self._grown(Hypothesis(base))) for base in self.bases]
         best = min(covers, key=lambda cover: len(cover.edits))
         # One edit in place of several is a bolder claim, and is made only while it can be tested.
-        while not self.evidence.exhausted and (merged := self._merged(best)):
+        while not self.followups.exhausted and (merged := self._merged(best)):
             best = self._pruned(merged)
         return best
 
     def walks(self, hypothesis: Hypothesis) -> Walks:
-        self.evidence.spend(NODE_PRICE * len(hypothesis.base.nodes))
-        return Walks(hypothesis, self.evidence.violations)
+        self.followups.spend(NODE_PRICE * len(hypothesis.base.nodes))
+        return Walks(hypothesis, self.followups.violations)
 
     def preference(self, edit: Edit) -> tuple[bool, bool, float, bool, Edit]:
         """An order for edits that fit equally well: a tested reversal adds no edge, so it comes first."""
-        permitted, persistence = self.constraints.permits(edit.arrow), self.evidence.persistence(edit.sides)
-        simplest = edit.action == "reverse" and not self.evidence.exhausted
+        permitted, persistence = self.constraints.permits(edit.arrow), self.followups.persistence(edit.sides)
+        simplest = edit.action == "reverse" and not self.followups.exhausted
         return (not permitted, not simplest, -persistence, edit.mark == "<->", edit)
 
     def _grown(self, hypothesis: Hypothesis) -> Hypothesis:
         while len(hypothesis.edits) < MAX_EDITS and (walks := self.walks(hypothesis)).implied:
-            seed = self.evidence.violations.statements[self.evidence.strongest(walks.implied)]
-            pair = max(product(seed.x, seed.y), key=lambda p: self.evidence.persistence(pair_sides(*p)))
+            seed = self.followups.violations.statements[self.followups.strongest(walks.implied)]
+            pair = max(product(seed.x, seed.y), key=lambda p: self.followups.persistence(pair_sides(*p)))
             hypothesis = hypothesis.plus(self._best_of(filter(walks.allows, edges_between(*pair)), walks))
         return hypothesis
 
@@ -70,7 +70,7 @@ class Cover:
             if not rest.order or not (walks := self.walks(rest)).implied:
                 continue
             options = [
-                *walks.additions(self.evidence.strongest(walks.implied)),
+                *walks.additions(self.followups.strongest(walks.implied)),
                 *walks.reversals(walks.implied),
             ]
             if fitting := [edit for edit in options if not walks.after(edit)]:

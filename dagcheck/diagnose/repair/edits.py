@@ -89,7 +89,7 @@ class Hypothesis:
         return Hypothesis(self.base, tuple(edit for edit in self.edits if edit not in dropped))
 
 
-def readings(graph: Graph, rng: np.random.Generator) -> list[Graph]:
+def member_dags(graph: Graph, rng: np.random.Generator) -> list[Graph]:
     """Graphs without undirected edges that imply what `graph` does.
 
     They differ once edited: what a new edge connects depends on the directions of the edges beside it.

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.cover import Cover
-from dagcheck.diagnose.repair.edits import readings, repaired
-from dagcheck.diagnose.repair.followup_tests import Evidence
+from dagcheck.diagnose.repair.edits import member_dags, repaired
+from dagcheck.diagnose.repair.followup_tests import FollowUpTests
 from dagcheck.diagnose.repair.search import MAX_TIES, Fault, Option, Search
 from dagcheck.diagnose.results import Finding, Repair
 from dagcheck.diagnose.strength import strength
@@ -23,12 +23,12 @@ def findings(
     graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings: Settings
 ) -> tuple[Finding, ...]:
     """Strongest first. At least one statement that the graph implies must be violated."""
-    evidence = Evidence(outcomes, runner, settings)
+    followups = FollowUpTests(outcomes, runner, settings)
     constraints = Constraints(settings.order, settings.forbid)
-    cover = Cover(readings(graph, runner.plan.rng("readings")), evidence, constraints)
+    cover = Cover(member_dags(graph, runner.plan.rng("readings")), followups, constraints)
     found = []
     for fault in Search(cover, graph.nodes).faults():
-        tests = {test for position in members(fault.violations) for test in evidence.sources[position]}
+        tests = {test for position in members(fault.violations) for test in followups.sources[position]}
         found.append(_finding(graph, fault, strongest_first(tests, outcomes), cover))
     return tuple(sorted(found, key=lambda finding: strength(outcomes[finding.tests[0]].result)))
 
@@ -46,8 +46,8 @@ def _finding(graph: Graph, fault: Fault, tests: tuple[int, ...], cover: Cover) -
     misfits = sorted({option.misfit for option in listed})
 
     def repair(option: Option) -> Repair:
-        evidence, left = cover.evidence, option.left
-        own = left & fault.violations & evidence.original
+        followups, left = cover.followups, option.left
+        own = left & fault.violations & followups.original
         return Repair(
             option.edit.action,
             option.edit.arrow,
@@ -55,7 +55,7 @@ def _finding(graph: Graph, fault: Fault, tests: tuple[int, ...], cover: Cover) -
             graph=repaired(graph, option.context.hypothesis.base, option.edit),
             unexplained=own.bit_count(),
             new_violations=(left & ~own).bit_count(),
-            refuted_by=evidence.violations.statements[evidence.strongest(left)] if left else None,
+            refuted_by=followups.violations.statements[followups.strongest(left)] if left else None,
         )
 
     # Forbidden edits are not followed up, so only those of the leading pair are known to fit.

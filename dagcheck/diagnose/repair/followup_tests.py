@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from dagcheck.diagnose.repair.edits import Sides
-from dagcheck.diagnose.repair.open_paths import Batch
+from dagcheck.diagnose.repair.open_paths import StatementIndex
 from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
 from dagcheck.diagnose.suitable import screened
 from dagcheck.graph.separation import members
@@ -34,7 +34,7 @@ def is_pair(statement: Statement) -> bool:
     return len(statement.x) == len(statement.y) == 1
 
 
-class Evidence:
+class FollowUpTests:
     """Every statement here is canonical. `violations` starts with the check's own, strongest first."""
 
     def __init__(self, outcomes: Sequence[Outcome], runner: Runner, settings: Settings) -> None:
@@ -44,7 +44,7 @@ class Evidence:
         self._results: dict[Statement, CIResult] = {}
         self._by_sides: dict[Sides, list[Statement]] = defaultdict(list)
         self.suspects: set[Statement] = set()  # under the level, but not yet confirmed
-        self.violations = Batch()
+        self.violations = StatementIndex()
         self.sources: list[list[int]] = []  # for each violation, the check's tests that it stands for
         self.exhausted = False  # the budget has refused some work
 

@@ -20,7 +20,7 @@ from dagcheck.graph.statement import Statement
 Masks = dict[str, int]  # for each node, a set of statements
 
 
-class Batch:
+class StatementIndex:
     """Statements, indexed by the part that each node plays in them."""
 
     def __init__(self, statements: Iterable[Statement] = ()) -> None:
@@ -46,7 +46,7 @@ class Batch:
 class Walks:
     """The open walks of a batch of statements in one acyclic graph."""
 
-    def __init__(self, hypothesis: Hypothesis, batch: Batch) -> None:
+    def __init__(self, hypothesis: Hypothesis, batch: StatementIndex) -> None:
         self.hypothesis, self._batch = hypothesis, batch
         graph = hypothesis.graph
         self._order = hypothesis.order or []

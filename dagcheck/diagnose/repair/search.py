@@ -44,22 +44,22 @@ class Fault:
 
 class Search:
     def __init__(self, cover: Cover, editable: Collection[str]) -> None:
-        self._cover, self._evidence, self._editable = cover, cover.evidence, frozenset(editable)
+        self._cover, self._followups, self._editable = cover, cover.followups, frozenset(editable)
         self._examined: set[Hypothesis] = set()
 
     def faults(self) -> list[Fault]:
-        self._evidence.split_vectors()
+        self._followups.split_vectors()
         while True:
             lead = self._cover.best()
             # With faults left over, a follow-up could fail for their sake and blame the wrong edit.
-            self._evidence.exhausted |= bool(self._cover.walks(lead).implied)
+            self._followups.exhausted |= bool(self._cover.walks(lead).implied)
             if not self._refuted(lead) and (faults := self._faults_of(lead)) is not None:
                 return faults
 
     def _refuted(self, hypothesis: Hypothesis) -> bool:
-        if hypothesis in self._examined or self._evidence.exhausted:
+        if hypothesis in self._examined or self._followups.exhausted:
             return False
-        if self._evidence.find_violation(implied_afresh(hypothesis, self._evidence)):
+        if self._followups.find_violation(implied_afresh(hypothesis, self._followups)):
             return True
         self._examined.add(hypothesis)
         return False
@@ -75,19 +75,21 @@ class Search:
         for edit, violations in shares.items():
             while True:
                 options = self._options(reported, edit, violations, standing)
-                if self._evidence.exhausted or not self._challenge(options, self._key_pair(edit, violations)):
+                if self._followups.exhausted or not self._challenge(
+                    options, self._key_pair(edit, violations)
+                ):
                     break
                 if self._cover.walks(lead).implied != standing:
                     return None
-            faults.append(Fault(edit, violations, options, checked=not self._evidence.exhausted))
+            faults.append(Fault(edit, violations, options, checked=not self._followups.exhausted))
         return faults
 
     def _shares(self, lead: Hypothesis, standing: int) -> dict[Edit, int]:
         """The violations of each edit. A pair goes to the edit that joins it, else to one that it needs."""
-        evidence, cover = self._evidence, self._cover
+        followups, cover = self._followups, self._cover
         pairs: dict[Sides, int] = defaultdict(int)
-        for position in members(evidence.violations.everything & ~standing):
-            pairs[sides(evidence.violations.statements[position])] |= 1 << position
+        for position in members(followups.violations.everything & ~standing):
+            pairs[sides(followups.violations.statements[position])] |= 1 << position
         untouched = cover.walks(Hypothesis(lead.base))
         rests = {edit: rest for edit in lead.edits if (rest := lead.without(edit)).order}
         needed = {edit: cover.walks(rest).implied for edit, rest in rests.items()}
@@ -98,7 +100,7 @@ class Search:
         for pair, violations in pairs.items():
             claimants = (edit for edit, claim in claims if claim & violations)
             shares[joining.get(pair) or next(claimants, lead.edits[0])] |= violations
-        return {edit: own for edit, own in shares.items() if any(evidence.sources[i] for i in members(own))}
+        return {edit: own for edit, own in shares.items() if any(followups.sources[i] for i in members(own))}
 
     def _options(self, lead: Hypothesis, edit: Edit, violations: int, ignored: int) -> list[Option]:
         best: dict[Edit, Option] = {}
@@ -108,16 +110,16 @@ class Search:
             # An edit may be needed only to help another one with that one's violations.
             if not (unexplained := context.implied & violations or context.implied & ~ignored):
                 continue
-            seed = self._evidence.strongest(unexplained)
+            seed = self._followups.strongest(unexplained)
             for rival in (*context.additions(seed), *islice(context.reversals(1 << seed), MAX_REVERSALS)):
                 left = context.after(rival) & ~ignored
                 if left >> seed & 1 or not self._editable.issuperset(rival.pair):
                     continue
                 if left not in misfits:
-                    misfits[left] = self._evidence.pairs_among(left)
+                    misfits[left] = self._followups.pairs_among(left)
                 if rival not in best or misfits[left] < best[rival].misfit:
                     best[rival] = Option(rival, context, left, misfits[left])
-        self._evidence.spend(OPTION_PRICE * len(best))
+        self._followups.spend(OPTION_PRICE * len(best))
         return sorted(best.values(), key=lambda option: (option.misfit, self._cover.preference(option.edit)))
 
     def _contexts(self, lead: Hypothesis, edit: Edit) -> Iterator[Hypothesis]:
@@ -125,7 +127,7 @@ class Search:
         rest = lead.without(edit)
         variants = [rest, *(Hypothesis(base, rest.edits) for base in self._cover.bases if base != lead.base)]
         nearest = sorted(rest.edits, key=lambda other: set(other.pair).isdisjoint(edit.pair))
-        for other in [] if self._evidence.exhausted else nearest[:MAX_VARIED]:
+        for other in [] if self._followups.exhausted else nearest[:MAX_VARIED]:
             turned = (new for new in edges_between(*other.pair) if other.action == "add" and new != other)
             variants += [
                 rest.without(other).plus(new) for new in turned if self._cover.constraints.permits(new.arrow)
@@ -134,20 +136,20 @@ class Search:
 
     def _key_pair(self, edit: Edit, violations: int) -> Sides | None:
         """The pair whose dependence should outlast the separators of a wrong edit."""
-        statements = self._evidence.violations.statements
+        statements = self._followups.violations.statements
         if any(sides(statements[position]) == edit.sides for position in members(violations)):
             return edit.sides
-        strongest = statements[self._evidence.strongest(violations)]
+        strongest = statements[self._followups.strongest(violations)]
         return sides(strongest) if is_pair(strongest) else None
 
     def _challenge(self, options: list[Option], pair: Sides | None) -> bool:
         """Test the best permitted edits until a new violation turns up, and say whether one did."""
-        evidence = self._evidence
+        followups = self._followups
         permitted = [option for option in options if self._cover.constraints.permits(option.edit.arrow)]
         tied = [option for option in permitted if option.misfit == permitted[0].misfit]
         for context in dict.fromkeys(option.context for option in tied):
             rivals = [option.edit for option in tied if option.context is context]
-            while pair and (question := against_rivals(pair, context, rivals, evidence)):
-                if evidence.find_violation([question]):
+            while pair and (question := against_rivals(pair, context, rivals, followups)):
+                if followups.find_violation([question]):
                     return True
         return any(self._refuted(o.context.hypothesis.plus(o.edit)) for o in tied[:MAX_TIES])

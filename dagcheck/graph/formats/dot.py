@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from dagcheck.graph.builder import GraphBuilder
-from dagcheck.graph.formats.dot_syntax import DEFAULTS, Block, ParsedDot
-from dagcheck.graph.formats.drawing import Attributes, Drawing, shown_text
+from dagcheck.graph.formats.diagram import Attributes, Diagram, shown_text
+from dagcheck.graph.formats.dot_syntax import DEFAULTS, Braces, ParsedDot
 from dagcheck.graph.formats.tokens import Token
 
 
@@ -28,14 +28,14 @@ class _Scope:
 def read_dot(text: str, builder: GraphBuilder) -> None:
     reader, top = _Reader(ParsedDot(text)), _Scope({target: ChainMap() for target in DEFAULTS})
     reader.run(0, top)
-    reader.drawing.add_to(builder)
+    reader.diagram.add_to(builder)
     builder.ancestral = top.defaults["graph"].get("type") == "mag"
 
 
 class _Reader:
     def __init__(self, dot: ParsedDot) -> None:
         self.dot = dot
-        self.drawing = Drawing()
+        self.diagram = Diagram()
         self.visited: dict[str, list[dict[str, None]]] = {}  # the middle of a chain is in two edges
 
     def run(self, number: int, scope: _Scope) -> None:
@@ -49,28 +49,28 @@ class _Reader:
                 scope.defaults[item.get_name()].update(attributes)
             else:
                 for node in self._nodes(item.get_name(), scope):
-                    self.drawing.nodes[node].update(attributes)
+                    self.diagram.nodes[node].update(attributes)
 
     def _edges(self, tail: str, head: str, attributes: Attributes, scope: _Scope) -> None:
         self._nodes(tail, scope)
         heads = self._nodes(head, scope)  # may reopen a named subgraph, and so add to the tails
         attributes = {**scope.defaults["edge"], **attributes}
         for a, b in product(self._nodes(tail, scope), heads):
-            self.drawing.add_edge(a, self.dot.placeholders[head].mark, b, attributes)
+            self.diagram.add_edge(a, self.dot.placeholders[head].mark, b, attributes)
 
     def _nodes(self, key: str, scope: _Scope) -> list[str]:
         if key not in self.visited:
             self.visited[key] = [self._visit(member, scope) for member in self.dot.placeholders[key].members]
         return [node for group in self.visited[key] for node in group]
 
-    def _visit(self, member: Token | Block, scope: _Scope) -> dict[str, None]:
-        if isinstance(member, Block):
+    def _visit(self, member: Token | Braces, scope: _Scope) -> dict[str, None]:
+        if isinstance(member, Braces):
             inner = scope.enter(member.name)
             self.run(member.number, inner)
             nodes = inner.nodes
         else:
             nodes = {member.value: None}
-            self.drawing.add_node(member.value, scope.defaults["node"])
+            self.diagram.add_node(member.value, scope.defaults["node"])
         scope.nodes.update(nodes)
         return nodes
 

@@ -17,7 +17,7 @@ _EXAMPLE = 'A graph looks like digraph { a -> b; b -> c [dir=both]; a [observed=
 _PYDOT = threading.Lock()  # its parser is not thread-safe
 
 
-class Block(NamedTuple):
+class Braces(NamedTuple):
     """What stands between a pair of braces."""
 
     name: str | None
@@ -26,7 +26,7 @@ class Block(NamedTuple):
 
 @dataclass
 class Placeholder:
-    members: list[Token | Block]
+    members: list[Token | Braces]
     mark: str  # what was written before it: at the head of an edge, that edge's mark
 
 
@@ -51,9 +51,9 @@ class ParsedDot:
             except ParseException as error:
                 raise self._tokens.unexpected(lines[error.lineno - 1][1], "a statement", _EXAMPLE) from None
 
-    def _rewrite_block(self, name: str | None, depth: int) -> Block:
+    def _rewrite_block(self, name: str | None, depth: int) -> Braces:
         check_nesting(depth)
-        tokens, block = self._tokens, Block(name, len(self._lines))
+        tokens, block = self._tokens, Braces(name, len(self._lines))
         opening = tokens.expect("{", _EXAMPLE)
         lines = [("digraph {", opening)]
         self._lines.append(lines)
@@ -88,7 +88,7 @@ class ParsedDot:
         self.placeholders[key] = Placeholder(members, before.value)
         return key
 
-    def _operand(self, depth: int) -> Token | Block:
+    def _operand(self, depth: int) -> Token | Braces:
         tokens = self._tokens
         if tokens.next.kind == "{" or tokens.next.keyword == "subgraph":
             name = tokens.take().value if tokens.accept("word") and tokens.next.is_name else None

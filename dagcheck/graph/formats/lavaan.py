@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import combinations, product
 
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
-from dagcheck.graph.formats.r_syntax import Expression, Token, split, statements, tokenize
+from dagcheck.graph.formats.r_syntax import Expression, RToken, split, statements, tokenize
 from dagcheck.graph.formats.terms import EXAMPLE, Terms
 from dagcheck.graph.graph import LABELS_NOTE, ROOTS_NOTE, Edge
 
@@ -56,7 +56,7 @@ class _Model:
         self.has_labels = has_labels
         self.terms = Terms(builder)
         self.parameters: list[_Parameter] = []
-        self.labels: list[tuple[Token, _Parameter]] = []
+        self.labels: list[tuple[RToken, _Parameter]] = []
         self.with_intercept: set[str] = set()
         # Parameters, labels and zero, each with those that the model says are equal to it.
         self.equal: dict[Hashable, list[Hashable]] = defaultdict(list)
@@ -76,7 +76,7 @@ class _Model:
                 self._equate(*(_ZERO if _is_zero(side) else side[0].value for side in (left, right)))
         self.terms.finish()
 
-    def _read_relation(self, left: Expression, operator: Token, right: Expression) -> None:
+    def _read_relation(self, left: Expression, operator: RToken, right: Expression) -> None:
         targets = [self._target(term, operator) for term in self.terms.added(left, operator)]
         for target in targets:
             self.builder.add_node(target, {"latent": True} if operator.kind in ("=~", "<~") else None)
@@ -90,7 +90,7 @@ class _Model:
                 self.builder.add_node(name)
                 self._add_parameter((target, operator.kind, name), modifiers)
 
-    def _add_parameter(self, parameter: _Parameter, modifiers: list[Token]) -> None:
+    def _add_parameter(self, parameter: _Parameter, modifiers: list[RToken]) -> None:
         self.parameters.append(parameter)
         for modifier in modifiers:
             if _is_zero([modifier]):
@@ -100,14 +100,14 @@ class _Model:
                 self.labels.append((modifier, parameter))
         check_edge_count(max(len(self.parameters), len(self.labels)))
 
-    def _target(self, term: Expression, operator: Token) -> str:
+    def _target(self, term: Expression, operator: RToken) -> str:
         names = set(self._term(term, operator)[1])
         if len(names) != 1 or len(split(term, "*")) > 1 + (term[0].value == "efa"):
             hint = "Name one column of the table, or join several outcomes with +."
             raise term[0].error("expected one variable on the left", hint)
         return names.pop()
 
-    def _term(self, term: Expression, operator: Token) -> tuple[list[Token], list[str]]:
+    def _term(self, term: Expression, operator: RToken) -> tuple[list[RToken], list[str]]:
         """What stands before each * as a label or a value of the coefficient, and the variables."""
         if not self.has_labels:
             return [], self.terms.variables(term, operator)
@@ -200,7 +200,7 @@ class _Model:
             self.builder.note(message, sorted(roots))
 
 
-def _is_modifier(token: Token) -> bool:
+def _is_modifier(token: RToken) -> bool:
     if token.kind == "(":
         return all(part.kind in ("number", "-") for part in token.inside)
     return token.kind in ("name", "string", "number") or (token.kind == "call" and token.value in _MODIFIERS)

@@ -4,7 +4,7 @@ import re
 from itertools import product
 
 from dagcheck.graph.builder import GraphBuilder
-from dagcheck.graph.formats.drawing import Attributes, Drawing, shown_text
+from dagcheck.graph.formats.diagram import Attributes, Diagram, shown_text
 from dagcheck.graph.formats.tokens import NAME, check_token_count, syntax_error
 
 _HINT = (
@@ -46,14 +46,14 @@ def read_mermaid(text: str, builder: GraphBuilder) -> None:
     # Mermaid's ~~~ could also be Markdown's closing fence, which links to nothing.
     chart = _Flowchart(re.sub(r"[\r\n]~~~\s*+\Z", "", text))
     chart.read()
-    chart.drawing.add_to(builder)
+    chart.diagram.add_to(builder)
 
 
 class _Flowchart:
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = self.count = 0
-        self.drawing = Drawing()
+        self.diagram = Diagram()
         self.not_nodes: set[str] = set()  # the ids of subgraphs and of links
         self.linked: dict[str, int] = {}  # where each end of a visible link was first seen
 
@@ -73,11 +73,11 @@ class _Flowchart:
             self._expect(_END, "a link or the end of the line")
         if subgraphs:
             raise syntax_error(self.text, subgraphs[-1], "this subgraph is never closed", "Add its `end`.")
-        for name in sorted(self.not_nodes & self.drawing.nodes.keys()):
+        for name in sorted(self.not_nodes & self.diagram.nodes.keys()):
             if name in self.linked:
                 hint = "Link the nodes inside it instead, as in a & b --> c."
                 raise syntax_error(self.text, self.linked[name], f"this links the subgraph {name}", hint)
-            del self.drawing.nodes[name]
+            del self.diagram.nodes[name]
 
     def _chain(self) -> None:
         tails = self._nodes()
@@ -90,7 +90,7 @@ class _Flowchart:
             self.not_nodes.add(link["id"])
             heads = self._nodes()
             for a, b in product(tails, heads):
-                self.drawing.add_edge(a, mark, b, {"style": "invis"} if line[-1] == "~" else {})
+                self.diagram.add_edge(a, mark, b, {"style": "invis"} if line[-1] == "~" else {})
             if line[-1] != "~":
                 for node in tails + heads:
                     self.linked.setdefault(node, position)
@@ -104,8 +104,8 @@ class _Flowchart:
 
     def _node(self) -> str:
         name = self._expect(_ID, "a node")[0]
-        self.drawing.add_node(name, {})
-        attributes = self.drawing.nodes[name]
+        self.diagram.add_node(name, {})
+        attributes = self.diagram.nodes[name]
         if shape := self._accept(_SHAPE):
             attributes.update(_labelled(shape[shape.lastindex or 0]))
         self._accept(rf":::{_ID}")

@@ -8,7 +8,7 @@ from typing import Any
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import ZERO_WEIGHT, GraphBuilder
 from dagcheck.graph.formats.arrows import recorded_mark
-from dagcheck.graph.formats.drawing import Attributes, Drawing
+from dagcheck.graph.formats.diagram import Attributes, Diagram
 
 
 def add_network(
@@ -19,12 +19,12 @@ def add_network(
     A node that is not in `names` is a box around a group of nodes.
     """
     check_distinct(names.values())
-    drawing, zeros = Drawing(), []
+    diagram, zeros = Diagram(), []
     for node, name in names.items():
         attributes = _as_text(network.graph.get("node_default", {}) | network.nodes[node])
         if {"SUID", "suid"} & attributes.keys():  # Cytoscape saves which nodes the mouse had selected
             attributes.pop("selected", None)
-        drawing.add_node(name, attributes)
+        diagram.add_node(name, attributes)
     for a, mark, b, attributes in edges:
         if a not in names or b not in names:
             raise GraphError(f"The edge from {a} to {b} ends at a group or at no node. Join two nodes.")
@@ -33,8 +33,8 @@ def add_network(
         if isinstance(weight, Real) and weight == 0:  # as text it came from DOT, where it is layout
             zeros.append(f"{names[a]} {mark} {names[b]}")
         else:
-            drawing.add_edge(names[a], recorded_mark(mark, attributes), names[b], _as_text(attributes))
-    drawing.add_to(builder)
+            diagram.add_edge(names[a], recorded_mark(mark, attributes), names[b], _as_text(attributes))
+    diagram.add_to(builder)
     builder.note(ZERO_WEIGHT, zeros)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count
 from dagcheck.graph.formats.arrows import add_coded_edge, mark_of_ends
+from dagcheck.graph.formats.detect import read_text
 from dagcheck.graph.formats.network import add_network, check_distinct
 from dagcheck.graph.formats.tables import MAX_ROWS, cell_value, read_pairs, read_rows
-from dagcheck.graph.formats.text import read_text
 
 _END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
 # Where a graph lives inside DoWhy's models, pgmpy's SEMGraph and causal-learn's CausalGraph.

@@ -10,7 +10,7 @@ from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.formats.lavaan import SEM_OPTIONS, read_formulas, read_lavaan
 from dagcheck.graph.formats.r_script import Call, Script, computed, is_call, is_string, line_of
-from dagcheck.graph.formats.r_syntax import Expression, Token, arguments, split, tokenize
+from dagcheck.graph.formats.r_syntax import Expression, RToken, arguments, split, tokenize
 from dagcheck.graph.formats.tokens import NAME
 
 TextReader = Callable[[str, GraphBuilder], None]
@@ -46,10 +46,10 @@ _PSEM_NOTE = "Unlike in psem(), variables with no cause are tested as independen
 @dataclass(frozen=True)
 class _Found:
     name: str
-    token: Token
+    token: RToken
     read: Callable[[GraphBuilder], None]
 
-    def is_at(self, token: Token) -> bool:
+    def is_at(self, token: RToken) -> bool:
         """Whether the token is this graph, or its name."""
         return token is self.token or (token.kind, token.value) == ("name", self.name)
 
@@ -249,7 +249,7 @@ class _Finder:
 def _as_term(kind: str, inside: Expression) -> Expression:
     """`+ offset(inside)` or `+ (inside)`."""
     span = (inside[0].text, inside[0].start, inside[-1].stop)
-    return [Token("+", "+", *span), Token(kind, "offset" if kind == "call" else kind, *span, inside)]
+    return [RToken("+", "+", *span), RToken(kind, "offset" if kind == "call" else kind, *span, inside)]
 
 
 def _is_whole_graph(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.formats.r_syntax import Expression, Token, arguments, split, statements, tokenize
+from dagcheck.graph.formats.r_syntax import Expression, RToken, arguments, split, statements, tokenize
 from dagcheck.graph.formats.tokens import check_nesting, check_token_count
 
 _ASSIGNMENTS = ("<-", "<<-", "=")
@@ -14,7 +14,7 @@ _PIPES = ("|>", "%>%", "%<>%")
 
 @dataclass(frozen=True)
 class Call:
-    token: Token
+    token: RToken
     arguments: list[tuple[str, Expression]]  # with what is piped in
     assigned_to: str
 
@@ -32,7 +32,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Assignment:
-    target: Token  # a name, or a call such as latents(g)
+    target: RToken  # a name, or a call such as latents(g)
     value: Expression
     is_conditional: bool
     until: float = math.inf  # where its scope ends
@@ -115,7 +115,7 @@ class Script:
             ]
         return [] if [token.written for token in value[:2]] == ["NULL"] else [("", value)]
 
-    def strings(self, expression: Expression) -> list[Token]:
+    def strings(self, expression: Expression) -> list[RToken]:
         values = [value for _, value in self.items(expression)]
         for value in values:
             if not is_string(value):
@@ -131,11 +131,11 @@ def is_string(expression: Expression) -> bool:
     return len(expression) == 1 and expression[0].kind == "string"
 
 
-def line_of(token: Token) -> int:
+def line_of(token: RToken) -> int:
     return token.text.count("\n", 0, token.start) + 1
 
 
-def computed(token: Token) -> GraphError:
+def computed(token: RToken) -> GraphError:
     return GraphError(
         f"The graph depends on {token.written[:60]} at line {line_of(token)}, which only running the code "
         "would tell, and dagcheck runs none. Print the finished graph in R, with cat() for a string or a "

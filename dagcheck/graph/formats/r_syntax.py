@@ -25,13 +25,13 @@ _ESCAPE = re.compile(r"\\(u[0-9a-cA-C][0-9a-fA-F]{3}|[nrt\"'\\\n])")
 
 
 @dataclass
-class Token:
+class RToken:
     kind: str  # "name", "string", "number", "end", "call", or the symbol or opening bracket itself
     value: str  # of a call, the function's name without its package
     text: str = field(repr=False)
     start: int
     stop: int
-    inside: list["Token"] = field(default_factory=list)
+    inside: list["RToken"] = field(default_factory=list)
 
     @property
     def written(self) -> str:
@@ -48,11 +48,11 @@ class Token:
         return syntax_error(self.text, self.start, problem, hint)
 
 
-Expression = list[Token]
+Expression = list[RToken]
 
 
 def tokenize(text: str, *, lavaan: bool = False) -> Expression:
-    opened = [Token("{", "", text, 0, len(text))]
+    opened = [RToken("{", "", text, 0, len(text))]
     for count, match in enumerate((_LAVAAN if lavaan else _R).finditer(text)):
         check_token_count(count)
         token, siblings = _token(match), opened[-1].inside
@@ -78,7 +78,7 @@ def tokenize(text: str, *, lavaan: bool = False) -> Expression:
     return opened[0].inside
 
 
-def _token(match: re.Match[str]) -> Token:
+def _token(match: re.Match[str]) -> RToken:
     kind = match.lastgroup or ""
     value = match[kind]
     if kind == "raw":
@@ -91,7 +91,7 @@ def _token(match: re.Match[str]) -> Token:
         value = value.replace("`", "")
     elif kind in ("symbol", "operator"):
         kind = value = value.replace(" ", "")
-    return Token(kind, value, match.string, match.start(), match.end())
+    return RToken(kind, value, match.string, match.start(), match.end())
 
 
 def split(tokens: Expression, *separators: str) -> list[Expression]:
@@ -120,7 +120,7 @@ def statements(tokens: Expression, *, leading: tuple[str, ...] = ()) -> list[Exp
     return [statement for statement in found if statement]
 
 
-def arguments(call: Token) -> list[tuple[str, Expression]]:
+def arguments(call: RToken) -> list[tuple[str, Expression]]:
     """Each argument with its name, which is empty for a positional one."""
     found = []
     for part in filter(None, split(call.inside, ",")):

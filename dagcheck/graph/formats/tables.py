@@ -12,7 +12,7 @@ from dagcheck.graph.builder import ZERO_WEIGHT, GraphBuilder, check_edge_count
 from dagcheck.graph.formats.arrows import add_coded_edge, mark_of_word
 from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
 
-Rows = list[list[str]]
+CellRows = list[list[str]]
 
 _HEADERS = (
     ("from", "to"),
@@ -73,7 +73,9 @@ def read_table_text(text: str, builder: GraphBuilder) -> None:
     read_rows(rows, builder, is_text=True, is_spaced=separator == " ")
 
 
-def read_rows(rows: Rows, builder: GraphBuilder, *, is_text: bool = False, is_spaced: bool = False) -> None:
+def read_rows(
+    rows: CellRows, builder: GraphBuilder, *, is_text: bool = False, is_spaced: bool = False
+) -> None:
     """Read a table. A frame's first row is its header. In text, that is so only if it names known columns."""
     used = {i for row in rows for i, cell in enumerate(row) if cell}
     rows = [[cell for i, cell in enumerate(row) if i in used] for row in rows]
@@ -91,7 +93,7 @@ def read_rows(rows: Rows, builder: GraphBuilder, *, is_text: bool = False, is_sp
         raise GraphError(_NO_GRAPH)
 
 
-def read_pairs(rows: Rows, builder: GraphBuilder, *, weighted: bool = True) -> None:
+def read_pairs(rows: CellRows, builder: GraphBuilder, *, weighted: bool = True) -> None:
     """Rows of (from, to), (from, mark, to), (from, to, mark) or (from, to, weight)."""
     edges = []
     for number, row in enumerate(rows, start=1):
@@ -104,7 +106,7 @@ def read_pairs(rows: Rows, builder: GraphBuilder, *, weighted: bool = True) -> N
     _add_rows(edges, builder)
 
 
-def _split(text: str) -> tuple[Rows, str]:
+def _split(text: str) -> tuple[CellRows, str]:
     text = re.sub(r"(?m)\A\s*+sep=.\r?$|^#[^\r\n,;\t]*+(?=\r?$)", "", text)
     text = _NETWORKX_DATA.sub(
         lambda data: " 0" if re.search(r"'weight': 0(\.0)?[,}]", data[0]) else " 1", text
@@ -128,7 +130,7 @@ def _plain(heading: str) -> str:
     return re.sub(r"[ _]", "", heading.lower())
 
 
-def _find_header(rows: Rows) -> tuple[int, int, int] | None:
+def _find_header(rows: CellRows) -> tuple[int, int, int] | None:
     """The row of an edge list's header, with the columns of the two ends."""
     for position, row in enumerate(rows[:_TITLE_ROWS]):
         if any(map(_GRAPH_SYNTAX.search, row)):  # `cause -> effect` is an edge
@@ -140,7 +142,7 @@ def _find_header(rows: Rows) -> tuple[int, int, int] | None:
     return None
 
 
-def _is_bare_edge_list(rows: Rows) -> bool:
+def _is_bare_edge_list(rows: CellRows) -> bool:
     """Two columns of names, unlike a table of data: no measurements, and no row repeated."""
     if not rows or max(map(len, rows)) not in (2, 3):
         return False
@@ -151,7 +153,7 @@ def _is_bare_edge_list(rows: Rows) -> bool:
     return len(set(map(tuple, rows))) == len(rows)
 
 
-def _holds_only_names(rows: Rows, is_spaced: bool) -> bool:
+def _holds_only_names(rows: CellRows, is_spaced: bool) -> bool:
     """Whether rows with no header are edges, rather than code, prose or a title."""
     ends = [[cell for cell in row if cell and not mark_of_word(cell)][:2] for row in rows]
     uses = Counter(name for names in ends for name in set(names))
@@ -165,7 +167,7 @@ def _holds_only_names(rows: Rows, is_spaced: bool) -> bool:
 
 
 def _read_headed(
-    rows: Rows, position: int, source: int, target: int, builder: GraphBuilder, is_text: bool
+    rows: CellRows, position: int, source: int, target: int, builder: GraphBuilder, is_text: bool
 ) -> None:
     header = [_plain(cell) for cell in rows[position]]
     body = {number: row for number, row in enumerate(rows, start=1) if number > position + 1 and any(row)}
@@ -217,7 +219,7 @@ def _add_rows(rows: list[_Row], builder: GraphBuilder) -> None:
     builder.note(ZERO_WEIGHT, zeros)
 
 
-def _as_matrix(rows: Rows) -> tuple[list[str], Rows] | None:
+def _as_matrix(rows: CellRows) -> tuple[list[str], CellRows] | None:
     """The names and the square of cells, with the rows in the order of the columns."""
     for start, header in enumerate(rows[:_TITLE_ROWS]):
         body = rows[start + 1 :]
@@ -240,7 +242,7 @@ def cell_value(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else _TRUTH.get(cell.lower())
 
 
-def _read_matrix(names: list[str], cells: Rows, builder: GraphBuilder) -> None:
+def _read_matrix(names: list[str], cells: CellRows, builder: GraphBuilder) -> None:
     """A cell that is not zero is an edge from its row to its column. Mirrored ones mean no direction."""
     for name in names:
         builder.add_node(name)

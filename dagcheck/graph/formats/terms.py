@@ -3,7 +3,7 @@
 import re
 
 from dagcheck.graph.builder import GraphBuilder
-from dagcheck.graph.formats.r_syntax import Expression, Token, arguments, split
+from dagcheck.graph.formats.r_syntax import Expression, RToken, arguments, split
 
 EXAMPLE = "Write one formula on each line, such as y ~ a + b, a ~~ b or f =~ x1 + x2."
 _QUOTE_IT = "Join terms with +, and put a name with spaces or punctuation in double quotes."
@@ -22,9 +22,9 @@ class Terms:
         self.transformed: dict[str, None] = {}
         self.groups: dict[tuple[str, ...], None] = {}
 
-    def added(self, side: Expression, near: Token) -> list[Expression]:
+    def added(self, side: Expression, near: RToken) -> list[Expression]:
         """The terms of a sum, without those that it subtracts."""
-        signed: list[tuple[Token | None, Expression]] = [(None, [])]
+        signed: list[tuple[RToken | None, Expression]] = [(None, [])]
         for token in side:
             if token.kind == "+" or (token.kind == "-" and signed[-1][1]):
                 signed.append((token, []))
@@ -48,7 +48,7 @@ class Terms:
                 terms[key] = term
         return list(terms.values())
 
-    def variables(self, term: Expression, near: Token) -> list[str]:
+    def variables(self, term: Expression, near: RToken) -> list[str]:
         names = []
         for part in split(term, *_CROSSINGS):
             if len(part) != 1:
@@ -56,10 +56,10 @@ class Terms:
             names += self._variables_of(part[0])
         return names
 
-    def sum_variables(self, side: Expression, near: Token) -> list[str]:
+    def sum_variables(self, side: Expression, near: RToken) -> list[str]:
         return [name for term in self.added(side, near) for name in self.variables(term, near)]
 
-    def random_effect(self, term: Expression, near: Token) -> list[str]:
+    def random_effect(self, term: Expression, near: RToken) -> list[str]:
         """Keep the groups of `1 + x | site/tree`, and return the variables whose slopes vary."""
         slopes, groups = [[], *split(term, "|", "||")][-2:]
         self.groups[tuple(self.sum_variables(groups, near))] = None
@@ -74,7 +74,7 @@ class Terms:
             ["/".join(group) for group in self.builder.groups],
         )
 
-    def _variables_of(self, token: Token) -> list[str]:
+    def _variables_of(self, token: RToken) -> list[str]:
         if token.kind == "number":
             return []
         if token.kind == "string":
@@ -112,7 +112,7 @@ def _mentioned(tokens: Expression) -> list[str]:
     return names
 
 
-def _column(name: Token) -> str:
+def _column(name: RToken) -> str:
     if name.value == ".":
         raise name.error("a dot stands for columns that the formula does not name", "List the variables.")
     return name.value if name.text[name.start] == "`" else name.value.rpartition("$")[2]

@@ -6,8 +6,8 @@ import networkx as nx
 import numpy as np
 from hypothesis import given, settings, strategies as st
 
-from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between, edited, readings
-from dagcheck.diagnose.repair.open_paths import Batch, Walks
+from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between, edited, member_dags
+from dagcheck.diagnose.repair.open_paths import StatementIndex, Walks
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
@@ -48,7 +48,7 @@ def implied(graph, statements):
 @settings(max_examples=60, derandomize=True, deadline=None)
 def test_every_edit_agrees_with_networkx(seed):
     graph, statements = random_case(seed)
-    walks = Walks(Hypothesis(graph), Batch(statements))
+    walks = Walks(Hypothesis(graph), StatementIndex(statements))
     assert walks.implied == implied(graph, statements)
 
     edits = [edit for pair in combinations(graph.nodes, 2) for edit in edges_between(*pair)]
@@ -77,13 +77,13 @@ def test_every_edit_agrees_with_networkx(seed):
 
 def test_readings_of_a_cpdag_are_its_members():
     chain = read_graph("pdag { a -- b -- c -- d }")
-    members = readings(chain, np.random.default_rng(0))
+    members = member_dags(chain, np.random.default_rng(0))
     assert len(set(members)) == 4  # one for each choice of root
     assert all(not member.undirected and implied(member, implications(chain)) == 0b111 for member in members)
 
 
 def test_reading_of_a_mag_implies_the_same():
     mag = read_graph("mag { a -- b -- c -> d <-> e }")
-    [reading] = readings(mag, np.random.default_rng(0))
+    [reading] = member_dags(mag, np.random.default_rng(0))
     assert not reading.undirected
     assert implications(reading, "all-minimal") == implications(mag, "all-minimal")

@@ -7,16 +7,16 @@ from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Repair
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
-from dagcheck.report.text import decimal, estimate, p_is
+from dagcheck.report.formatting import decimal, estimate, p_is
 from dagcheck.run.outcome import Outcome
 
-KINDS = {
+KIND_DESCRIPTIONS = {
     "pairs": "one minimal separator for each separable pair",
     "all-minimal": "every minimal separator of each separable pair",
     "basis": "each node against its predecessors jointly, given its parents",
     "shipley": "each non-adjacent pair, given the parents of both",
 }
-CORRECTIONS = {
+CORRECTION_NAMES = {
     "holm": "Holm",
     "bonferroni": "Bonferroni",
     "bh": "Benjamini-Hochberg",
@@ -106,7 +106,7 @@ def effect(outcome: Outcome) -> str:
     return estimate(size, bounds) if bounds else decimal(size)
 
 
-def evidence(outcome: Outcome) -> list[str]:
+def figures(outcome: Outcome) -> list[str]:
     size = effect(outcome)
     parts = [f"effect {size}"] if size else []
     if outcome.p_adjusted is not None:

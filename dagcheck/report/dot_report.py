@@ -8,9 +8,9 @@ import textwrap
 
 from dagcheck.common.wording import printable
 from dagcheck.graph.write import write_dot
-from dagcheck.report import wording
-from dagcheck.report.findings import about_edits, headline, story, title
+from dagcheck.report import phrases
 from dagcheck.report.report import Report
+from dagcheck.report.story import about_edits, headline, story, title
 
 _MARKED = {"color": "#b5330b", "penwidth": "2.5"}
 
@@ -22,9 +22,9 @@ def annotated_dot(report: Report) -> str:
     for number, (finding, told) in enumerate(zip(report.findings, stories, strict=True), 1):
         caption.append(f"{number}. {told.claim} {told.shape} ({', '.join(told.evidence)})")
         if told.edits:
-            caption.append(f"{told.edits[0][0]}: {'; '.join(map(wording.edit, told.repairs))}.")
+            caption.append(f"{told.edits[0][0]}: {'; '.join(map(phrases.edit, told.repairs))}.")
         caption += told.remarks
-        strongest = wording.culprits(report.tests[finding.tests[0]])
+        strongest = phrases.culprits(report.tests[finding.tests[0]])
         for node in strongest.x + strongest.y:
             numbers.setdefault(node, []).append(str(number))
     caption += about_edits(report, stories)[:1]  # the caption says nothing of adjustment

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dagcheck.common.wording import counted, listed
-from dagcheck.diagnose.results import Adjustment, Finding, Repair
-from dagcheck.report import wording
+from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
+from dagcheck.report import phrases
+from dagcheck.report.formatting import braces, decimal
 from dagcheck.report.report import Report
-from dagcheck.report.text import braces, decimal
 from dagcheck.report.verdict import BLIND_EFFECT, WEAK_EFFECT, Coverage
 
-Table = list[list[str]]
+Grid = list[list[str]]
 TITLES = {
     "contradicted": "Contradicted",
     "not_contradicted": "Not contradicted",
@@ -27,8 +27,8 @@ class Story:
     evidence: list[str]
     remarks: list[str]
     repairs: Sequence[Repair]  # of the best rank
-    edits: Table  # a header, then a row for each of `repairs`; empty if there are none
-    runners_up: Table
+    edits: Grid  # a header, then a row for each of `repairs`; empty if there are none
+    runners_up: Grid
 
 
 def title(report: Report) -> str:
@@ -41,7 +41,7 @@ def headline(report: Report) -> str:
     if report.verdict == "inconclusive":
         return _why_inconclusive(report)
     settings, tested = report.settings, len(report.tested)
-    level = f"{wording.CORRECTIONS[settings.correction]}, alpha {settings.alpha:g}"
+    level = f"{phrases.CORRECTION_NAMES[settings.correction]}, alpha {settings.alpha:g}"
     if settings.tolerance:
         level += f", tolerance {settings.tolerance:g}"
     if report.verdict == "contradicted":
@@ -68,10 +68,10 @@ def _why_inconclusive(report: Report) -> str:
         return f"nothing is known about your graph, because {statements} be tested."
     if report.deciding:
         return "your graph implies nothing that you asked about, so the results say nothing about it."
-    return f"{wording.NOTHING_IMPLIED} This is not a pass."
+    return f"{phrases.NOTHING_IMPLIED} This is not a pass."
 
 
-def detectable_effects(report: Report) -> list[float]:
+def missable_effects(report: Report) -> list[float]:
     """For each statement not found violated, the smallest effect that its test would usually find."""
     known = report.diagnosis.detectable
     return [
@@ -132,13 +132,13 @@ def story(
     strongest, adjustment = report.tests[finding.tests[0]], report.diagnosis.adjustment
     best = [repair for repair in finding.repairs if repair.rank == 1]
     shown, worse = best[:edits], finding.repairs[len(best) :] if edits is None else ()
-    evidence = wording.evidence(strongest)
+    evidence = phrases.figures(strongest)
     if len(finding.tests) > 1:
         evidence.append(f"and {counted(len(finding.tests) - 1, 'related violation')}")
     heading = "Edits that fit equally well" if len(best) > 1 else "The edit that fits"
     return Story(
-        wording.claim(strongest.statement, names),
-        wording.shape(strongest),
+        phrases.claim(strongest.statement, names),
+        phrases.shape(strongest),
         evidence,
         list(_caveats(report, finding, len(best) - len(shown), names)),
         shown,
@@ -173,7 +173,7 @@ def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -
     if finding.excluded:
         edges = listed([" ".join(edge) for edge in finding.excluded], names)
         yield f"Your time order or forbidden edges rule out what would fit better: {edges}."
-    pair = wording.culprits(report.tests[finding.tests[0]]).canonical()
+    pair = phrases.culprits(report.tests[finding.tests[0]]).canonical()
     if pair.x + pair.y in report.graph.free_in_lavaan:
         yield f"lavaan's sem() would leave this pair free. To do the same, add {pair.x[0]} ~~ {pair.y[0]}."
     if gaps := report.diagnosis.missingness.get(finding.tests[0]):
@@ -183,13 +183,13 @@ def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -
 def _edit_table(
     heading: str,
     repairs: Sequence[Repair],
-    adjustment: Adjustment | None,
+    adjustment: AdjustmentSets | None,
     names: int | None,
     sets: int | None,
-) -> Table:
+) -> Grid:
     if not repairs:
         return []
-    columns = [[heading, *map(wording.edit, repairs)]]
+    columns = [[heading, *map(phrases.edit, repairs)]]
     if repairs[0].rank > 1:
         columns.append(["rank", *(str(repair.rank) for repair in repairs)])
     if not all(map(_fits, repairs)):
@@ -204,7 +204,7 @@ def _misfit(repair: Repair, names: int | None) -> str:
     if repair.new_violations:
         faults.append(f"brings {counted(repair.new_violations, 'new violation')}")
     if faults and repair.refuted_by:
-        return f"{', '.join(faults)}: {wording.notation(repair.refuted_by, names)}"
+        return f"{', '.join(faults)}: {phrases.notation(repair.refuted_by, names)}"
     return ", ".join(faults) or "explains all"
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 Link = tuple[str, str, str]  # ("a", "->", "b"), with any of the three marks
-MAX_NODES = 250
+MAX_DRAWN_NODES = 250
 READABLE_NODES = 30  # a drawing of more is an overview
 # Graphviz's time grows with the ranks that edges cross, not with their number. This many take about a second.
 _MAX_CROSSED = 3000
@@ -32,7 +32,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     boxes: Mapping[str, Box]
     routes: Sequence[Sequence[complex]]  # for each link, cubic Bezier points from its first node on
     width: float
@@ -45,12 +45,12 @@ def available() -> bool:
 
 def lay_out(
     sizes: Mapping[str, tuple[float, float]], edges: Sequence[Link], extra: Sequence[Link], aspect: float
-) -> Layout | None:
+) -> Placement | None:
     """Downwards or rightwards, whichever best fills a frame of this width over height. None if too large.
 
     The `edges` decide which node comes first. The `extra` links are only given room, and the last routes.
     """
-    if len(sizes) > MAX_NODES:
+    if len(sizes) > MAX_DRAWN_NODES:
         return None
     order = TopologicalSorter[str](dict.fromkeys(sizes, ()))
     for a, mark, b in edges:
@@ -82,7 +82,7 @@ def _run_dot(
     number: Mapping[str, int],
     ends: Sequence[tuple[int, int]],
     options: str,
-) -> Layout:
+) -> Placement:
     import pygraphviz
 
     lines = [f'nodesep=0.25; ranksep=0.7; {options}; node [label="", shape=box, fixedsize=true];']
@@ -104,10 +104,10 @@ def _run_dot(
         splines[int(a), int(b)].append([point(*rest[at : at + 2]) for at in range(0, 2 * int(points), 2)])
     boxes = {node: Box(centres[number[node]], *size) for node, size in sizes.items()}
     routes = [splines[a, b].pop(0) if a < b else splines[b, a].pop(0)[::-1] for a, b in ends]
-    return Layout(boxes, routes, float(across) * _POINTS_PER_INCH, float(down) * _POINTS_PER_INCH)
+    return Placement(boxes, routes, float(across) * _POINTS_PER_INCH, float(down) * _POINTS_PER_INCH)
 
 
-def arc(layout: Layout, a: str, b: str, taken: Sequence[complex]) -> list[complex]:
+def arc(layout: Placement, a: str, b: str, taken: Sequence[complex]) -> list[complex]:
     """The flattest curve from `a` to `b` that passes no other node, and whose middle is clear of `taken`."""
     start, end = layout.boxes[a], layout.boxes[b]
     chord = end.centre - start.centre

@@ -13,7 +13,7 @@ Attributes = dict[str, object]
 _MarkedEdge = tuple[str, str, str]
 
 
-class Drawing:
+class Diagram:
     def __init__(self) -> None:
         self.nodes: dict[str, Attributes] = {}
         self._edges: list[_MarkedEdge] = []
