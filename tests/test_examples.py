@@ -50,8 +50,14 @@ def output_of(script, root, capsys):
     return capsys.readouterr().out
 
 
-def test_diabetes(root, capsys):
-    assert "442 rows" in output_of("diabetes/run.py", root, capsys)
+def test_the_diabetes_sketch_is_contradicted(root, capsys):
+    found = runpy.run_path(str(root / "examples" / "diabetes" / "run.py"))
+    assert capsys.readouterr().out.startswith("Contradicted")
+    report, patients = found["report"], found["patients"]
+    assert ("glucose", "->", "triglycerides") in first_repairs(report)
+    [marginal] = (test for test in report.violations if set(test.statement.names) == {"age", "sex"})
+    assert marginal.result.n == 442
+    assert marginal.result.effect == pytest.approx(patients.age.corr(patients.sex), abs=0.01)
 
 
 def test_from_dagitty(root, capsys):

@@ -61,8 +61,9 @@ def test_a_tolerated_dependence_counts_against_no_edit():
     p, e, f = rng.normal(size=(3, 20_000))
     frame = pd.DataFrame({"p": p, "a": p + e, "b": p + e + 0.1 * p + f})
     strict, tolerant = (dagcheck.check("p -> a; b", frame, engine="linear", tolerance=t) for t in (0, 0.15))
-    assert ["add a -> b" in best(finding) for finding in tolerant.findings] == [True]
-    assert ["add a -> b" in best(finding) for finding in strict.findings] != [True]
+    assert [best(finding) for finding in tolerant.findings] == [{"add a -> b"}]
+    # With no tolerance, the slight effect of p on b needs an edit of its own.
+    assert sorted("add p -> b" in best(finding) for finding in strict.findings) == [False, True]
 
 
 def test_a_passing_check_does_not_load_the_search():

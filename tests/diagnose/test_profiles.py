@@ -67,11 +67,40 @@ def test_two_nominal_variables_get_a_series_for_each_level(noise):
     assert np.argmax(shown.series[2].values) == 2
 
 
-@pytest.mark.parametrize("n", [19, 25, 100])
-def test_no_bin_is_tiny(noise, n):
-    z, e, f = noise[:, :n]
-    shown = profile_of(e, e + 0.1 * f, z, engine="linear")
-    assert shown is None if n < 2 * MIN_BIN_ROWS else 2 <= len(shown.bins) <= n // MIN_BIN_ROWS
+def marginal_profile(x, y):
+    report = dagcheck.check("dag { x; y }", {"x": x, "y": y}, engine="linear")
+    assert report.verdict == "contradicted"
+    return report.diagnosis.profiles.get(0)
+
+
+def rows_in_bins(values, centres):
+    """Bins are runs of the sorted values, and each centre is the mean of its run."""
+    left = np.sort(values)
+    for centre in centres:
+        misses = np.abs(left.cumsum() / np.arange(1, len(left) + 1) - centre)
+        count = np.flatnonzero(misses < 1e-4)[-1] + 1
+        yield count
+        left = left[count:]
+
+
+@pytest.mark.parametrize(("n", "tied"), [(20, 0), (25, 0), (100, 0), (120, 72)])
+def test_no_bin_averages_fewer_than_ten_rows(noise, n, tied):
+    x = np.arange(n) + 0.5
+    x[40 : 40 + tied] = 40.5  # equal values share a bin, which leaves eight rows above it
+    counts = list(rows_in_bins(x, marginal_profile(x, x + noise[0, :n]).bins))
+    assert sum(counts) == n
+    assert min(counts) >= 10
+
+
+def test_rows_too_few_for_two_bins_get_no_profile(noise):
+    x, e, _ = noise[:, :19]
+    assert marginal_profile(x, x + 0.1 * e) is None
+
+
+def test_a_level_with_fewer_than_ten_rows_is_not_shown(noise):
+    codes = np.repeat([0, 1, 2], [50, 10, 9])
+    shown = marginal_profile(np.array(["p", "q", "r"])[codes], 3 * codes + noise[0, :69])
+    assert shown.bins == ("p", "q")
 
 
 def test_a_statement_about_several_nodes_shows_its_guilty_pair(noise):

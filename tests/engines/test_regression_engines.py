@@ -207,14 +207,16 @@ def test_ghcm_skips_what_a_curve_fixes(n):
 
 
 def test_weather_curves_through_the_command(corpus, tmp_path, capsys):
-    (tmp_path / "model.dagitty").write_text("dag { temp <- latitude <- region -> precip }")
+    (tmp_path / "model.dagitty").write_text("dag { temp; latitude <- region -> precip }")
     data = corpus / "data" / "functional_canadian_weather" / "data.csv"
     groups = ["--group", "temp=temp_1:temp_365", "--group", "precip=precip_*"]
     status = main([str(tmp_path / "model.dagitty"), str(data), "--engine", "ghcm", *groups, "--json", "-"])
     tests = json.loads(capsys.readouterr().out)["tests"]
-    assert status in (0, 1)
-    assert [(test["n"], test["reason"]) for test in tests] == [(35, None)] * 3
-    assert ci_test(data, "temp", "latitude", engine="ghcm", group={"temp": "temp_*"}).pvalue < 0.01
+    assert status == 1
+    assert [(test["n"], test["reason"]) for test in tests] == [(35, None)] * 4
+    violated = [{*test["x"], *test["y"]} for test in tests if test["status"] == "violated"]
+    assert {"temp", "latitude"} in violated
+    assert {"precip", "latitude"} not in violated
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,8 +1,9 @@
-"""Against a real Dask cluster of our own on loopback. The tests share it, and the last ones take it apart."""
+"""Against a real Dask cluster of our own on loopback."""
 
 import os
 import socket
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -20,17 +21,22 @@ GRAPH = " -> ".join(NAMES)
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 8)).cumsum(axis=1), columns=NAMES)
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
+@contextmanager
+def cluster(folder, workers):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60}
     with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, local_directory=tmp_path_factory.mktemp("dask"), **options
-        ) as local,
+        LocalCluster(n_workers=workers, threads_per_worker=1, local_directory=folder, **options) as local,
         Client(local, set_as_default=False) as client,
     ):
         for nanny in local.workers.values():
             nanny.process.on_exit = lambda _code: None  # a worker that is stopped stays stopped
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    """Shared, so a test that stops a worker must start a cluster of its own."""
+    with cluster(tmp_path_factory.mktemp("dask"), workers=2) as client:
         yield client
 
 
@@ -92,19 +98,20 @@ def stopping(victim):
     return Stops()
 
 
-def test_losing_a_worker_part_way_changes_nothing(client):
-    victim = min(client.run(os.getpid).values())
-    report = dagcheck.check(GRAPH, FRAME, engine=stopping(victim), scheduler=client)
-    assert not psutil.pid_exists(victim)
+def test_losing_a_worker_part_way_changes_nothing(tmp_path):
+    with cluster(tmp_path, workers=2) as client:
+        victim = min(client.run(os.getpid).values())
+        report = dagcheck.check(GRAPH, FRAME, engine=stopping(victim), scheduler=client)
+        assert not psutil.pid_exists(victim)
     assert report.to_json() == dagcheck.check(GRAPH, FRAME, engine=stopping(victim)).to_json()
 
 
-def test_losing_every_worker_is_an_error_and_no_hang(client, monkeypatch):
+def test_losing_every_worker_is_an_error_and_no_hang(tmp_path, monkeypatch):
     monkeypatch.setattr(dask_workers, "NO_WORKER_SECONDS", 0.2)
-    client.retire_workers(list(client.nthreads())[1:])
-    (victim,) = client.run(os.getpid).values()
-    with pytest.raises(UsageError, match="no workers"):
-        dagcheck.check(GRAPH, FRAME, engine=stopping(victim), scheduler=client)
+    with cluster(tmp_path, workers=1) as client:
+        (victim,) = client.run(os.getpid).values()
+        with pytest.raises(UsageError, match="no workers"):
+            dagcheck.check(GRAPH, FRAME, engine=stopping(victim), scheduler=client)
 
 
 @pytest.mark.parametrize("listening", [False, True], ids=["closed port", "silent program"])

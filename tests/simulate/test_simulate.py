@@ -19,8 +19,14 @@ def test_a_scenario_is_complete_and_repeatable(name):
     scenario = simulate.scenario(name, 80, rng=1)
     assert len(scenario.data.dropna()) == 80
     assert {scenario.x, scenario.y, *scenario.given} <= set(scenario.data)
-    assert scenario.holds == (name not in simulate.PAPER_FALSE + simulate.WEAK_FALSE)
     pd.testing.assert_frame_equal(scenario.data, simulate.scenario(name, 80, rng=1).data)
+
+
+@pytest.mark.parametrize("name", ["A8", "A8-false", "linear8", "strong", "linear"])
+def test_a_linear_scenario_holds_if_its_partial_correlation_vanishes(name):
+    drawn = [simulate.scenario(name, 800, rng=seed) for seed in range(20)]
+    mean = np.mean([partial_correlation(each.data, each.x, each.y, *each.given) for each in drawn])
+    assert {each.holds for each in drawn} == {abs(mean) < 0.04}  # five standard errors
 
 
 def test_the_scenarios_have_their_stated_moments():

@@ -60,7 +60,9 @@ def test_each_shape_is_found_and_named(response, shape):
     x, z, f = np.random.default_rng(1).normal(size=(3, 400))
     result = ci_test({"a": z + response(x, z, f), "x": x, "z": z}, "x", "a", "z", engine=QUICK)
     assert result.pvalue < 0.001
-    assert (result.shape, result.details["predicted"]) == (shape, ("a",)) or shape == result.shape == "trend"
+    assert result.shape == shape
+    if shape != "trend":  # which is as plain in one direction as in the other
+        assert result.details["predicted"] == ("a",)
 
 
 def test_a_trend_has_its_partial_correlation_as_effect_and_no_floor(frame):

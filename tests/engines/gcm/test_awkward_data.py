@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 import dagcheck
 
@@ -47,7 +47,7 @@ def test_what_cannot_be_tested_is_skipped_with_its_reason(columns, reason):
 
 def test_two_copies_of_an_unrecognised_formula_are_no_violation():
     result = run(x=np.sin(Z) * W, y=2 * np.sin(Z) * W, z=Z, w=W)
-    assert result.skipped or result.pvalue > 0.01
+    assert result.pvalue > 0.01
 
 
 AWKWARD = {
@@ -148,6 +148,8 @@ COLUMNS = {
     st.sets(st.sampled_from(["cluster", "weights", "tolerance"])),
     st.integers(0, 1000),
 )
+@example(["normal", "codes", "gappy"], 150, set(), 0)
+@example(["normal", "normal"], 150, {"cluster", "weights", "tolerance"}, 0)
 def test_any_mix_of_columns_gives_a_sound_result_or_a_reason(kinds, n, extras, seed):
     rng = np.random.default_rng(seed)
     z = rng.normal(size=n)
@@ -157,7 +159,10 @@ def test_any_mix_of_columns_gives_a_sound_result_or_a_reason(kinds, n, extras, s
     options = {key: {"cluster": "site", "weights": "w", "tolerance": 0.1}[key] for key in extras}
     result = dagcheck.ci_test(frame, names[0], names[1], names[2:], **options)
     assert result.n == len(frame.dropna())
-    if not result.skipped:
+    if result.skipped:
+        assert result.reason
+        assert n < 150 or set(kinds) - {"normal", "codes", "gappy"}, "ordinary columns must be tested"
+    else:
         low, high = result.effect_interval
         assert 0 <= result.pvalue <= 1
         assert -1 <= low <= high <= 1

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from dagcheck import simulate
+from dagcheck import GCM, Statement, simulate
+from dagcheck.data.load import load_dataset
+from dagcheck.engines.base import Plan
 from tests.benchmarks import accuracy, designs
 
 
@@ -22,7 +24,11 @@ def test_true_statements_seldom_raise_an_alarm_and_are_not_skipped():
     "name", ["steps", "A3", "circle", "ridge", "triple", "site_codes", "postcodes", "checkers"]
 )
 def test_the_second_stage_clears_what_fools_the_screen(name):
-    assert pvalues(name, 800, 3).min() > 0.002
+    for run in range(3):
+        drawn = accuracy.draw(name, 800, run)
+        statement = Statement((drawn.x,), (drawn.y,), drawn.given).canonical()
+        [screened] = GCM().screen(load_dataset(drawn.data, statement.names), [statement], Plan(run))
+        assert screened.pvalue < 0.002 < accuracy.pvalue(name, 800, run)
 
 
 def test_weak_dependence_of_every_shape_is_usually_found():
