@@ -14,6 +14,8 @@ from typing import NoReturn
 
 INTERRUPTED = 130
 GRACE_SECONDS = 1.0
+# Left to itself, a job's time limit or a closed terminal would orphan the workers. Windows has no SIGHUP.
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def run() -> NoReturn:
@@ -47,9 +49,9 @@ def _prepare() -> None:
             setattr(sys, stream, open(os.devnull, "w"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # or a job's time limit would orphan the workers
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as SIGHUP is under nohup
+            signal.signal(number, signal.default_int_handler)
     threading.Thread(target=_watch, args=_wakeup_sockets(), daemon=True).start()
 
 
@@ -62,7 +64,7 @@ def _wakeup_sockets() -> tuple[socket.socket, socket.socket]:
 
 def _watch(receiver: socket.socket, _sender: socket.socket) -> None:
     """Python raises KeyboardInterrupt only between calls, and one call into a library can take minutes."""
-    while receiver.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
+    while receiver.recv(1)[0] not in STOP_SIGNALS:
         pass
     time.sleep(GRACE_SECONDS)
     _stop()
