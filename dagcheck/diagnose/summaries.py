@@ -6,7 +6,6 @@ from itertools import permutations
 
 from dagcheck.diagnose.results import FisherC, Relabelling
 from dagcheck.diagnose.strength import log_pvalue
-from dagcheck.diagnose.suitable import screened
 from dagcheck.errors import LimitError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
@@ -52,7 +51,7 @@ def relabelling(graph: Graph, runner: Runner, settings: Settings) -> Relabelling
     distinct = list({statement for copy in [statements, *copies] for statement in copy})
     pvalues = {
         statement: deciding_pvalue(result)
-        for statement, result in screened(distinct, runner).items()
+        for statement, result in zip(distinct, runner.run(distinct), strict=True)
         if not result.skipped
     }
 

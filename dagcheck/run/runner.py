@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
@@ -16,12 +16,23 @@ from dagcheck.stats.result import CIResult, Untestable
 
 # Where p-values are read as such and not only against a level, those up to here are confirmed.
 SMALL_PVALUE = 0.2
+# The critical value moves with the number of statements. Engines are handed no stricter bound than this, so
+# that one confirmation serves every graph.
+LEAST_CONFIRM_BELOW = 0.05
 # In a large, sparse graph most statements have the empty set, and as one task they would keep to one core.
 LARGEST_BATCH = 5_000
 
 
+@dataclass(frozen=True)
+class ResultCache:
+    """What one engine has found in one table, at one seed and tolerance, by canonical statement."""
+
+    screened: dict[Statement, CIResult] = field(default_factory=dict)
+    confirmed: dict[tuple[Statement, float], CIResult] = field(default_factory=dict)  # with `confirm_below`
+
+
 class Runner:
-    """Groups statements by conditioning set, spreads the groups over workers, and remembers the results."""
+    """Groups statements by conditioning set, spreads the groups over workers, and runs none twice."""
 
     def __init__(
         self,
@@ -30,62 +41,64 @@ class Runner:
         plan: Plan,
         workers: Workers | None = None,
         *,
+        cache: ResultCache | None = None,
         progress: bool = False,
     ) -> None:
         self.data, self.engine, self.plan = data, engine, plan
         self._workers = workers or LocalWorkers(data, n_jobs=1)
+        self._cache = cache or ResultCache()
         self._progress = progress
-        self._screened: dict[Statement, CIResult] = {}
-        self._confirmed: dict[Statement, tuple[float, CIResult]] = {}  # with the threshold that was used
-        self._unvetted: set[str] = set()
+        # A refusal can depend on the plan's level, so it stays out of the cache that other checks share.
+        self._suitable: set[Statement] = set()
+        self._refused: dict[Statement, CIResult] = {}
 
     def validate(self, statements: Sequence[Statement]) -> None:
-        """Raise `EngineError` unless the engine suits these statements.
-
-        Later statements that bring in other columns are follow-ups, and are skipped if it does not suit them.
-        """
+        """Raise `EngineError` unless the engine suits these statements."""
         require_suitable(self.engine, self.data, statements, self.plan)
-        self._unvetted = set(self.data.variables).difference(*(statement.names for statement in statements))
+        self._suitable.update(statement.canonical() for statement in statements)
 
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
-        """A result for each statement. Provisional p-values at or under `confirm_below` are confirmed.
+        """A result for each statement, whatever was run before.
 
-        At 0 the results are the screen's own, whatever has been confirmed before.
+        Provisional p-values at or under `confirm_below` are confirmed, and at 0 none is. A statement that
+        the engine refuses is skipped, so that a check survives its follow-up tests.
         """
         keys = [statement.canonical() for statement in statements]
-        if self._unvetted:
-            self._skip_unsuitable(key for key in keys if not self._unvetted.isdisjoint(key.names))
-        new = self._batches({key for key in keys if key not in self._screened}, "screen")
-        self._screened.update(
-            self._execute([Task(self.engine, self.plan, batch) for batch in new], "Testing")
-        )
-        if not confirm_below:
-            return [self._screened[key] for key in keys]
-        self._confirm({key for key in keys if self._in_doubt(key, confirm_below)}, confirm_below)
-        return [self._latest(key)[1] for key in keys]
+        self._note_refusals(set(keys) - self._suitable - self._refused.keys())
+        results = self._screen(self._suitable.intersection(keys))
+        if confirm_below:
+            in_doubt = {key for key, r in results.items() if r.provisional and r.pvalue <= confirm_below}
+            results |= self._confirm(in_doubt, max(confirm_below, LEAST_CONFIRM_BELOW))
+        return [results.get(key) or self._refused[key] for key in keys]
 
-    def _skip_unsuitable(self, keys: Iterable[Statement]) -> None:
-        for key in set(keys) - self._screened.keys():
-            try:
-                require_suitable(self.engine, self.data, [key], self.plan)
-            except EngineError as refusal:
-                self._screened[key] = Untestable(str(refusal)).result(0)
+    def _note_refusals(self, keys: set[Statement]) -> None:
+        if not keys:
+            return
+        try:
+            self.validate(list(keys))
+        except EngineError as refusal:
+            if len(keys) == 1:
+                self._refused |= dict.fromkeys(keys, Untestable(str(refusal)).result(0))
+                return
+            for key in keys:
+                self._note_refusals({key})
 
-    def _latest(self, key: Statement) -> tuple[float, CIResult]:
-        return self._confirmed.get(key) or (0.0, self._screened[key])
+    def _screen(self, keys: set[Statement]) -> dict[Statement, CIResult]:
+        screened = self._cache.screened
+        batches = self._batches({key for key in keys if key not in screened}, "screen")
+        screened.update(self._execute([Task(self.engine, self.plan, batch) for batch in batches], "Testing"))
+        return {key: screened[key] for key in keys}
 
-    def _in_doubt(self, key: Statement, threshold: float) -> bool:
-        confirmed_below, result = self._latest(key)
-        return result.provisional and result.pvalue <= threshold and confirmed_below < threshold
-
-    def _confirm(self, keys: set[Statement], threshold: float) -> None:
-        plan = replace(self.plan, confirm_below=threshold)
+    def _confirm(self, keys: set[Statement], below: float) -> dict[Statement, CIResult]:
+        screened, confirmed = self._cache.screened, self._cache.confirmed
+        plan = replace(self.plan, confirm_below=below)
         tasks = [
-            Task(self.engine, plan, batch, tuple(self._screened[key] for key in batch))
-            for batch in self._batches(keys, "confirm")
+            Task(self.engine, plan, batch, tuple(screened[key] for key in batch))
+            for batch in self._batches({key for key in keys if (key, below) not in confirmed}, "confirm")
         ]
         for key, result in self._execute(tasks, "Confirming").items():
-            self._confirmed[key] = (threshold, result)
+            confirmed[key, below] = result
+        return {key: confirmed[key, below] for key in keys}
 
     def _batches(self, keys: set[Statement], step: str) -> list[tuple[Statement, ...]]:
         """Batches never depend on the workers, because their make-up can move a result's last digits."""

@@ -101,7 +101,8 @@ def test_the_runner_confirms_once_and_keeps_the_screened_result():
     runner = Runner(DATA, engine, Plan())
     spellings = [dagcheck.Statement(("a",), ("b",)), dagcheck.Statement(("b",), ("a",))]
     assert [result.pvalue for result in runner.run(spellings, 0.05)] == [0.3, 0.3]
-    assert runner.run(spellings, 0.5)[0].pvalue == 0.3
+    assert runner.run(spellings, 0.02)[0].pvalue == 0.3
+    assert runner.run(spellings, 0.005)[0].pvalue == 0.01
     assert runner.run(spellings)[0].pvalue == 0.01
     assert engine.asked == ["ab"]
 

@@ -7,7 +7,6 @@ from itertools import product
 from dagcheck.diagnose.repair.edits import Sides
 from dagcheck.diagnose.repair.open_paths import StatementIndex
 from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
-from dagcheck.diagnose.suitable import screened
 from dagcheck.graph.separation import members
 from dagcheck.graph.statement import Statement
 from dagcheck.run.decide import deciding_pvalue
@@ -111,7 +110,7 @@ class FollowUpTests:
         wanted, level = list(dict.fromkeys(statements)), level or self._level
         new = [statement for statement in wanted if not self.tried(statement)]
         if new and self.spend(self._price(new)):
-            for statement, result in screened(new, self._runner).items():
+            for statement, result in zip(new, self._runner.run(new), strict=True):
                 self._record(statement, result)
                 if deciding_pvalue(result) <= level:
                     self.suspects.add(statement)
