@@ -42,18 +42,18 @@ class CCIDiagnostics:
 
     def plot_null(self, ax: "Axes | None" = None) -> "Axes":
         """The null distribution with the observed statistic."""
-        return cci_plots.null_plot(self, ax)
+        return cci_plots.null_plot(self.statement, self.result, self.label, self.null, ax)
 
     def plot_overlay(self, ax: "Axes | None" = None) -> "Axes":
         """The statistic over repeated splits, with X as it is and with X permuted."""
-        return cci_plots.overlay_plot(self, ax)
+        return cci_plots.overlay_plot(self.statement, self.label, self.split_null, self.split_statistics, ax)
 
     def plot_qq(self, ax: "Axes | None" = None) -> "Axes":
         """The p-values of the repeated splits against a uniform distribution."""
-        return cci_plots.qq_plot(self, ax)
+        return cci_plots.qq_plot(self.statement, self.split_pvalues, ax)
 
     def plot_contributions(self, ax: "Axes | None" = None) -> "Axes":
-        return cci_plots.contributions_plot(self, ax)
+        return cci_plots.contributions_plot(self.statement, self.result, self.contributions, ax)
 
 
 def cci_diagnostics(

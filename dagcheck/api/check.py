@@ -19,7 +19,8 @@ from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
 from dagcheck.regress.learners import Learner
-from dagcheck.report.report import ColumnSummary, Report
+from dagcheck.report.report import Report
+from dagcheck.report.result import ColumnSummary
 from dagcheck.report.save import File, checked_outputs, write_outputs
 from dagcheck.run.decide import run_family
 from dagcheck.run.runner import Runner

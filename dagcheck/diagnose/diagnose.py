@@ -6,6 +6,7 @@ from dataclasses import replace
 from dagcheck.diagnose.consequences import adjustment_of, with_consequences
 from dagcheck.diagnose.power import detectable_effects
 from dagcheck.diagnose.results import Diagnosis
+from dagcheck.diagnose.strength import largest_first
 from dagcheck.diagnose.summaries import fisher_c, relabelling
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.graph import Graph
@@ -48,9 +49,10 @@ def _with_violations(
     # A check that passes does not pay for loading these.
     from dagcheck.diagnose.missingness import explained_by_gaps
     from dagcheck.diagnose.profiles import profile
-    from dagcheck.diagnose.repair.findings import findings, strongest_first
+    from dagcheck.diagnose.repair.findings import findings
 
-    violated = strongest_first((i for i, o in enumerate(outcomes) if o.status == "violated"), outcomes)
+    violated = [position for position, outcome in enumerate(outcomes) if outcome.status == "violated"]
+    violated.sort(key=lambda position: largest_first(outcomes[position]))
     against_graph = [position for position in violated if outcomes[position].implied]
     found = findings(graph, outcomes, runner, settings) if against_graph else ()
     if diagnosis.adjustment:

@@ -14,7 +14,6 @@ from dagcheck.data.dataset import Variable
 from dagcheck.diagnose.strength import least_effect
 from dagcheck.engines.gcm.engine import GCM
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.pdag import neighbours
 from dagcheck.graph.statement import Statement
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import Runner
@@ -70,8 +69,7 @@ class _Gaps:
         self._runner = Runner(
             replace(runner.data, variables=variables), GCM(), replace(runner.plan, tolerance=0)
         )
-        edges = graph.directed + graph.bidirected + graph.undirected
-        self._adjacent = neighbours(graph.nodes, edges, both_ways=True)
+        self._adjacent = graph.neighbours
 
     def prefetch(self, statements: Sequence[Statement]) -> None:
         """Run the first questions together, so that they share their conditioning sets."""

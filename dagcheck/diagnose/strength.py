@@ -2,6 +2,8 @@
 
 import math
 
+from dagcheck.common.json_values import finite
+from dagcheck.run.outcome import Outcome
 from dagcheck.stats.result import CIResult
 
 
@@ -19,3 +21,8 @@ def least_effect(result: CIResult) -> float:
 def strength(result: CIResult) -> tuple[float, float]:
     """A sort key that puts the strongest evidence first."""
     return (log_pvalue(result), -abs(result.effect or 0.0))
+
+
+def largest_first(outcome: Outcome) -> tuple[float, float]:
+    """The sort key of findings, violations and profiles: the size of the effect, then the p-value."""
+    return -abs(finite(outcome.result.effect) or 0.0), 1.0 if outcome.p_value is None else outcome.p_value

@@ -14,11 +14,11 @@ from dataclasses import dataclass, replace
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import Edge, Graph
-from dagcheck.graph.order import reach
-from dagcheck.graph.pdag import consistent_extension, neighbours, orient_compelled
+from dagcheck.graph.pdag import consistent_extension, orient_compelled
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
+from dagcheck.graph.traversal import linked, reach
 
 
 def minimal_adjustment_sets(
@@ -64,12 +64,10 @@ def _criterion(graph: Graph, exposure: Nodes, outcome: Nodes) -> _Criterion | No
         if _may_start_undirected(graph, x, y):
             return None
         graph = consistent_extension(graph)
-    proper = [(a, b) for a, b in graph.directed if b not in x]
-    children = neighbours(graph.nodes, proper)
-    parents = neighbours(graph.nodes, [(b, a) for a, b in proper])
-    on_causal_paths = (reach(children, x) & reach(parents, y)) - x
-    first_edges = {(a, b) for a, b in proper if a in x and b in on_causal_paths}
-    forbidden = reach(children, on_causal_paths) | x | y
+    # A proper causal path meets the exposure only at its start.
+    on_causal_paths = (reach(graph.children, x) & reach(graph.parents, y, stop_at=x)) - x
+    first_edges = {(a, b) for a in x for b in graph.children[a] & on_causal_paths}
+    forbidden = reach(graph.children, on_causal_paths, stop_at=x) | x | y
     if not forbidden.isdisjoint(graph.selected):
         return None
     if graph.ancestral and not all(_is_visible(graph, edge) for edge in first_edges):
@@ -104,11 +102,10 @@ def _check_question(graph: Graph, exposure: Nodes, outcome: Nodes) -> None:
 def _may_start_undirected(graph: Graph, exposure: set[str], outcome: set[str]) -> bool:
     """Whether some DAG of the class has a causal path whose first edge the other DAGs reverse."""
     graph = orient_compelled(graph)
-    lines = neighbours(graph.nodes, graph.undirected, both_ways=True)
-    children = neighbours(graph.nodes, graph.directed)
-    adjacent = neighbours(graph.nodes, graph.directed + graph.undirected, both_ways=True)
+    lines = linked(graph.nodes, graph.undirected, both_ways=True)
+    children, adjacent = graph.children, graph.neighbours
     for x in exposure:
-        closed = exposure | {a for a, b in graph.directed if b == x}
+        closed = exposure | graph.parents[x]
         # A path with no shortcuts can always be directed from end to end, so follow only such steps.
         seen: set[tuple[str | None, str]] = {(None, node) for node in lines[x] - closed}
         todo = list(seen)
@@ -116,7 +113,7 @@ def _may_start_undirected(graph: Graph, exposure: set[str], outcome: set[str]) -
             previous, node = todo.pop()
             if node in outcome:
                 return True
-            shortcuts = set() if previous is None else adjacent[previous] | {previous}
+            shortcuts = frozenset() if previous is None else adjacent[previous] | {previous}
             steps = {(node, after) for after in (lines[node] | children[node]) - closed - shortcuts} - seen
             seen |= steps
             todo += steps
@@ -126,8 +123,7 @@ def _may_start_undirected(graph: Graph, exposure: set[str], outcome: set[str]) -
 def _is_visible(graph: Graph, edge: Edge) -> bool:
     """Whether a MAG rules out a hidden common cause beside this edge (Zhang, 2008)."""
     a, b = edge
-    parents = neighbours(graph.nodes, [(child, parent) for parent, child in graph.directed])
-    siblings = neighbours(graph.nodes, graph.bidirected, both_ways=True)
-    colliders = reach({node: linked & parents[b] for node, linked in siblings.items()}, {a})
-    near_b = neighbours(graph.nodes, graph.directed + graph.bidirected, both_ways=True)[b] | {b}
+    parents, siblings = graph.parents, graph.siblings
+    colliders = reach({node: others & parents[b] for node, others in siblings.items()}, {a})
+    near_b = graph.neighbours[b] | {b}
     return any((parents[node] | siblings[node]) - near_b for node in colliders)

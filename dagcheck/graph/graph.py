@@ -1,13 +1,14 @@
 """The graph type."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import chain, product
 from typing import Any, Literal
 
-from dagcheck.common.wording import listed
+from dagcheck.common.wording import counted, listed, printable
 from dagcheck.errors import GraphError
-from dagcheck.graph.order import causal_order
+from dagcheck.graph.traversal import causal_order, linked
 from dagcheck.graph.write import write_dagitty, write_dot
 
 Edge = tuple[str, str]
@@ -16,7 +17,7 @@ LABELS_NOTE = "Read as labels of coefficients, not as variables"
 ROOTS_NOTE = "Unlike in lavaan's sem(), variables with no cause are independent unless joined by ~~"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Graph:
     """A causal graph. Every field is sorted, so equal graphs compare equal however they were written.
 
@@ -54,7 +55,7 @@ class Graph:
         if unknown := named.difference(self.nodes):
             names = listed(sorted(unknown), quoted=True)
             raise GraphError(f"The graph's edges or roles name {names}, which its nodes must include.")
-        causal_order(self.nodes, self.directed)
+        _ = self.order  # a cycle has none
 
     @property
     def type(self) -> Literal["dag", "pdag", "mag"]:
@@ -67,6 +68,52 @@ class Graph:
         """The nodes that need a column: neither latent nor selected."""
         unmeasured = {*self.latent, *self.selected}
         return tuple(node for node in self.nodes if node not in unmeasured)
+
+    @cached_property
+    def parents(self) -> Mapping[str, frozenset[str]]:
+        """For each node, its direct causes."""
+        return self._linked((child, parent) for parent, child in self.directed)
+
+    @cached_property
+    def children(self) -> Mapping[str, frozenset[str]]:
+        """For each node, its direct effects."""
+        return self._linked(self.directed)
+
+    @cached_property
+    def siblings(self) -> Mapping[str, frozenset[str]]:
+        """For each node, those joined to it by a bidirected edge."""
+        return self._linked(self.bidirected, both_ways=True)
+
+    @cached_property
+    def neighbours(self) -> Mapping[str, frozenset[str]]:
+        """For each node, those joined to it by an edge of any kind."""
+        return self._linked(self.directed + self.bidirected + self.undirected, both_ways=True)
+
+    @cached_property
+    def ancestors(self) -> Mapping[str, frozenset[str]]:
+        """For each node, the other nodes from which a directed path leads to it."""
+        above: dict[str, frozenset[str]] = {}
+        for node in self.order:
+            above[node] = self.parents[node].union(*(above[parent] for parent in self.parents[node]))
+        return above
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The nodes with causes before effects: by the longest path from a root, then by name."""
+        return causal_order(self.parents)
+
+    def _linked(self, edges: Iterable[Edge], *, both_ways: bool = False) -> dict[str, frozenset[str]]:
+        links = linked(self.nodes, edges, both_ways=both_ways)
+        return {node: frozenset(others) for node, others in links.items()}
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached, which can be far larger than the graph."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __repr__(self) -> str:
+        edges = listed(map(" ".join, self.edges()), 6) or "no edges"
+        roles = [f"; {role}: {listed(names, 3)}" for role in ROLES if (names := getattr(self, role))]
+        return printable(f"<Graph of {counted(len(self.nodes), 'node')}: {edges}{''.join(roles)}>")
 
     def edges(self) -> Iterator[tuple[str, str, str]]:
         """Every edge as (a, mark, b), where the mark is `->`, `<->` or `--`."""

@@ -6,7 +6,6 @@ from itertools import combinations, islice
 from dagcheck.errors import GraphError, LimitError, UsageError
 from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.limits import MAX_MINIMAL_STATEMENTS, MAX_SEPARATORS_PER_PAIR, MAX_STATEMENTS
-from dagcheck.graph.pdag import Neighbours, neighbours
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
@@ -32,12 +31,11 @@ def untestable_pairs(graph: Graph) -> list[Edge]:
     """Pairs of observed nodes that have no edge, yet that no observed nodes separate."""
     if not _complications(graph):
         return []
-    adjacent = _adjacent(graph)
     return sorted(
         (x, y)
         for x, row in _nearest_separators(Separation(graph)).items()
         for y, separator in row.items()
-        if separator is None and y not in adjacent[x]
+        if separator is None and y not in graph.neighbours[x]
     )
 
 
@@ -87,9 +85,9 @@ def _all_minimal(separation: Separation) -> list[Statement]:
 
 def _basis(separation: Separation) -> list[Statement]:
     graph = separation.graph
-    parents, adjacent = _observed_parents(graph), _adjacent(graph)
+    parents, adjacent = _observed_parents(graph), graph.neighbours
     observed = set(graph.observed)
-    order = [node for node in separation.order if node in observed]
+    order = [node for node in graph.order if node in observed]
     statements = [
         Statement((node,), tuple(sorted(others)), tuple(sorted(parents[node])))
         for rank, node in enumerate(order)
@@ -133,24 +131,17 @@ def _complications(graph: Graph) -> list[str]:
     return [name for name, present in parts.items() if present]
 
 
-def _observed_parents(graph: Graph) -> Neighbours:
+def _observed_parents(graph: Graph) -> dict[str, frozenset[str]]:
     observed = set(graph.observed)
-    return neighbours(
-        graph.nodes, ((child, parent) for parent, child in graph.directed if parent in observed)
-    )
-
-
-def _adjacent(graph: Graph) -> Neighbours:
-    return neighbours(graph.nodes, graph.directed + graph.bidirected + graph.undirected, both_ways=True)
+    return {node: parents & observed for node, parents in graph.parents.items()}
 
 
 def _missing_edges(graph: Graph) -> Iterator[Edge]:
-    adjacent = _adjacent(graph)
-    return ((x, y) for x, y in combinations(sorted(graph.observed), 2) if y not in adjacent[x])
+    return ((x, y) for x, y in combinations(sorted(graph.observed), 2) if y not in graph.neighbours[x])
 
 
 def _count_missing_edges(graph: Graph) -> int:
-    observed, adjacent = set(graph.observed), _adjacent(graph)
+    observed, adjacent = set(graph.observed), graph.neighbours
     return sum(len(observed) - 1 - len(adjacent[node] & observed) for node in observed) // 2
 
 

@@ -5,31 +5,19 @@ a new unshielded collider. All of them imply the same statements, so any one wil
 """
 
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import replace
 
 from dagcheck.common.wording import listed
 from dagcheck.errors import GraphError
 from dagcheck.graph.graph import Edge, Graph
-
-Neighbours = dict[str, set[str]]
-
-
-def neighbours(nodes: Iterable[str], edges: Iterable[Edge], *, both_ways: bool = False) -> Neighbours:
-    """For each node, the nodes that its edges lead to."""
-    found: Neighbours = {node: set() for node in nodes}
-    for a, b in edges:
-        found[a].add(b)
-        if both_ways:
-            found[b].add(a)
-    return found
+from dagcheck.graph.traversal import linked
 
 
 def consistent_extension(graph: Graph) -> Graph:
     """Direct every undirected edge, by peeling off nodes that can be sinks (Dor and Tarsi, 1992)."""
-    children = neighbours(graph.nodes, graph.directed)
-    lines = neighbours(graph.nodes, graph.undirected, both_ways=True)
-    adjacent = neighbours(graph.nodes, graph.directed + graph.undirected, both_ways=True)
+    children = linked(graph.nodes, graph.directed)
+    lines = linked(graph.nodes, graph.undirected, both_ways=True)
+    adjacent = linked(graph.nodes, graph.directed + graph.undirected, both_ways=True)
     confounded = {node for edge in graph.bidirected for node in edge}
 
     def can_be_sink(node: str) -> bool:
@@ -61,9 +49,9 @@ def consistent_extension(graph: Graph) -> Graph:
 def orient_compelled(graph: Graph) -> Graph:
     """Direct the edges on which all consistent extensions agree (Meek, 1995)."""
     extension = set(consistent_extension(graph).directed)
-    parents = neighbours(graph.nodes, [(b, a) for a, b in graph.directed])
-    lines = neighbours(graph.nodes, graph.undirected, both_ways=True)
-    adjacent = neighbours(graph.nodes, graph.directed + graph.undirected, both_ways=True)
+    parents = linked(graph.nodes, [(b, a) for a, b in graph.directed])
+    lines = linked(graph.nodes, graph.undirected, both_ways=True)
+    adjacent = linked(graph.nodes, graph.directed + graph.undirected, both_ways=True)
 
     def compelled(a: str, b: str) -> bool:
         beside = lines[a] & parents[b]

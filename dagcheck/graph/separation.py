@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import Edge, Graph
-from dagcheck.graph.order import causal_order
 from dagcheck.graph.pdag import consistent_extension
 from dagcheck.graph.statement import Statement
 
@@ -36,8 +35,7 @@ class Separation:
         self.graph = graph  # with no edge of unknown direction
         self._nodes = sorted(graph.nodes)
         self._index = {node: i for i, node in enumerate(self._nodes)}
-        self.order = causal_order(graph.nodes, graph.directed)
-        self._rank = {node: rank for rank, node in enumerate(self.order)}
+        self._rank = {node: rank for rank, node in enumerate(graph.order)}
         self._children, self._parents = self._link(graph.directed)
         self._siblings = _union(*self._link(graph.bidirected))
         self._lines = _union(*self._link(graph.undirected))
@@ -114,7 +112,7 @@ class Separation:
     def _find_ancestors(self) -> list[int]:
         """Each node with its ancestors. In a MAG, undirected edges count as ways up too."""
         ancestors = [0] * len(self._nodes)
-        for node in self.order:
+        for node in self.graph.order:
             i = self._index[node]
             found, todo = 1 << i, self._to_tails[i]
             while todo:
@@ -204,7 +202,7 @@ class Separation:
         given = boundary | self._selected
         enter = self._entry_search(given, area)
         touches = [0] * len(self._nodes)
-        for other in self.order[: self._rank[node]]:
+        for other in self.graph.order[: self._rank[node]]:
             i = self._index[other]
             if area >> i & 1:
                 touched = near if boundary >> i & 1 else enter(i)

@@ -9,13 +9,13 @@ import textwrap
 from dagcheck.common.wording import printable
 from dagcheck.graph.write import write_dot
 from dagcheck.report import phrases
-from dagcheck.report.report import Report
+from dagcheck.report.result import CheckResult
 from dagcheck.report.story import about_edits, headline, story, title
 
 _MARKED = {"color": "#b5330b", "penwidth": "2.5"}
 
 
-def annotated_dot(report: Report) -> str:
+def annotated_dot(report: CheckResult) -> str:
     caption = [f"{title(report)}: {headline(report)}"]
     numbers: dict[str, list[str]] = {}
     stories = [story(report, finding, names=8, edits=8, sets=0) for finding in report.findings]

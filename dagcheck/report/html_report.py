@@ -19,7 +19,7 @@ from dagcheck.report.drawing import Drawing, Marked, draw
 from dagcheck.report.formatting import decimal, probability
 from dagcheck.report.methods import methods
 from dagcheck.report.remarks import remarks
-from dagcheck.report.report import Report, violations_first
+from dagcheck.report.result import CheckResult, violations_first
 from dagcheck.report.story import about_edits, headline, story, title
 from dagcheck.report.tabular import finding_numbers
 from dagcheck.run.outcome import Outcome
@@ -27,7 +27,6 @@ from dagcheck.run.outcome import Outcome
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from dagcheck.report.listing import Listing
 
 PAGE_ROWS = 50
 _FOREST_ROWS = 20
@@ -50,7 +49,7 @@ _COLUMNS = [
 Cell = str | tuple[str, float | None]  # text, or text with the number that it sorts by
 
 
-def report_page(report: Report) -> str:
+def report_page(report: CheckResult) -> str:
     statements = [phrases.culprits(outcome) for outcome in report.deciding]
     marks = [Marked.of(number, finding, statements) for number, finding in enumerate(report.findings, 1)]
     stories = [story(report, finding, names=_NAMES, sets=_SETS) for finding in report.findings]
@@ -72,9 +71,8 @@ def report_page(report: Report) -> str:
     )
 
 
-def listing_page(listing: "Listing") -> str:
-    table = _table(*listing.table())
-    return _render("listing.html", headline=listing.headline, table=table, **_figure(listing.graph, []))
+def listing_page(graph: Graph, heading: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return _render("listing.html", headline=heading, table=_table(columns, rows), **_figure(graph, []))
 
 
 def framed(page: str) -> str:
@@ -107,21 +105,21 @@ def _close_up(graph: Graph, marks: Sequence[Marked], aspect: float) -> Drawing |
     return draw(graph, marks, list(dict.fromkeys(core + held + beside))[:room], aspect)
 
 
-def _plots(report: Report) -> dict[str, Any]:
-    from dagcheck.report.plots import with_effects
+def _plots(report: CheckResult) -> dict[str, Any]:
+    from dagcheck.report.plots import forest_plot, shape_plot, with_effects
 
     numbers = finding_numbers(report)
     shapes = [
         {
-            "image": _image(partial(report.plot_shape, position)),
+            "image": _image(partial(shape_plot, report, position, None)),
             "finding": numbers.get(position),
             "statement": phrases.typeset(report.tests[position].statement, 6),
             "shape": phrases.shape(report.tests[position]),
         }
-        for position in sorted(report.diagnosis.profiles, key=lambda at: violations_first(report.tests[at]))
+        for position in report.diagnosis.profiles
     ]
     effects = len(with_effects(report))
-    forest = _image(partial(report.plot, top=_FOREST_ROWS)) if effects else None
+    forest = _image(partial(forest_plot, report, None, _FOREST_ROWS)) if effects else None
     return {"shapes": shapes, "forest": forest, "effects": effects, "forest_rows": _FOREST_ROWS}
 
 
@@ -138,7 +136,7 @@ def _image(plot: Callable[[], "Axes"]) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _test_table(report: Report) -> dict[str, Any]:
+def _test_table(report: CheckResult) -> dict[str, Any]:
     numbers, engines = finding_numbers(report), list(report.by_engine)
     order = sorted(
         enumerate(report.tests), key=lambda at: (engines.index(at[1].engine), violations_first(at[1]))

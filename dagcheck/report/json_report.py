@@ -4,16 +4,14 @@ import json
 import platform
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dagcheck import __version__
 from dagcheck.common.json_values import finite, json_value
 from dagcheck.diagnose.results import Diagnosis, Repair
 from dagcheck.graph.statement import Statement
+from dagcheck.report.result import CheckResult
 from dagcheck.run.outcome import Outcome
-
-if TYPE_CHECKING:
-    from dagcheck.report.report import Report
 
 FORMAT = 1
 # The packages whose versions can change a number, with the distributions that may provide each.
@@ -26,7 +24,7 @@ _PACKAGES = {
 }
 
 
-def report_document(report: "Report") -> dict[str, Any]:
+def report_document(report: CheckResult) -> dict[str, Any]:
     diagnosis = report.diagnosis
     return {
         "format": FORMAT,

@@ -73,4 +73,4 @@ class Listing:
     def to_html(self) -> str:
         from dagcheck.report.html_report import listing_page
 
-        return listing_page(self)
+        return listing_page(self.graph, self.headline, *self.table())

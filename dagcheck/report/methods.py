@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dagcheck.common.wording import counted
 from dagcheck.report import phrases
 from dagcheck.report.json_report import versions
-from dagcheck.report.report import Report
+from dagcheck.report.result import CheckResult
 
 _GCM = "the generalised covariance measure (Shah and Peters 2020)"
 _ENGINES = {
@@ -33,12 +33,12 @@ _CONTROLS = {
 }
 
 
-def methods(report: Report) -> str:
+def methods(report: CheckResult) -> str:
     parts = (_statements(report), _tests(report), _decisions(report), _software(report))
     return " ".join(sentence for part in parts for sentence in part)
 
 
-def _statements(report: Report) -> Iterator[str]:
+def _statements(report: CheckResult) -> Iterator[str]:
     graph, kind = report.graph, report.settings.statements
     latent = f", {len(graph.latent):,} latent" if graph.latent else ""
     rows = counted(report.n_rows, "row")
@@ -57,7 +57,7 @@ def _statements(report: Report) -> Iterator[str]:
         yield f"We added {added:,} with another separator, where the first one fixed a variable."
 
 
-def _tests(report: Report) -> Iterator[str]:
+def _tests(report: CheckResult) -> Iterator[str]:
     if not report.tests:
         return
     settings = report.settings
@@ -75,7 +75,7 @@ def _tests(report: Report) -> Iterator[str]:
         yield f"The tests allowed for clustering by {settings.cluster}."
 
 
-def _engine(report: Report, label: str) -> str:
+def _engine(report: CheckResult, label: str) -> str:
     name = label.partition("#")[0]
     options = report.settings.engine_options.get(label, {})
     # Any setting selects the textbook form, which has the same name.
@@ -88,7 +88,7 @@ def _options(options: Mapping[str, object]) -> str:
     return ", ".join(f"{option} = {value}" for option, value in options.items() if value is not None)
 
 
-def _decisions(report: Report) -> Iterator[str]:
+def _decisions(report: CheckResult) -> Iterator[str]:
     if not report.tests:
         return
     settings, diagnosis = report.settings, report.diagnosis
@@ -115,6 +115,6 @@ def _decisions(report: Report) -> Iterator[str]:
         yield f"The share of statements rejected before correction was compared with {graphs} (Eulig et al.)."
 
 
-def _software(report: Report) -> Iterator[str]:
+def _software(report: CheckResult) -> Iterator[str]:
     ours, *others = (f"{package} {version}" for package, version in versions().items())
     yield f"We used {ours} with seed {report.settings.seed} ({', '.join(others)})."

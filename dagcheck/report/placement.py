@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+
+from dagcheck.graph.traversal import causal_order, linked
 
 Link = tuple[str, str, str]  # ("a", "->", "b"), with any of the three marks
 MAX_DRAWN_NODES = 250
@@ -52,11 +53,8 @@ def lay_out(
     """
     if len(sizes) > MAX_DRAWN_NODES:
         return None
-    order = TopologicalSorter[str](dict.fromkeys(sizes, ()))
-    for a, mark, b in edges:
-        if mark == "->":
-            order.add(b, a)
-    number = {node: index for index, node in enumerate(order.static_order())}
+    parents = linked(sizes, ((b, a) for a, mark, b in edges if mark == "->"))
+    number = {node: index for index, node in enumerate(causal_order(parents))}
     ends = [(number[a], number[b]) for a, _, b in [*edges, *extra]]
     crossed = _ranks_crossed(ends, len(number))
     if crossed > _MAX_CROSSED:

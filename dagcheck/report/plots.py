@@ -14,7 +14,7 @@ from dagcheck.errors import UsageError
 from dagcheck.report import phrases
 from dagcheck.report.axes import LITERAL, new_axes
 from dagcheck.report.formatting import shortened, wrapped
-from dagcheck.report.report import Report, violations_first
+from dagcheck.report.result import CheckResult, violations_first
 from dagcheck.run.outcome import Outcome
 
 _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"
@@ -33,7 +33,7 @@ _SERIES = [
 ]
 
 
-def with_effects(report: Report) -> list[Outcome]:
+def with_effects(report: CheckResult) -> list[Outcome]:
     """The deciding tests that a forest plot can show, in its order."""
     measured = (
         test for test in report.deciding if test.status != "skipped" and finite(test.effect) is not None
@@ -41,7 +41,7 @@ def with_effects(report: Report) -> list[Outcome]:
     return sorted(measured, key=violations_first)
 
 
-def forest_plot(report: Report, ax: Axes | None, top: int) -> Axes:
+def forest_plot(report: CheckResult, ax: Axes | None, top: int) -> Axes:
     if top < 1:
         raise UsageError(f"top must be at least 1, not {top}.")
     tests = with_effects(report)[:top]
@@ -71,12 +71,12 @@ def forest_plot(report: Report, ax: Axes | None, top: int) -> Axes:
     return _finish(ax, list(legend.values()), list(legend))
 
 
-def shape_plot(report: Report, test: int | None, ax: Axes | None) -> Axes:
+def shape_plot(report: CheckResult, test: int | None, ax: Axes | None) -> Axes:
     profiles = report.diagnosis.profiles
     if not profiles:
         raise UsageError("This report has no violation whose shape can be shown.")
     if test is None:
-        test = min(profiles, key=lambda position: violations_first(report.tests[position]))
+        test = next(iter(profiles))
     if test not in profiles:
         raise UsageError(f"Only the top violations have a shape: test must be one of {sorted(profiles)}.")
     profile = profiles[test]

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from dagcheck.common.wording import counted, listed
+from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.statement import Statement
 from dagcheck.report import phrases
 from dagcheck.report.formatting import braces, decimal, p_is
-from dagcheck.report.report import Report, strongest_first
+from dagcheck.report.result import CheckResult
 from dagcheck.report.story import missable_effects, usually_missed
 from dagcheck.run.outcome import Outcome
 
@@ -20,7 +21,7 @@ _RESULTS = {
 }
 
 
-def remarks(report: Report, limit: Limit = None) -> list[tuple[str, list[str]]]:
+def remarks(report: CheckResult, limit: Limit = None) -> list[tuple[str, list[str]]]:
     """Each label that has something to say, with its paragraphs."""
     written = ((label, list(write(report, limit))) for label, write in _WRITERS.items())
     return [(label, paragraphs) for label, paragraphs in written if paragraphs]
@@ -39,7 +40,7 @@ def _first(paragraphs: list[str], limit: Limit, noun: str) -> Iterator[str]:
         yield f"{paragraphs[limit - 1]} ({counted(len(paragraphs) - limit, f'more {noun}')}: see --verbose)"
 
 
-def _asked(report: Report, limit: Limit) -> Iterator[str]:
+def _asked(report: CheckResult, limit: Limit) -> Iterator[str]:
     if report.settings.statements == "custom":
         yield from _first([_answer(outcome, limit) for outcome in report.deciding], limit, "statement")
 
@@ -51,14 +52,14 @@ def _answer(outcome: Outcome, limit: Limit) -> str:
     return f"{opening}; {_RESULTS[outcome.status]} ({', '.join(phrases.figures(outcome))})."
 
 
-def _ungrouped(report: Report, limit: Limit) -> Iterator[str]:
-    rest = sorted((report.tests[position] for position in report.diagnosis.ungrouped), key=strongest_first)
+def _ungrouped(report: CheckResult, limit: Limit) -> Iterator[str]:
+    rest = [report.tests[position] for position in report.diagnosis.ungrouped]
     if rest:
         largest = f"{phrases.notation(rest[0].statement, limit)}, {phrases.figures(rest[0])[0]}"
         yield f"No finding covers {counted(len(rest), 'violation')}. Largest: {largest}."
 
 
-def _adjustment(report: Report, limit: Limit) -> Iterator[str]:
+def _adjustment(report: CheckResult, limit: Limit) -> Iterator[str]:
     adjustment = report.diagnosis.adjustment
     if adjustment is None:
         return
@@ -73,7 +74,7 @@ def _adjustment(report: Report, limit: Limit) -> Iterator[str]:
         yield f"For {effect}, your graph says to adjust for {sets}{others}."
 
 
-def _data(report: Report, limit: Limit) -> Iterator[str]:
+def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
     kinds: dict[str, list[str]] = {}
     for name, column in report.columns.items():
         levels = f" ({column.levels})" if column.levels and column.kind != "binary" else ""
@@ -89,7 +90,7 @@ def _data(report: Report, limit: Limit) -> Iterator[str]:
     yield f"{rows}. {types}".rstrip()
 
 
-def _missing(report: Report, limit: Limit) -> Iterator[str]:
+def _missing(report: CheckResult, limit: Limit) -> Iterator[str]:
     lost = [outcome.rows_lost for outcome in report.deciding if outcome.rows_lost]
     if not lost:
         return
@@ -101,7 +102,7 @@ def _missing(report: Report, limit: Limit) -> Iterator[str]:
         yield f"Leaving those rows out could explain {counted(doubtful, 'violation')}."
 
 
-def _skipped(report: Report, limit: Limit) -> Iterator[str]:
+def _skipped(report: CheckResult, limit: Limit) -> Iterator[str]:
     reasons = Counter(outcome.result.reason for outcome in report.deciding if outcome.status == "skipped")
     lines = [
         phrases.sentence(f"{counted(times, 'statement')}: {why}") for why, times in reasons.most_common()
@@ -111,10 +112,10 @@ def _skipped(report: Report, limit: Limit) -> Iterator[str]:
         yield f"Another separator was tested in place of {counted(replaced, 'vacuous statement')}."
 
 
-def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
+def _tolerated(report: CheckResult, limit: Limit) -> Iterator[str]:
     tolerated = [outcome for outcome in report.deciding if outcome.status == "tolerated"]
     if tolerated:
-        largest = min(tolerated, key=strongest_first)
+        largest = min(tolerated, key=largest_first)
         yield (
             f"{counted(len(tolerated), 'effect')} detected, "
             f"but not shown to exceed {report.settings.tolerance:g}. "
@@ -122,7 +123,7 @@ def _tolerated(report: Report, limit: Limit) -> Iterator[str]:
         )
 
 
-def _unseen(report: Report, limit: Limit) -> Iterator[str]:
+def _unseen(report: CheckResult, limit: Limit) -> Iterator[str]:
     if sizes := missable_effects(report):
         typical, worst = statistics.median(sizes), max(sizes)
         weakest = f" In the weakest test, that is {decimal(worst)}." if worst > 1.25 * typical else ""
@@ -134,7 +135,7 @@ def _unseen(report: Report, limit: Limit) -> Iterator[str]:
         yield f"No test can reach {counted(len(pairs), 'missing edge')}, between {between}."
 
 
-def _engines(report: Report, limit: Limit) -> Iterator[str]:
+def _engines(report: CheckResult, limit: Limit) -> Iterator[str]:
     if len(report.by_engine) < 2:
         return
     first, *others = report.by_engine
@@ -160,7 +161,7 @@ def _rejections(outcomes: list[Outcome]) -> dict[Statement, bool]:
     return {each.statement: each.status == "violated" for each in outcomes if each.status != "skipped"}
 
 
-def _fisher(report: Report, limit: Limit) -> Iterator[str]:
+def _fisher(report: CheckResult, limit: Limit) -> Iterator[str]:
     if fisher := report.diagnosis.fisher_c:
         yield (
             f"C = {fisher.statistic:,.2f}, df = {fisher.df:,}, {p_is(fisher.pvalue)}. "
@@ -170,7 +171,7 @@ def _fisher(report: Report, limit: Limit) -> Iterator[str]:
             yield f"C covers only part of the graph: {counted(fisher.skipped, 'statement')} had no test."
 
 
-def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
+def _relabelling(report: CheckResult, limit: Limit) -> Iterator[str]:
     comparison = report.diagnosis.relabelling
     if comparison is None:
         return
@@ -183,14 +184,14 @@ def _relabelling(report: Report, limit: Limit) -> Iterator[str]:
     )
 
 
-def _notes(report: Report, limit: Limit) -> Iterator[str]:
+def _notes(report: CheckResult, limit: Limit) -> Iterator[str]:
     notes = [phrases.sentence(note) for note in report.notes + report.diagnosis.notes]
     if report.settings.correction == "none" and len(report.tested) > 1:
         notes.insert(0, "With no correction, a correct graph is often contradicted by chance.")
     yield from _first(notes, limit and max(limit // 2, 1), "note")
 
 
-_WRITERS: dict[str, Callable[[Report, Limit], Iterator[str]]] = {
+_WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Asked": _asked,
     "Ungrouped": _ungrouped,
     "Adjust": _adjustment,

@@ -1,144 +1,263 @@
-"""The result of a check. Each renderer is imported when it is asked for, to keep small checks quick."""
+"""The result of a check, with the ways to show it. Jinja2 and matplotlib are loaded only when needed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, overload
 
-from dagcheck.common.json_values import finite
-from dagcheck.diagnose.results import Diagnosis, Finding
-from dagcheck.graph.graph import Graph
-from dagcheck.report.saving import saves
-from dagcheck.report.verdict import Coverage, Verdict
-from dagcheck.run.outcome import Outcome
-from dagcheck.run.settings import Settings
+from dagcheck.report.dot_report import annotated_dot
+from dagcheck.report.json_report import json_text, report_document
+from dagcheck.report.result import CheckResult
+from dagcheck.report.save import File, returned_or_saved
+from dagcheck.report.tabular import report_csv, report_frame
+from dagcheck.report.terminal import report_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
 
-@dataclass(frozen=True)
-class ColumnSummary:
-    kind: str
-    levels: int | None = None  # how many, for a category
-    missing: int = 0
+class Report(CheckResult):
+    """What the data say about a graph, as `check` returns it. Print it, or use one of the `to_` methods.
 
+    Attributes
+    ----------
+    verdict : {"contradicted", "not_contradicted", "inconclusive"}
+        Data can contradict a graph, but never prove it. An inconclusive check could not have seen much.
+    violations : list of Outcome
+        The statements that the graph implies and the data contradict, largest effect first.
+    findings : list of Finding
+        The violations in groups that one edit explains, largest effect first.
+    tests : tuple of Outcome
+        Every test, engine by engine. The first engine's tests come first and give the verdict.
+    graph : Graph
+        The graph that was checked.
+    settings : Settings
+        The options of the check, with the seed that reproduces it.
+    diagnosis : Diagnosis
+        All that is said beyond the tests, such as adjustment sets and the smallest detectable effects.
+    n_rows : int
+        The rows of the table. Each test leaves out those that lack one of its variables.
+    columns : mapping of str to ColumnSummary
+        Each node's column type, number of levels and number of missing values.
+    notes : tuple of str
+        How the graph and the table were read.
 
-def strongest_first(outcome: Outcome) -> tuple[float, float]:
-    """A sort key: the size of the effect, then the p-value for engines that give no effect."""
-    return -abs(finite(outcome.result.effect) or 0.0), 1.0 if outcome.p_value is None else outcome.p_value
-
-
-def violations_first(outcome: Outcome) -> tuple[bool, bool, tuple[float, float]]:
-    """The order in which tests are shown: violations, then the rest by effect, then those skipped."""
-    return outcome.status != "violated", outcome.status == "skipped", strongest_first(outcome)
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    """What the data say about a graph. Print it, or write it out with one of the `to_` methods."""
-
-    graph: Graph
-    settings: Settings
-    tests: tuple[Outcome, ...]  # engine by engine, the first engine's first
-    diagnosis: Diagnosis
-    n_rows: int
-    columns: Mapping[str, ColumnSummary]
-    notes: tuple[str, ...] = ()
-
-    @cached_property
-    def by_engine(self) -> Mapping[str, list[Outcome]]:
-        families: dict[str, list[Outcome]] = {}
-        for outcome in self.tests:
-            families.setdefault(outcome.engine, []).append(outcome)
-        return families
-
-    @property
-    def deciding(self) -> list[Outcome]:
-        """The first engine's tests, which give the verdict. They have the same positions as in `tests`."""
-        return next(iter(self.by_engine.values()), [])
-
-    @property
-    def tested(self) -> list[Outcome]:
-        """The deciding tests that bear on the graph: it implies them, and they could be run."""
-        return [outcome for outcome in self.deciding if outcome.implied and outcome.status != "skipped"]
-
-    @property
-    def violations(self) -> list[Outcome]:
-        """The statements that the graph implies and the data contradict, largest effect first."""
-        return sorted((test for test in self.tested if test.status == "violated"), key=strongest_first)
-
-    @cached_property
-    def coverage(self) -> Coverage:
-        return Coverage.of(self.deciding, self.diagnosis.detectable, self.settings.tolerance)
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.violations:
-            return "contradicted"
-        return "inconclusive" if self.coverage.blind else "not_contradicted"
-
-    @property
-    def findings(self) -> list[Finding]:
-        """The violations in groups that one edit explains, largest effect first."""
-        return sorted(self.diagnosis.findings, key=lambda found: strongest_first(self.tests[found.tests[0]]))
+    Examples
+    --------
+    >>> import dagcheck
+    >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+    >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+    >>> report.verdict
+    'contradicted'
+    >>> print(report.violations[0].statement)
+    a _||_ c | b
+    """
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON report as plain lists, dictionaries, numbers and strings."""
-        from dagcheck.report.json_report import report_document
+        """The JSON report as Python values.
 
+        Returns
+        -------
+        dict
+            Plain lists, dictionaries, numbers and strings, with None for a number that is not finite.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> report.to_dict()["tests"][0]["given"]
+        ['b']
+        """
         return report_document(self)
 
-    @saves
-    def to_json(self) -> str:
-        """Strict JSON."""
-        from dagcheck.report.json_report import json_text
-
-        return json_text(self.to_dict())
-
     def to_frame(self) -> "DataFrame":
-        """One row for each test, indexed by its position in `tests`."""
-        from dagcheck.report.tabular import report_frame
+        """The tests as a table.
 
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each test, indexed by its position in `tests`.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> report.to_frame()[["x", "y", "given", "status"]]
+           x  y given    status
+        0  a  c     b  violated
+        """
         return report_frame(self)
 
-    @saves
-    def to_csv(self) -> str:
-        """The table of `to_frame`, with no cell that a spreadsheet would run."""
-        from dagcheck.report.tabular import report_csv
+    @overload
+    def to_json(self, path: None = None) -> str: ...
+    @overload
+    def to_json(self, path: str | PathLike[str]) -> None: ...
+    def to_json(self, path: File = None) -> str | None:
+        """The report as strict JSON, with one line for each test.
 
-        return report_csv(self)
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write, as UTF-8. An existing file is replaced only if it is an earlier report.
 
-    @saves
-    def to_html(self) -> str:
-        """One self-contained page. It holds no rows of the data."""
+        Returns
+        -------
+        str or None
+            The text, or None if it was written to `path`.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> report.to_json().splitlines()[2].strip()
+        '"verdict": "contradicted",'
+        """
+        return returned_or_saved(json_text(self.to_dict()), "json", path)
+
+    @overload
+    def to_csv(self, path: None = None) -> str: ...
+    @overload
+    def to_csv(self, path: str | PathLike[str]) -> None: ...
+    def to_csv(self, path: File = None) -> str | None:
+        """The table of `to_frame` as CSV, with no cell that a spreadsheet would run.
+
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write, as UTF-8. An existing file is replaced only if it is an earlier report.
+
+        Returns
+        -------
+        str or None
+            The text, or None if it was written to `path`.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> report.to_csv().splitlines()[1].split(",")[:5]
+        ['a', 'c', 'b', 'gcm', 'violated']
+        """
+        return returned_or_saved(report_csv(self), "csv", path)
+
+    @overload
+    def to_dot(self, path: None = None) -> str: ...
+    @overload
+    def to_dot(self, path: str | PathLike[str]) -> None: ...
+    def to_dot(self, path: File = None) -> str | None:
+        """The graph as DOT, with the findings marked on its nodes and listed in its caption.
+
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write, as UTF-8. An existing file is replaced only if it is an earlier report.
+
+        Returns
+        -------
+        str or None
+            The text, or None if it was written to `path`.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> dagcheck.read_graph(report.to_dot()) == report.graph
+        True
+        """
+        return returned_or_saved(annotated_dot(self), "dot", path)
+
+    @overload
+    def to_html(self, path: None = None) -> str: ...
+    @overload
+    def to_html(self, path: str | PathLike[str]) -> None: ...
+    def to_html(self, path: File = None) -> str | None:
+        """One self-contained page, with drawings and plots. It holds no rows of the data.
+
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write, as UTF-8. An existing file is replaced only if it is an earlier report.
+
+        Returns
+        -------
+        str or None
+            The text, or None if it was written to `path`.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> report.to_html().splitlines()[0]
+        '<!DOCTYPE html>'
+        """
         from dagcheck.report.html_report import report_page
 
-        return report_page(self)
-
-    @saves
-    def to_dot(self) -> str:
-        """The graph as DOT, with the findings marked on its nodes and listed in its caption."""
-        from dagcheck.report.dot_report import annotated_dot
-
-        return annotated_dot(self)
+        return returned_or_saved(report_page(self), "html", path)
 
     def plot(self, ax: "Axes | None" = None, *, top: int = 20) -> "Axes":
-        """A forest plot of the `top` tests, violations first, on `ax` or on a figure outside pyplot."""
+        """Draw a forest plot of the effects and their 95% intervals, violations first.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made, outside pyplot.
+        top : int, default 20
+            The most tests to show.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> len(report.plot().get_yticks())
+        1
+        """
         from dagcheck.report.plots import forest_plot
 
         return forest_plot(self, ax, top)
 
     def plot_shape(self, test: int | None = None, ax: "Axes | None" = None) -> "Axes":
-        """How the two sides of a violation are related. `test` is a position in `tests`."""
+        """Draw how the two sides of a violation are related. Under independence the plot is flat at zero.
+
+        Parameters
+        ----------
+        test : int, optional
+            A position in `tests`. Up to four violations have a shape, starting with the first test of each
+            finding. The default is the first of them.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made, outside pyplot.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Raises
+        ------
+        UsageError
+            If the test has no shape.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> report = dagcheck.check("a -> b -> c", data, n_jobs=1)
+        >>> report.plot_shape(report.findings[0].tests[0]).has_data()
+        True
+        """
         from dagcheck.report.plots import shape_plot
 
         return shape_plot(self, test, ax)
 
     def __repr__(self) -> str:
-        from dagcheck.report.terminal import report_text
-
         return report_text(self)
 
     def _repr_html_(self) -> str:

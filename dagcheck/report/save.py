@@ -51,8 +51,22 @@ def checked_outputs(outputs: Mapping[str, File], graph: object, data: object) ->
 
 
 def write_outputs(result: object, destinations: Mapping[str, str]) -> None:
+    """Write a report or a listing in each of these formats."""
+    _write({form: getattr(result, f"to_{form}")() for form in destinations}, destinations)
+
+
+def returned_or_saved(text: str, form: str, path: File) -> str | None:
+    """The text itself, or nothing once it is written to `path`, as with pandas' `to_csv`."""
+    if path is None:
+        return text
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"to_{form} takes the name of a file to write, not {type(path).__name__}.")
+    _write({form: text}, {form: os.path.expanduser(path)})
+    return None
+
+
+def _write(texts: Mapping[str, str], destinations: Mapping[str, str]) -> None:
     """Write every file beside its destination first, so that a full disk replaces none of them."""
-    texts = {form: getattr(result, f"to_{form}")() for form in destinations}
     staged: list[tuple[str, Path, Path]] = []
     try:
         for form, path in destinations.items():

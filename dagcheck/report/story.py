@@ -7,7 +7,7 @@ from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
 from dagcheck.report import phrases
 from dagcheck.report.formatting import braces, decimal
-from dagcheck.report.report import Report
+from dagcheck.report.result import CheckResult
 from dagcheck.report.verdict import BLIND_EFFECT, WEAK_EFFECT, Coverage
 
 Grid = list[list[str]]
@@ -31,12 +31,12 @@ class Story:
     runners_up: Grid
 
 
-def title(report: Report) -> str:
+def title(report: CheckResult) -> str:
     weak = report.verdict == "not_contradicted" and _weakness(report)
     return TITLES[report.verdict] + (", but the check is weak" if weak else "")
 
 
-def headline(report: Report) -> str:
+def headline(report: CheckResult) -> str:
     """What follows the title, starting in lower case."""
     if report.verdict == "inconclusive":
         return _why_inconclusive(report)
@@ -53,7 +53,7 @@ def headline(report: Report) -> str:
     return f"{statements} violated ({level}). {_weakness(report) or 'Data cannot prove a graph.'}"
 
 
-def _why_inconclusive(report: Report) -> str:
+def _why_inconclusive(report: CheckResult) -> str:
     coverage = report.coverage
     implied = coverage.tested + coverage.skipped
     if coverage.tested:
@@ -71,7 +71,7 @@ def _why_inconclusive(report: Report) -> str:
     return f"{phrases.NOTHING_IMPLIED} This is not a pass."
 
 
-def missable_effects(report: Report) -> list[float]:
+def missable_effects(report: CheckResult) -> list[float]:
     """For each statement not found violated, the smallest effect that its test would usually find."""
     known = report.diagnosis.detectable
     return [
@@ -86,7 +86,7 @@ def usually_missed(size: float) -> str:
     return f"{effects} would usually be missed."
 
 
-def _weakness(report: Report) -> str | None:
+def _weakness(report: CheckResult) -> str | None:
     """Why a pass says little, if it does."""
     coverage = report.coverage
     untested = "Most statements could not be tested." if coverage.skipped > coverage.tested else None
@@ -105,7 +105,7 @@ def _fits(repair: Repair) -> bool:
     return not repair.unexplained and not repair.new_violations
 
 
-def _edits_needed(report: Report) -> str:
+def _edits_needed(report: CheckResult) -> str:
     findings, violations = report.findings, len(report.violations)
     if report.diagnosis.ungrouped:
         return "A few edits cannot explain them all."
@@ -121,7 +121,7 @@ def _edits_needed(report: Report) -> str:
 
 
 def story(
-    report: Report,
+    report: CheckResult,
     finding: Finding,
     *,
     names: int | None = None,
@@ -149,7 +149,7 @@ def story(
     )
 
 
-def about_edits(report: Report, stories: Sequence[Story]) -> list[str]:
+def about_edits(report: CheckResult, stories: Sequence[Story]) -> list[str]:
     """What must be said under the edits of these stories."""
     marks = {repair.edge[1] for told in stories for repair in told.repairs}
     if not marks:
@@ -163,7 +163,7 @@ def about_edits(report: Report, stories: Sequence[Story]) -> list[str]:
     return cautions
 
 
-def _caveats(report: Report, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
+def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
     if not finding.repairs:
         yield "No single permitted edit explains this."
     if tied := hidden + finding.omitted:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from dagcheck.common.wording import printable
 from dagcheck.report.json_report import test_record
+from dagcheck.report.result import CheckResult
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from dagcheck.report.report import Report
 
 # Each column, with its pandas type where the values alone might not show it.
 _COLUMNS = {
@@ -41,12 +41,12 @@ _COLUMNS = {
 }
 
 
-def finding_numbers(report: "Report") -> dict[int, int]:
+def finding_numbers(report: CheckResult) -> dict[int, int]:
     """The finding, counted from 1, that holds each violation."""
     return {test: number for number, finding in enumerate(report.findings, 1) for test in finding.tests}
 
 
-def _rows(report: "Report") -> Iterator[list[Any]]:
+def _rows(report: CheckResult) -> Iterator[list[Any]]:
     findings = finding_numbers(report)
     for position, outcome in enumerate(report.tests):
         record = test_record(outcome, position, report.diagnosis)
@@ -58,14 +58,14 @@ def _rows(report: "Report") -> Iterator[list[Any]]:
         yield [record[column] for column in _COLUMNS]
 
 
-def report_frame(report: "Report") -> "DataFrame":
+def report_frame(report: CheckResult) -> "DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame(list(_rows(report)), columns=list(_COLUMNS))
     return frame.astype({column: kind for column, kind in _COLUMNS.items() if kind})
 
 
-def report_csv(report: "Report") -> str:
+def report_csv(report: CheckResult) -> str:
     return csv_text(list(_COLUMNS), _rows(report))
 
 

@@ -9,7 +9,7 @@ from dagcheck.common.wording import counted, listed, printable
 from dagcheck.report import phrases
 from dagcheck.report.formatting import columns_taken, probability, shortened, wrapped
 from dagcheck.report.remarks import remarks
-from dagcheck.report.report import Report, violations_first
+from dagcheck.report.result import CheckResult, violations_first
 from dagcheck.report.story import Story, about_edits, headline, story, title
 from dagcheck.report.tabular import finding_numbers
 
@@ -40,12 +40,12 @@ _DETAILS = (
 )
 
 
-def print_report(report: Report, file: TextIO, *, verbose: bool = False) -> None:
+def print_report(report: CheckResult, file: TextIO, *, verbose: bool = False) -> None:
     width = max(min(shutil.get_terminal_size().columns, WIDTH), _NARROWEST) if file.isatty() else WIDTH
     print(report_text(report, verbose=verbose, width=width), file=file)
 
 
-def report_text(report: Report, *, verbose: bool = False, width: int = WIDTH) -> str:
+def report_text(report: CheckResult, *, verbose: bool = False, width: int = WIDTH) -> str:
     if verbose:
         return "\n".join([*_summary(report, _Detail(), width), *_all_tests(report)])
     for detail in _DETAILS:
@@ -55,7 +55,7 @@ def report_text(report: Report, *, verbose: bool = False, width: int = WIDTH) ->
     return "\n".join(lines)
 
 
-def _summary(report: Report, detail: _Detail, width: int) -> Iterator[str]:
+def _summary(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
     yield from wrapped(f"{title(report)}: {headline(report)}", width)
     findings = report.findings
     stories = [
@@ -89,7 +89,7 @@ def _finding(told: Story, number: str, detail: _Detail, width: int) -> Iterator[
         yield from wrapped(remark, width, indent, indent, detail.lines)
 
 
-def _remarks(report: Report, detail: _Detail, width: int) -> Iterator[str]:
+def _remarks(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
     labelled = remarks(report, detail.names)
     margin = max(10, *(len(label) + 2 for label, _ in labelled))
     for label, paragraphs in labelled:
@@ -98,7 +98,7 @@ def _remarks(report: Report, detail: _Detail, width: int) -> Iterator[str]:
             yield from wrapped(paragraph, width, first.ljust(margin), " " * margin, detail.lines)
 
 
-def _all_tests(report: Report) -> Iterator[str]:
+def _all_tests(report: CheckResult) -> Iterator[str]:
     findings = finding_numbers(report)
     for engine, outcomes in report.by_engine.items():
         numbers = findings if outcomes is report.deciding else {}

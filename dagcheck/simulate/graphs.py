@@ -56,15 +56,14 @@ def from_graph(
     generator = np.random.default_rng(rng)
     draws = n * 2 ** len(dag.selected)
     causes: dict[str, list[Any]] = {node: [] for node in dag.nodes}
-    parents: dict[str, list[str]] = {node: [] for node in dag.nodes}
-    for parent, child in dag.directed:
-        parents[child].append(parent)
+    parents = {node: sorted(dag.parents[node]) for node in dag.nodes}
     for pair in dag.bidirected:
         hidden = generator.normal(size=draws)
         for node in pair:
             causes[node].append(hidden)
 
     columns: dict[str, Any] = {}
+    # The order decides which draws each node gets, so another causal order would change every seed's data.
     for node in TopologicalSorter(parents).static_order():
         inputs = causes[node] + [columns[parent] for parent in parents[node]]
         signal = strength * _signal(inputs, draws, nonlinear, generator)

@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from dagcheck.diagnose.results import AdjustmentSets, Finding, FisherC, Relabelling
 from dagcheck.report.formatting import estimate, probability
-from dagcheck.report.report import ColumnSummary
+from dagcheck.report.result import ColumnSummary
 from dagcheck.report.terminal import HEIGHT, WIDTH, print_report, report_text
 from dagcheck.run.settings import Settings
 from tests.support.reports import AWKWARD, chain_report, large_report, outcome, report_of, vacuous

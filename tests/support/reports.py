@@ -8,7 +8,8 @@ from dagcheck.diagnose.results import AdjustmentSets, Diagnosis, Finding, Profil
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
 from dagcheck.graph.statement import Statement, parse_statement
-from dagcheck.report.report import ColumnSummary, Report
+from dagcheck.report.report import Report
+from dagcheck.report.result import ColumnSummary
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.settings import Settings
 from dagcheck.stats.result import CIResult, Untestable

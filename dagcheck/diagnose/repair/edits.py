@@ -10,8 +10,7 @@ import numpy as np
 from dagcheck.diagnose.repair.background import Arrow
 from dagcheck.errors import GraphError
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.order import causal_order
-from dagcheck.graph.pdag import consistent_extension, neighbours
+from dagcheck.graph.pdag import consistent_extension
 from dagcheck.graph.separation import Separation
 
 # Of the DAGs that a partly directed graph stands for, fewer are searched the more nodes they have.
@@ -71,10 +70,10 @@ class Hypothesis:
         return edited(self.base, self.edits)
 
     @cached_property
-    def order(self) -> list[str] | None:
+    def order(self) -> tuple[str, ...] | None:
         """A causal order, or None if the edits make a cycle."""
         try:
-            return causal_order(self.graph.nodes, self.graph.directed)
+            return self.graph.order
         except GraphError:
             return None
 
@@ -109,7 +108,7 @@ def repaired(graph: Graph, reading: Graph, edit: Edit) -> Graph:
 def _members(graph: Graph, rng: np.random.Generator) -> list[Graph]:
     """Consistent extensions, met on a random walk that reverses covered edges (Chickering, 1995)."""
     first = consistent_extension(graph)
-    parents = neighbours(first.nodes, ((child, parent) for parent, child in first.directed))
+    parents = {node: set(causes) for node, causes in first.parents.items()}
     confounded = {node for edge in graph.bidirected for node in edge}
     lines = [line for line in graph.undirected if confounded.isdisjoint(line)]
     found = {first.directed: None}
@@ -147,17 +146,7 @@ def _with_selection_nodes(mag: Graph) -> Graph:
 
 
 def _is_ancestral(graph: Graph) -> bool:
-    heads = {child for _, child in graph.directed}.union(*graph.bidirected)
-    if not all(heads.isdisjoint(line) for line in graph.undirected):
+    if any(graph.parents[node] or graph.siblings[node] for line in graph.undirected for node in line):
         return False
-    above = ancestors(graph, causal_order(graph.nodes, graph.directed))
+    above = graph.ancestors
     return not any(a in above[b] or b in above[a] for a, b in graph.bidirected)
-
-
-def ancestors(graph: Graph, order: Iterable[str]) -> dict[str, set[str]]:
-    """Each node with its ancestors."""
-    parents = neighbours(graph.nodes, ((child, parent) for parent, child in graph.directed))
-    above: dict[str, set[str]] = {}
-    for node in order:
-        above[node] = {node}.union(*(above[parent] for parent in parents[node]))
-    return above

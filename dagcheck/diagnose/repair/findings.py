@@ -1,6 +1,6 @@
 """Findings: the violations that one edit explains, with the edits that fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.cover import Cover
@@ -8,7 +8,7 @@ from dagcheck.diagnose.repair.edits import member_dags, repaired
 from dagcheck.diagnose.repair.followup_tests import FollowUpTests
 from dagcheck.diagnose.repair.search import MAX_TIES, Fault, Option, Search
 from dagcheck.diagnose.results import Finding, Repair
-from dagcheck.diagnose.strength import strength
+from dagcheck.diagnose.strength import largest_first, strength
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import members
 from dagcheck.run.outcome import Outcome
@@ -22,19 +22,16 @@ RUNNERS_UP = 3
 def findings(
     graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings: Settings
 ) -> tuple[Finding, ...]:
-    """Strongest first. At least one statement that the graph implies must be violated."""
+    """Largest effect first. At least one statement that the graph implies must be violated."""
     followups = FollowUpTests(outcomes, runner, settings)
     constraints = Constraints(settings.order, settings.forbid)
     cover = Cover(member_dags(graph, runner.plan.rng("readings")), followups, constraints)
     found = []
     for fault in Search(cover, graph.nodes).faults():
         tests = {test for position in members(fault.violations) for test in followups.sources[position]}
-        found.append(_finding(graph, fault, strongest_first(tests, outcomes), cover))
-    return tuple(sorted(found, key=lambda finding: strength(outcomes[finding.tests[0]].result)))
-
-
-def strongest_first(positions: Iterable[int], outcomes: Sequence[Outcome]) -> tuple[int, ...]:
-    return tuple(sorted(positions, key=lambda position: (strength(outcomes[position].result), position)))
+        strongest_first = sorted(tests, key=lambda position: (strength(outcomes[position].result), position))
+        found.append(_finding(graph, fault, tuple(strongest_first), cover))
+    return tuple(sorted(found, key=lambda finding: largest_first(outcomes[finding.tests[0]])))
 
 
 def _finding(graph: Graph, fault: Fault, tests: tuple[int, ...], cover: Cover) -> Finding:
@@ -42,8 +39,8 @@ def _finding(graph: Graph, fault: Fault, tests: tuple[int, ...], cover: Cover) -
     least = permitted[0].misfit if permitted else float("inf")
     tied = sum(option.misfit == least for option in permitted)
     shown = min(tied, MAX_TIES if fault.checked and not least else MAX_DOUBTFUL_TIES)
-    listed = permitted[:shown] if shown < tied else permitted[: tied + RUNNERS_UP]
-    misfits = sorted({option.misfit for option in listed})
+    kept = permitted[:shown] if shown < tied else permitted[: tied + RUNNERS_UP]
+    misfits = sorted({option.misfit for option in kept})
 
     def repair(option: Option) -> Repair:
         followups, left = cover.followups, option.left
@@ -60,4 +57,4 @@ def _finding(graph: Graph, fault: Fault, tests: tuple[int, ...], cover: Cover) -
 
     # Forbidden edits are not followed up, so only those of the leading pair are known to fit.
     excluded = [o.edit.arrow for o in fault.options if o.misfit < least and o.edit.pair == fault.edit.pair]
-    return Finding(tests, tuple(map(repair, listed)), fault.checked, tied - shown, tuple(excluded))
+    return Finding(tests, tuple(map(repair, kept)), fault.checked, tied - shown, tuple(excluded))

@@ -13,8 +13,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import cycle, product
 
-from dagcheck.diagnose.repair.edits import Edit, Hypothesis, ancestors
-from dagcheck.graph.pdag import neighbours
+from dagcheck.diagnose.repair.edits import Edit, Hypothesis
 from dagcheck.graph.statement import Statement
 
 Masks = dict[str, int]  # for each node, a set of statements
@@ -49,10 +48,8 @@ class Walks:
     def __init__(self, hypothesis: Hypothesis, batch: StatementIndex) -> None:
         self.hypothesis, self._batch = hypothesis, batch
         graph = hypothesis.graph
-        self._order = hypothesis.order or []
-        self._parents = neighbours(graph.nodes, ((child, parent) for parent, child in graph.directed))
-        self._children = neighbours(graph.nodes, graph.directed)
-        self._siblings = neighbours(graph.nodes, graph.bidirected, both_ways=True)
+        self._order = graph.order
+        self._parents, self._children, self._siblings = graph.parents, graph.children, graph.siblings
         self._given = {node: batch.given[node] for node in graph.nodes}
         self._given.update(dict.fromkeys(graph.selected, batch.everything))
         self._x_tail, self._x_head = self._spread(batch.x)
@@ -71,10 +68,11 @@ class Walks:
         tail, mark, head, action = edit
         if mark == "<->":
             return tail != head and head not in self._siblings[tail]
+        ancestors = self.hypothesis.graph.ancestors
         if action == "add":
-            return head not in self._ancestors[tail] and head not in self._children[tail]
+            return head != tail and head not in ancestors[tail] and head not in self._children[tail]
         others = self._parents[tail] - {head}
-        return head in self._parents[tail] and not any(head in self._ancestors[node] for node in others)
+        return head in self._parents[tail] and not any(head in ancestors[node] for node in others)
 
     def additions(self, position: int) -> set[Edit]:
         """Every new edge that takes away one statement."""
@@ -111,10 +109,6 @@ class Walks:
         return self._spread(self._batch.y)
 
     @cached_property
-    def _ancestors(self) -> dict[str, set[str]]:
-        return ancestors(self.hypothesis.graph, self._order)
-
-    @cached_property
     def _feeding(self) -> Masks:
         """The statements that condition on a node or on one of its descendants."""
         feeding = dict(self._given)
@@ -127,7 +121,9 @@ class Walks:
         """For each node, the statements whose walks can leave it by a tail, and by an arrowhead."""
         by_tail = {node: start.get(node, 0) for node in self._order}
         by_head = dict(by_tail)
-        stale = {other for node in by_tail if by_tail[node] for other in self._beside(node)}
+        stale = {
+            other for node in by_tail if by_tail[node] for other in self.hypothesis.graph.neighbours[node]
+        }
         # Walks run up and down in long stretches, so sweeps in causal order settle them in few visits.
         for node in cycle([*reversed(self._order), *self._order]):
             if not stale:
@@ -152,6 +148,3 @@ class Walks:
                 by_head[node] = head
                 stale.update(self._parents[node], self._siblings[node])
         return by_tail, by_head
-
-    def _beside(self, node: str) -> set[str]:
-        return self._parents[node] | self._children[node] | self._siblings[node]

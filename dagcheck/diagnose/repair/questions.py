@@ -7,9 +7,9 @@ from dagcheck.diagnose.repair.edits import Edit, Hypothesis, Sides, pair_sides
 from dagcheck.diagnose.repair.followup_tests import FollowUpTests
 from dagcheck.diagnose.repair.open_paths import StatementIndex, Walks
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.pdag import neighbours
 from dagcheck.graph.separation import Nodes, members
 from dagcheck.graph.statement import Statement
+from dagcheck.graph.traversal import reach
 
 MAX_PAIRS = 60  # the strongest violated pairs, followed up under one hypothesis
 CANDIDATE_PRICE = 0.01  # of weighing one statement that could be tested
@@ -61,17 +61,17 @@ def against_rivals(
     if not separators:
         return None
 
-    def reach(given: Nodes) -> int:
+    def covered(given: Nodes) -> int:
         walks = Walks(hypothesis, StatementIndex([Statement(*pair, given)]))
         return sum(walks.after(edit) for edit in unasked)
 
     best, largest = separators[0], len(separators[0]) + EXTRA_GIVEN
-    reached = reach(best)
+    reached = covered(best)
     for given in separators[1:]:
         pooled = tuple(sorted({*best, *given}))
         if len(pooled) > largest or followups.tried(Statement(*pair, pooled)):
             continue
-        if (count := reach(pooled)) > reached:
+        if (count := covered(pooled)) > reached:
             best, reached = pooled, count
     return Statement(*pair, best)
 
@@ -81,11 +81,10 @@ def _sharing_sets(
 ) -> list[Statement]:
     """One implied statement for each pair that has one, from a greedy cover by conditioning sets."""
     graph, observed = hypothesis.graph, set(hypothesis.graph.observed)
-    parents = neighbours(graph.nodes, ((b, a) for a, b in graph.directed if a in observed))
     own = {pair: hypothesis.separation.separator(pair[0][0], pair[1][0]) for pair in pairs}
     pairs = [pair for pair in pairs if own[pair] is not None]
     sets = {given for given in own.values() if given is not None}
-    sets.update(tuple(sorted(parents[node])) for x, y in pairs for node in x + y)
+    sets.update(tuple(sorted(graph.parents[node] & observed)) for x, y in pairs for node in x + y)
     options = _implied(hypothesis, _statements(pairs, sorted(sets), followups))
     chosen: list[Statement] = []
     while options:
@@ -117,16 +116,10 @@ def _pairs(first: Iterable[str], second: Iterable[str]) -> list[Sides]:
 
 def _pairs_across(graph: Graph, edits: Iterable[Edit]) -> Iterator[Sides]:
     """One end of an edit with each neighbour of its other end, looking through unobserved nodes."""
-    adjacent = neighbours(graph.nodes, graph.directed + graph.bidirected, both_ways=True)
     observed = set(graph.observed)
 
     def beside(node: str) -> set[str]:
-        seen, todo = {node}, [node]
-        while todo:
-            found = adjacent[todo.pop()] - seen
-            seen |= found
-            todo += found - observed
-        return (seen - {node}) & observed
+        return (reach(graph.neighbours, {node}, stop_at=observed) - {node}) & observed
 
     for edit in edits:
         for end, other in (edit.pair, edit.pair[::-1]):

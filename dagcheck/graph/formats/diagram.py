@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, check_edge_count, check_node_count, roles_in
 from dagcheck.graph.formats.arrows import drawn_mark
-from dagcheck.graph.order import reach
+from dagcheck.graph.traversal import reach
 
 Attributes = dict[str, object]
 _MarkedEdge = tuple[str, str, str]

@@ -1,0 +1,74 @@
+"""What a check found, as plain values that the renderers read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from dagcheck.diagnose.results import Diagnosis, Finding
+from dagcheck.diagnose.strength import largest_first
+from dagcheck.graph.graph import Graph
+from dagcheck.report.verdict import Coverage, Verdict
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.settings import Settings
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    kind: str
+    levels: int | None = None  # how many, for a category
+    missing: int = 0
+
+
+def violations_first(outcome: Outcome) -> tuple[bool, bool, tuple[float, float]]:
+    """The order in which tests are shown: violations, then the rest by effect, then those skipped."""
+    return outcome.status != "violated", outcome.status == "skipped", largest_first(outcome)
+
+
+@dataclass(frozen=True, repr=False)
+class CheckResult:
+    """The tests of one graph and their diagnosis. `Report` explains the fields, and shows them."""
+
+    graph: Graph
+    settings: Settings
+    tests: tuple[Outcome, ...]  # engine by engine, the first engine's first
+    diagnosis: Diagnosis
+    n_rows: int
+    columns: Mapping[str, ColumnSummary]
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def by_engine(self) -> Mapping[str, list[Outcome]]:
+        families: dict[str, list[Outcome]] = {}
+        for outcome in self.tests:
+            families.setdefault(outcome.engine, []).append(outcome)
+        return families
+
+    @property
+    def deciding(self) -> list[Outcome]:
+        """The first engine's tests, which give the verdict. They have the same positions as in `tests`."""
+        return next(iter(self.by_engine.values()), [])
+
+    @property
+    def tested(self) -> list[Outcome]:
+        """The deciding tests that bear on the graph: it implies them, and they could be run."""
+        return [outcome for outcome in self.deciding if outcome.implied and outcome.status != "skipped"]
+
+    @property
+    def violations(self) -> list[Outcome]:
+        """The statements that the graph implies and the data contradict, largest effect first."""
+        return sorted((test for test in self.tested if test.status == "violated"), key=largest_first)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage.of(self.deciding, self.diagnosis.detectable, self.settings.tolerance)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.violations:
+            return "contradicted"
+        return "inconclusive" if self.coverage.blind else "not_contradicted"
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The violations in groups that one edit explains, largest effect first."""
+        return list(self.diagnosis.findings)
