@@ -111,3 +111,17 @@ def test_a_statement_about_several_nodes_shows_its_guilty_pair(noise):
             "dag { a; b; y }", frame, test="y _||_ a, b", engine=engine
         ).diagnosis.profiles[0]
         assert (shown.x_label, shown.series[0].label) == ("b", "y")
+
+
+def test_findings_and_profiles_follow_the_size_of_the_effect_and_not_the_p_value():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({f"x{at}": rng.normal(size=4000) for at in range(6)})
+    for at, slope in enumerate([0.3, 0.4, -0.5, 0.6, 0.7, -1.5]):
+        frame[f"y{at}"] = slope * frame[f"x{at}"] + rng.normal(size=4000)
+    frame.loc[120:, "y5"] = np.nan
+    report = dagcheck.check(dagcheck.Graph(tuple(frame)), frame, engine="linear", n_jobs=1)
+    leading = [finding.tests[0] for finding in report.findings]
+    assert [report.tests[at].statement.x[0] for at in leading] == ["x5", "x4", "x3", "x2", "x1", "x0"]
+    assert report.tests[leading[0]].p_value > report.tests[leading[4]].p_value
+    assert list(report.diagnosis.profiles) == leading[:4]
+    assert "5" in report.plot_shape(report.findings[0].tests[0]).get_xlabel()

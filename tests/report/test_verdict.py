@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import dagcheck
-from dagcheck.diagnose.results import Finding
 from dagcheck.run.settings import Settings
 from tests.support.reports import chain_report, outcome, report_of, vacuous
 
@@ -31,11 +30,10 @@ def test_only_the_first_engines_tests_of_implied_statements_decide(tests, verdic
     assert bool(report.violations) == (verdict == "contradicted")
 
 
-def test_violations_and_findings_come_by_size_of_effect_whatever_its_sign():
+def test_violations_come_by_size_of_effect_whatever_its_sign():
     tests = [outcome(AC, "violated", 0.2), outcome(BD, "violated", -0.4)]
-    report = report_of(tests, findings=(Finding((0,), ()), Finding((1,), ())))
+    report = report_of(tests)
     assert [violation.effect for violation in report.violations] == [-0.4, 0.2]
-    assert [finding.tests for finding in report.findings] == [(1,), (0,)]
 
 
 def test_a_report_survives_pickling():
