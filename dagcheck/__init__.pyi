@@ -31,6 +31,7 @@ from .errors import (
     EngineError as EngineError,
     GraphError as GraphError,
     LimitError as LimitError,
+    Untestable as Untestable,
     UsageError as UsageError,
 )
 from .graph.adjustment import (
@@ -44,6 +45,6 @@ from .graph.statement import Statement as Statement
 from .report.report import Report as Report
 from .run.outcome import Outcome as Outcome
 from .stats.partial_correlation import partial_correlation_test as partial_correlation_test
-from .stats.result import CIResult as CIResult, Untestable as Untestable
+from .stats.result import CIResult as CIResult
 
 __version__: str

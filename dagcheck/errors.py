@@ -23,3 +23,25 @@ class UsageError(DagcheckError):
 
 class LimitError(DagcheckError):
     """The input is past a stated limit."""
+
+
+class Untestable(Exception):
+    """Raised by an engine when the data cannot say anything about a statement, which is then skipped.
+
+    Parameters
+    ----------
+    reason : str
+        What the report shows.
+    determined : tuple of str
+        The variables that the conditioning set fixes, if that is the reason.
+
+    Examples
+    --------
+    >>> from dagcheck import CIResult, Untestable
+    >>> CIResult.skip(Untestable("it cannot condition"), n=100).reason
+    'it cannot condition'
+    """
+
+    def __init__(self, reason: str, determined: tuple[str, ...] = ()) -> None:
+        super().__init__(reason)
+        self.determined = determined

@@ -13,12 +13,12 @@ from dagcheck.common.validation import Names, whole_number
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.base import HeldOutEngine
 from dagcheck.engines.selection import EngineChoice
-from dagcheck.errors import DataError, UsageError
+from dagcheck.errors import DataError, Untestable, UsageError
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
 from dagcheck.report import cci_plots
 from dagcheck.run.threads import single_threaded
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

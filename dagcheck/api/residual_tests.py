@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike
 
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import fraction, one_of
-from dagcheck.errors import DataError
+from dagcheck.data.sampling import Jackknife, SamplingDesign
+from dagcheck.errors import DataError, Untestable
 from dagcheck.regress.curves import as_vectors
 from dagcheck.stats.gcm import STATISTICS, Statistic, gcm, ghcm
-from dagcheck.stats.result import CIResult, Untestable
-from dagcheck.stats.variance import Units
+from dagcheck.stats.result import CIResult
 
 
 def gcm_test(
@@ -33,7 +33,7 @@ def gcm_test(
     try:
         return gcm(*_used(x, y, weights, cluster, guarded), tolerance, statistic, np.random.default_rng(rng))
     except Untestable as untestable:
-        return untestable.result(len(x))
+        return CIResult.skip(untestable, len(x))
 
 
 def ghcm_test(
@@ -57,7 +57,7 @@ def ghcm_test(
     try:
         return ghcm(*_used(x, y, weights, cluster, guarded), tolerance)
     except Untestable as untestable:
-        return untestable.result(len(x))
+        return CIResult.skip(untestable, len(x))
 
 
 def _matrix(name: str, values: ArrayLike, *, gaps: bool = False) -> Floats:
@@ -86,7 +86,7 @@ def _curves(name: str, values: ArrayLike, grid: ArrayLike | None) -> Floats:
 
 def _used(
     x: Floats, y: Floats, weights: ArrayLike | None, cluster: ArrayLike | None, guarded: bool
-) -> tuple[Floats, Floats, Units]:
+) -> tuple[Floats, Floats, Jackknife]:
     """Both residual matrices and their units, without the rows of weight zero."""
     import pandas as pd
 
@@ -102,4 +102,4 @@ def _used(
             raise DataError("weights must not be negative or all zero.")
         rows = shares > 0
         x, y, shares, codes = x[rows], y[rows], shares[rows], None if codes is None else codes[rows]
-    return x, y, Units(len(x), shares, codes, guarded)
+    return x, y, SamplingDesign(len(x), shares, codes).jackknife(guarded=guarded)

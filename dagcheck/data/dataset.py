@@ -1,6 +1,6 @@
 """The typed, numeric form of a table that engines work on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
+from dagcheck.data.sampling import SamplingDesign
 
 Kind = Literal["continuous", "count", "binary", "ordinal", "nominal", "curve"]
 
@@ -48,14 +49,23 @@ class Dataset:
     """The variables of a check, by node name, with the study design."""
 
     variables: Mapping[str, Variable]
-    n_rows: int
-    weights: Floats | None = None  # finite and not negative; rows of weight zero are left out
-    clusters: Ints | None = None  # codes 0, 1, ...
+    design: SamplingDesign
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
+
+    @property
+    def n_rows(self) -> int:
+        return self.design.n
+
+    def take(self, rows: Mask | Ints, names: Iterable[str]) -> "Dataset":
+        return Dataset({name: self.variables[name].take(rows) for name in names}, self.design.take(rows))
+
+    def subsample(self, size: int, rng: np.random.Generator, names: Sequence[str]) -> "Dataset":
+        """These variables on at most `size` of their complete rows."""
+        return self.take(self.design.subsample(size, rng, self.complete(names)), names)
 
     def complete(self, names: Iterable[str]) -> Mask:
         """The rows that a test of these variables can use."""
-        rows = np.ones(self.n_rows, dtype=bool) if self.weights is None else self.weights > 0
+        rows = np.ones(self.n_rows, dtype=bool) if self.design.weights is None else self.design.weights > 0
         for name in names:
             rows &= self.variables[name].observed
         return rows

@@ -12,6 +12,7 @@ from dagcheck.data import limits
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.matching import Groups, Header, Wanted, latent_hint, loose, match_nodes
 from dagcheck.data.notation import Notation
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.sources.files import file_table, is_stream
 from dagcheck.data.sources.frames import frame_table
 from dagcheck.data.table import Raw, Table, length
@@ -121,7 +122,7 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
     design_columns = {role: columns[at] for role, at in design.items()}
     weights, clusters = _design(design_columns, variables.values(), n_rows)
     in_order = {node: variables[node] for node in matched}
-    return Dataset(in_order, n_rows, weights, clusters, tuple(dict.fromkeys(table.notes)))
+    return Dataset(in_order, SamplingDesign(n_rows, weights, clusters), tuple(dict.fromkeys(table.notes)))
 
 
 def _read(table: Table, used: list[int], identifiers: set[int]) -> dict[int, Raw]:

@@ -52,7 +52,7 @@ def _enough_rows_lost(outcome: Outcome) -> bool:
 
 def _worst_pair(outcome: Outcome) -> Statement:
     """The pair that the engine names, with the rest of a long statement left out."""
-    pair = outcome.result.details.get("pair")
+    pair = outcome.result.pair
     return Statement(pair[:1], pair[1:], outcome.statement.given) if pair else outcome.statement
 
 

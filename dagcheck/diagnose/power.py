@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from scipy import special
 
+from dagcheck.engines.base import Engine
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.settings import Settings
 from dagcheck.stats.correction import strictest_level
@@ -13,17 +14,17 @@ from dagcheck.stats.correction import strictest_level
 POWER = 0.8
 
 
-def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[int, float]:
+def detectable_effects(outcomes: Sequence[Outcome], engine: Engine, settings: Settings) -> dict[int, float]:
     """By position, the effect that a test finds with 80% power if it is the check's only violation."""
     tested = sum(not outcome.result.skipped for outcome in outcomes)
-    level = strictest_level(tested, settings.correction, settings.alpha)
+    level = engine.effective_level(strictest_level(tested, settings.correction, settings.alpha))
     effects = {}
     for position, outcome in enumerate(outcomes):
         result = outcome.result
         if result.skipped or not result.standard_error or not math.isfinite(result.standard_error):
             continue
         # An engine that looks for several shapes gives each only a share of the level.
-        errors = _errors_needed(level * result.details.get("level_share", 1.0), result.df or 1.0)
+        errors = _errors_needed(level * result.level_share, result.df or 1.0)
         effects[position] = min(settings.tolerance + errors * result.standard_error, 1.0)
     return effects
 

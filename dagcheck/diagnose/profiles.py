@@ -14,11 +14,12 @@ from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.diagnose.results import Profile, Series
 from dagcheck.engines.base import Plan, Sample
 from dagcheck.engines.gcm.engine import GCM, residuals
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import standardised
 from dagcheck.run.outcome import Outcome
 from dagcheck.stats.effects import Z_95
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 MIN_BIN_ROWS = 10  # reports are shared, so no average may come close to one person's value
 ROWS_PER_BIN, MAX_BINS = 40, 10
@@ -41,11 +42,11 @@ def profile(outcome: Outcome, data: Dataset, plan: Plan) -> Profile | None:
         return None
     data = _thinned(data, statement, result, plan)
     several = len(statement.x) * len(statement.y) > 1
-    if result.shape is None or (several and "pair" not in result.details):
+    if result.shape is None or (several and not result.pair):
         [result] = GCM().screen(data, [statement], plan)
     if result.skipped:
         return None
-    x, y = result.details["pair"] if several else statement.x + statement.y
+    x, y = result.pair or statement.x + statement.y
     try:
         return _drawn(Sample.of(data, Statement((x,), (y,), statement.given), plan), result)
     except Untestable:
@@ -54,22 +55,13 @@ def profile(outcome: Outcome, data: Dataset, plan: Plan) -> Profile | None:
 
 def _thinned(data: Dataset, statement: Statement, result: CIResult, plan: Plan) -> Dataset:
     wanted = max(ENOUGH_ROWS, (ENOUGH_ERRORS / max(abs(result.effect or 0.0), 1e-6)) ** 2)
-    if result.n <= wanted:
-        return data
-    complete = np.flatnonzero(data.complete(statement.names))
-    rows = np.sort(plan.rng("profile").choice(complete, min(int(wanted), len(complete)), replace=False))
-    return Dataset(
-        {name: data.variables[name].take(rows) for name in statement.names},
-        len(rows),
-        None if data.weights is None else data.weights[rows],
-        None if data.clusters is None else data.clusters[rows],
-    )
+    return data if result.n <= wanted else data.subsample(int(wanted), plan.rng("profile"), statement.names)
 
 
 def _drawn(sample: Sample, result: CIResult) -> Profile | None:
     across, up = _axes(sample, result)
     given = {variable.name: variable for variable in sample.given}
-    modifier = given.get(result.details.get("modifier", "")) if result.shape == "interaction" else None
+    modifier = given.get(result.modifier or "") if result.shape == "interaction" else None
     across_parts, up_parts = _parts(across), _parts(up)
     if not across_parts or not up_parts:
         return None
@@ -100,7 +92,7 @@ def _drawn(sample: Sample, result: CIResult) -> Profile | None:
 def _axes(sample: Sample, result: CIResult) -> tuple[Variable, Variable]:
     """The variable to bin by, and the one to average."""
     pair = sorted(sample.x + sample.y, key=lambda variable: variable.name)
-    side = result.details.get("side")
+    side = result.side
     if result.shape == "spread":
         across, up = sorted(pair, key=lambda v: (v.name == side, not v.categorical))
     else:

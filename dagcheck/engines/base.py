@@ -4,14 +4,19 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cached_property
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.sampling import SamplingDesign
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
+
+Cost = Literal["low", "high"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Plan:
 
     seed: int = 0
     tolerance: float = 0.0
-    # The strictest level that a p-value will face after correction, so the tail must be right down to here.
+    # While validating: the strictest level that a p-value will face after correction.
     level: float = 0.05
     # While confirming: a p-value above this decides nothing, so an engine may stop once it gets there.
     confirm_below: float = 1.0
@@ -33,7 +38,26 @@ class Plan:
 
 @dataclass(frozen=True)
 class Sample:
-    """The complete rows of one statement."""
+    """The complete rows of one statement, as an engine's `test` gets them.
+
+    Attributes
+    ----------
+    x, y, given : tuple of Variable
+        Each variable has a `name`, a `kind` and float `values`, which are codes for categories.
+    weights, clusters : ndarray or None
+        Each row's sampling weight and cluster code.
+    plan : Plan
+        What the check asks of each test, such as its `tolerance`.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> class Rows:
+    ...     def test(self, sample, rng):
+    ...         raise dagcheck.Untestable(f"{sample.x[0].name} has {sample.n} rows")
+    >>> dagcheck.ci_test({"a": range(50), "b": [1, 2] * 25}, "a", "b", engine=Rows()).reason
+    'a has 50 rows'
+    """
 
     x: tuple[Variable, ...]
     y: tuple[Variable, ...]
@@ -42,29 +66,82 @@ class Sample:
     clusters: Ints | None = None
     plan: Plan = Plan()
 
+    @classmethod
+    def of(cls, data: Dataset, statement: Statement, plan: Plan) -> "Sample":
+        parts = (statement.x, statement.y, statement.given)
+        x, y, given = (tuple(data.variables[name] for name in part) for part in parts)
+        whole, rows = (
+            cls(x, y, given, data.design.weights, data.design.clusters, plan),
+            data.complete(statement.names),
+        )
+        return whole if rows.all() else whole.take(rows)
+
     @property
     def n(self) -> int:
         return len(self.x[0].values)
 
-    @classmethod
-    def of(cls, data: Dataset, statement: Statement, plan: Plan) -> "Sample":
-        rows = data.complete(statement.names)
-        whole = bool(rows.all())
+    @cached_property
+    def design(self) -> SamplingDesign:
+        return SamplingDesign(self.n, self.weights, self.clusters)
 
-        def pick(names: tuple[str, ...]) -> tuple[Variable, ...]:
-            return tuple(data.variables[name] if whole else data.variables[name].take(rows) for name in names)
+    def take(self, rows: Mask | Ints) -> "Sample":
+        x, y, given = (tuple(each.take(rows) for each in part) for part in (self.x, self.y, self.given))
+        design = self.design.take(rows)
+        return Sample(x, y, given, design.weights, design.clusters, self.plan)
 
-        weights = None if data.weights is None else data.weights[rows]
-        clusters = None if data.clusters is None else data.clusters[rows]
-        return cls(pick(statement.x), pick(statement.y), pick(statement.given), weights, clusters, plan)
+    def at_most(self, rows: int | None) -> "Sample":
+        """A random part. Samples of one size get the same draw, so that they can share fits."""
+        if rows is None or self.n <= rows:
+            return self
+        return self.take(self.design.subsample(rows, self.plan.rng("subsample")))
 
 
 class Engine(ABC):
-    """A conditional independence test. `test` is the only method that a new engine needs."""
+    """A conditional independence test. `test` is the only method that a new engine needs.
+
+    Attributes
+    ----------
+    name : str
+        Its label in reports.
+    supports : frozenset of str
+        Which of "weights", "cluster", "tolerance" and "curves" it honours. The others are refused.
+    min_rows : int
+        A statement with fewer complete rows is skipped.
+    cost : {"low", "high"}
+        "low" if a screened statement takes about a millisecond. The diagnosis then asks many more questions.
+    thread_safe : bool
+        Whether it may be called from several threads at once.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> from scipy import stats
+    >>> class Spearman(dagcheck.Engine):
+    ...     name, cost = "spearman", "low"
+    ...     def test(self, sample, rng):
+    ...         if sample.given:
+    ...             raise dagcheck.Untestable("it cannot condition")
+    ...         rho, pvalue = stats.spearmanr(sample.x[0].values, sample.y[0].values)
+    ...         return dagcheck.CIResult(pvalue, rho, sample.n, effect=rho)
+    >>> frame = dagcheck.simulate.from_graph("a -> b", 500, types=dict.fromkeys("ab", "continuous"), rng=0)
+    >>> dagcheck.check("dag { a b }", frame, engine=Spearman()).verdict
+    'contradicted'
+    """
 
     name: ClassVar[str] = "custom"
-    # Which of "weights", "cluster", "tolerance" and "curves" the engine honours. The others are refused.
     supports: ClassVar[frozenset[str]] = frozenset()
+    min_rows: ClassVar[int] = 1
+    cost: ClassVar[Cost] = "high"
+    thread_safe: ClassVar[bool] = False
+
+    @property
+    def shares_work(self) -> bool:
+        """Whether the statements with one conditioning set should come in one call, and so on one core."""
+        return type(self).screen is not Engine.screen or type(self).confirm is not Engine.confirm
+
+    def effective_level(self, level: float) -> float:
+        """The chance of a p-value under `level` if the statement holds. It sets the detectable effect."""
+        return level
 
     @abstractmethod
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
@@ -81,7 +158,7 @@ class Engine(ABC):
             try:
                 results.append(self.test(sample, plan.rng(statement.canonical())))
             except Untestable as untestable:
-                results.append(untestable.result(sample.n))
+                results.append(CIResult.skip(untestable, sample.n))
         return results
 
     def confirm(

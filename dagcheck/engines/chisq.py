@@ -13,11 +13,12 @@ from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.determinism import cell_codes
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.stats.contingency import SparseNull, expected_counts, g_statistic, pearson_statistic
 from dagcheck.stats.effects import chi_square_log_tail
 from dagcheck.stats.estimate import Estimate, evidence
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 MAX_NUMERIC_LEVELS = 20
 MAX_CELLS = 5_000_000
@@ -36,6 +37,7 @@ class ChiSquare(Engine):
     statistic: Literal["pearson", "g"] = "pearson"
 
     name: ClassVar[str] = "chisq"
+    thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"tolerance"})
 
     def __post_init__(self) -> None:

@@ -8,9 +8,8 @@ import numpy as np
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.engines.base import Sample
 from dagcheck.engines.determinism import is_determined
-from dagcheck.errors import EngineError
+from dagcheck.errors import EngineError, Untestable
 from dagcheck.graph.statement import Statement
-from dagcheck.stats.result import Untestable
 
 MIN_ROWS = 10
 MAX_LEVELS = 200  # of a nominal variable that is tested: each level needs its own regression

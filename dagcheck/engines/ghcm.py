@@ -36,6 +36,7 @@ class GHCM(Engine):
     folds: int = 5
 
     name: ClassVar[str] = "ghcm"
+    thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance", "curves"})
 
     def __post_init__(self) -> None:
@@ -43,7 +44,7 @@ class GHCM(Engine):
         whole_number("folds", self.folds)
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        check_learner(self.learner, weighted=data.weights is not None)
+        check_learner(self.learner, weighted=data.design.weights is not None)
         eligibility.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:

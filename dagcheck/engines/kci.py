@@ -4,23 +4,20 @@ Each Gaussian kernel is replaced by a randomly pivoted Cholesky factor, so time 
 rows. The statistic is then the squared norm of the covariance between two sets of residual features.
 """
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import whole_number
 from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Sample
-from dagcheck.engines.cci.base import subsample
 from dagcheck.errors import UsageError
 from dagcheck.regress.encoding import design_matrix
 from dagcheck.regress.leave_one_out import LeaveOneOut
 from dagcheck.stats.gcm import ghcm
 from dagcheck.stats.result import CIResult
-from dagcheck.stats.variance import Units
 
 # A factor is complete when no row lacks more than this share of its kernel value with itself.
 TOLERANCE = 1e-4
@@ -40,6 +37,7 @@ class KCI(Engine):
     rank: int = 150
 
     name: ClassVar[str] = "kci"
+    thread_safe: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if not (isinstance(self.width, int | float) and 0 < self.width < np.inf):
@@ -49,7 +47,7 @@ class KCI(Engine):
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         details = {"complete_rows": sample.n, "subsampled": sample.n > MAX_ROWS}
-        sample = eligibility.testable(subsample(sample, MAX_ROWS))
+        sample = eligibility.testable(sample.at_most(MAX_ROWS))
         eligibility.require_room(
             sample.n, max(self.rank, sum(map(eligibility.width, sample.x + sample.y + sample.given)))
         )
@@ -62,7 +60,7 @@ class KCI(Engine):
         smoother = LeaveOneOut(conditioning)
         fits = [smoother.fit(side, undersmoothing=1) for side in features]
         rx, ry = (side - fit.fitted for side, fit in zip(features, fits, strict=True))
-        units = _FittedRows(sample.n, max(fit.dof for fit in fits))
+        units = sample.design.jackknife(max(fit.dof for fit in fits))
         result = ghcm(rx, ry, units, tolerance=0.0)
         return CIResult(
             result.pvalue,
@@ -72,17 +70,6 @@ class KCI(Engine):
             log_pvalue=result.log_pvalue,
             details=details,
         )
-
-
-class _FittedRows(Units):
-    """Residuals that lack the same `fitted` directions have products that vary more than they seem to."""
-
-    def __init__(self, n: int, fitted: float) -> None:
-        super().__init__(n)
-        self._inflation = np.sqrt(n / max(n - fitted, 1))
-
-    def deviations(self, values: Callable[[Ints], Floats], mean: Floats) -> Iterator[Floats]:
-        return (self._inflation * block for block in super().deviations(values, mean))
 
 
 def kernel_factor(points: Floats, width: float, rank: int, rng: np.random.Generator) -> Floats:

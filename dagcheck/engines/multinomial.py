@@ -15,12 +15,13 @@ from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.cci.holdout import polynomial_design
 from dagcheck.engines.cci.sides import Side, preferred_side
 from dagcheck.engines.determinism import cell_codes
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import COLLINEAR, indicators, principal_axes, standardised
 from dagcheck.regress.learners import classifiable
 from dagcheck.stats.effects import chi_square_log_tail
 from dagcheck.stats.estimate import Estimate, evidence
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 MAX_COEFFICIENTS = 1000
 ROWS_PER_COEFFICIENT = 3
@@ -35,6 +36,7 @@ class Multinomial(Engine):
     """Predicts a categorical side. Each conditioning number enters with its square and its cube."""
 
     name: ClassVar[str] = "multinomial"
+    thread_safe: ClassVar[bool] = True
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         eligibility.refuse_many_levels(self.name, data, statements)

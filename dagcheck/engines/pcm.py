@@ -15,9 +15,10 @@ from scipy import special
 from dagcheck.common.arrays import Floats, Mask
 from dagcheck.common.validation import whole_number
 from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.errors import EngineError, UsageError
+from dagcheck.errors import EngineError, Untestable, UsageError
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.crossfit import Regressions, require_left_over
 from dagcheck.regress.encoding import COLLINEAR, design_matrix, response
@@ -25,16 +26,14 @@ from dagcheck.regress.learners import (
     Learner,
     check_learner,
     cross_fit,
-    fold_labels,
     regress,
     require_regressor,
 )
 from dagcheck.regress.named import Predictor
 from dagcheck.stats.estimate import Estimate, evidence
 from dagcheck.stats.gcm import correlation_estimate
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 from dagcheck.stats.tails import normal_equivalent
-from dagcheck.stats.variance import Units
 
 MIN_ROWS, MIN_CLUSTERS = 40, 6
 FOLDS, INNER_FOLDS = 5, 3
@@ -56,6 +55,7 @@ class PCM(Engine):
     outcome: str | None = None
 
     name: ClassVar[str] = "pcm"
+    thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
     def __post_init__(self) -> None:
@@ -64,7 +64,7 @@ class PCM(Engine):
             raise UsageError("splits must be at least 1.")
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        check_learner(self.learner, weighted=data.weights is not None)
+        check_learner(self.learner, weighted=data.design.weights is not None)
         eligibility.refuse_many_levels(self.name, data, statements)
         for statement in statements:
             if self.outcome is not None and self.outcome not in statement.x + statement.y:
@@ -129,7 +129,7 @@ class _Direction:
         estimates = []
         for split in range(self.settings.splits):
             if split % 2 == 0:
-                halves = fold_labels(sample.n, 2, self.rng, sample.clusters)
+                halves = sample.design.folds(2, self.rng)
             estimates.append(self._correlation(halves == split % 2))
         scores = [normal_equivalent(e.value / e.null_error, e.residual_df) for e in estimates]
         # However the splits are correlated, their mean varies no more than one of them does.
@@ -149,9 +149,7 @@ class _Direction:
 
     def _correlation(self, tested: Mask) -> Estimate:
         """Between the outcome's residual and the projection's, on rows that the projection has not seen."""
-        weights = self._weights(tested)
-        clusters = None if self.sample.clusters is None else self.sample.clusters[tested]
-        units = Units(int(tested.sum()), weights, clusters)
+        units = self.sample.design.take(tested).jackknife()
         projection, variance = (part[tested] for part in self._projection(~tested))
         left = projection - self._fitted(tested, self.z, projection)
         # The products stay the same, but each factor now has an even spread, as the variance's floor assumes.
@@ -196,7 +194,7 @@ class _Direction:
     def _fitted(self, rows: Mask, features: Floats, targets: Floats) -> Floats:
         """Fitted values. A user's learner may interpolate and leave no residual, so it is cross-fitted."""
         learner = self.settings.learner
-        folds = fold_labels(len(targets), 1 if isinstance(learner, str) else INNER_FOLDS, self.rng)
+        folds = SamplingDesign(len(targets)).folds(1 if isinstance(learner, str) else INNER_FOLDS, self.rng)
         return cross_fit(learner, features[rows], targets, folds, self.rng, self._weights(rows))
 
     def _weights(self, rows: Mask) -> Floats | None:

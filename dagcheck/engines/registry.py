@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 ENGINES = {
     "gcm": ("dagcheck.engines.gcm.engine", "GCM"),
+    "gcm-textbook": ("dagcheck.engines.textbook", "TextbookGCM"),
     "cci": ("dagcheck.engines.cci.engine", "CCI"),
     "cci-paper": ("dagcheck.engines.cci.paper", "CCIPaper"),
     "pcm": ("dagcheck.engines.pcm", "PCM"),

@@ -32,6 +32,7 @@ class _Adopted(Engine):
             name=str(getattr(original, "name", type(original).__name__)),
             supports=frozenset(getattr(original, "supports", ())),
             thread_safe=getattr(original, "thread_safe", False),
+            cost=getattr(original, "cost", "high"),
         )
 
     def test(self, sample: Sample, rng: np.random.Generator) -> Any:
@@ -49,8 +50,9 @@ def choose_engines(
     engines = [engine for item in items for engine in _engines(item)]
     if not engines:
         raise UsageError(f"No engine was named. Choose from {', '.join(ENGINES)}.")
+    engines = [_by_method(engine) for engine in _with_learner(engines, learner)]
     labelled: dict[str, Engine] = {}
-    for position, engine in enumerate(_with_learner(engines, learner)):
+    for position, engine in enumerate(engines):
         _require_support(engine, **features)
         twins = sum(other.name == engine.name for other in engines[:position])
         labelled[f"{engine.name}#{twins + 1}" if twins else engine.name] = engine
@@ -86,6 +88,15 @@ def _set_learner(engine: Any, learner: Learner) -> Engine:
     if engine.learner not in (_fields(engine)["learner"].default, learner):
         raise UsageError(f"The {engine.name} engine was given its own learner. Set the learner in one place.")
     return dataclasses.replace(engine, learner=learner)
+
+
+def _by_method(engine: Engine) -> Engine:
+    """The default test has no settings. Any that it is given select the textbook test, under its own name."""
+    if engine.name != "gcm" or type(engine) is not engine_class("gcm"):
+        return engine
+    values = {name: getattr(engine, name) for name in _fields(engine)}
+    changed = {name: value for name, value in values.items() if value != _fields(engine)[name].default}
+    return engine_class("gcm-textbook")(**changed) if changed else engine
 
 
 def _fields(engine: object) -> dict[str, dataclasses.Field[Any]]:

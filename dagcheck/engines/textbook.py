@@ -31,7 +31,8 @@ class TextbookGCM(Engine):
     statistic: Statistic = "quadratic"
     guarded: bool = True
 
-    name: ClassVar[str] = "gcm"
+    name: ClassVar[str] = "gcm-textbook"
+    thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
     def __post_init__(self) -> None:
@@ -41,7 +42,7 @@ class TextbookGCM(Engine):
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         sides = eligibility.variables_of(data, [s for s in statements if s.given], sides_only=True)
-        check_learner(self.learner, weighted=data.weights is not None, targets=sides)
+        check_learner(self.learner, weighted=data.design.weights is not None, targets=sides)
         eligibility.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:

@@ -7,11 +7,11 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Variable
+from dagcheck.data.sampling import Jackknife
 from dagcheck.engines import eligibility
 from dagcheck.engines.base import Sample
 from dagcheck.regress.encoding import COLLINEAR, principal_axes, response
-from dagcheck.regress.learners import Learner, fit_quality, fold_labels, fold_models
-from dagcheck.stats.variance import Units
+from dagcheck.regress.learners import Learner, fit_quality, fold_models
 
 # A learner that memorises has a leverage near 1, but ties rows together no more than this does.
 MAX_LEVERAGE = 0.4
@@ -25,7 +25,7 @@ class Regressions:
     ) -> None:
         self.learner, self.sample, self.features, self.rng = learner, sample, features, rng
         # A plain mean needs no cross-fitting.
-        self.folds = fold_labels(sample.n, max(folds, 1) if sample.given else 1, rng, sample.clusters)
+        self.folds = sample.design.folds(max(folds, 1) if sample.given else 1, rng)
         self.r_squared: dict[str, float] = {}
         self._leverage: dict[str, float] = {}
 
@@ -62,7 +62,7 @@ class Regressions:
         axes, _ = principal_axes(targets - targets.mean(axis=0), COLLINEAR)
         return residuals if axes.shape[1] == len(axes) else residuals @ axes @ axes.T
 
-    def units(self, guarded: bool = True) -> Units:
+    def units(self, guarded: bool = True) -> Jackknife:
         """Each unit's noise enters the other folds' residuals, so their products are not quite independent.
 
         Their mean varies 1 / (1 - h) times more than it seems to, which matters when the units are few.
@@ -71,7 +71,7 @@ class Regressions:
         count = sample.n if sample.clusters is None else len(np.unique(sample.clusters))
         sides = [max(self._leverage[variable.name] for variable in side) for side in (sample.x, sample.y)]
         spent = max(count * sum(sides) / 2, 1.0) if guarded else 1.0
-        return Units(sample.n, sample.weights, sample.clusters, guarded, spent)
+        return sample.design.jackknife(spent, guarded=guarded)
 
 
 def require_left_over(sample: Sample, r_squared: Mapping[str, float]) -> None:

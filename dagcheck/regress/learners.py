@@ -156,17 +156,6 @@ def regress(
     return lambda rows: np.hstack([_predictions(model, "predict", rows) for model in models])
 
 
-def fold_labels(n: int, folds: int, rng: np.random.Generator, clusters: Ints | None = None) -> Ints:
-    """A fold for each row, from 0. A cluster's rows share a fold, so few clusters give fewer folds."""
-    if clusters is None:
-        return rng.permutation(n) % folds
-    _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-    shuffled = rng.permutation(len(sizes))
-    # Dealing the largest clusters first keeps the folds close in size.
-    dealt = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
-    return (np.argsort(dealt) % folds)[codes]
-
-
 def cross_fit(
     learner: Learner,
     features: Floats,

@@ -59,12 +59,12 @@ class Layout:
         if strata is not None:
             # A row that is alone in its stratum has nothing to be compared with.
             rows = rows[np.bincount(strata[rows])[strata[rows]] > 1]
-        together = strata if data.clusters is None else data.clusters
+        together = strata if data.design.clusters is None else data.design.clusters
         if together is not None:
             rows = rows[np.argsort(together[rows], kind="stable")]
         self.rows, self.n, self.n_rows = rows, len(rows), data.n_rows
-        self.clusters = None if data.clusters is None else data.clusters[rows]
-        weights = np.ones(self.n) if data.weights is None else data.weights[rows]
+        self.clusters = None if data.design.clusters is None else data.design.clusters[rows]
+        weights = np.ones(self.n) if data.design.weights is None else data.design.weights[rows]
         self.weights = (weights / (weights.mean() if self.n else 1)).astype(np.float32)
         in_place = together is None and self.n == data.n_rows
         self.blocks: Sequence[Block] = [
@@ -72,7 +72,7 @@ class Layout:
                 slice(start, stop) if in_place else rows[start:stop],
                 slice(start, stop),
                 self.weights[start:stop],
-                data.weights is not None,
+                data.design.weights is not None,
                 None if self.clusters is None else _run_starts(self.clusters[start:stop]),
                 None if strata is None else strata[rows[start:stop]],
             )

@@ -9,7 +9,7 @@ from dagcheck.report.result import CheckResult
 
 _GCM = "the generalised covariance measure (Shah and Peters 2020)"
 _ENGINES = {
-    "gcm": f"{_GCM} in its textbook form",
+    "gcm-textbook": f"{_GCM} in its textbook form",
     "cci": "a permutation test of held-out predictive performance, adapted from Thorjussen et al. (2024)",
     "cci-paper": "the permutation test of held-out predictive performance of Thorjussen et al. (2024)",
     "pcm": "the projected covariance measure (Lundborg, Kim, Shah and Samworth)",
@@ -78,8 +78,7 @@ def _tests(report: CheckResult) -> Iterator[str]:
 def _engine(report: CheckResult, label: str) -> str:
     name = label.partition("#")[0]
     options = report.settings.engine_options.get(label, {})
-    # Any setting selects the textbook form, which has the same name.
-    if name == "gcm" and all(value in ("auto", None) for value in options.values()):
+    if name == "gcm":
         return _DEFAULT_ENGINE
     return _ENGINES.get(name, f"the custom test {name}") + (f", with {_options(options)}" if options else "")
 

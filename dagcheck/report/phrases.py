@@ -69,8 +69,8 @@ def claim(statement: Statement, limit: int | None = None) -> str:
 
 def culprits(outcome: Outcome) -> Statement:
     """The statement, narrowed to its strongest pair if it is a joint test and the engine names one."""
-    statement, pair = outcome.statement, outcome.result.details.get("pair")
-    if isinstance(pair, tuple) and len(pair) == 2 and set(pair) < {*statement.x, *statement.y}:
+    statement, pair = outcome.statement, outcome.result.pair
+    if pair and set(pair) < {*statement.x, *statement.y}:
         return Statement(pair[:1], pair[1:], statement.given)
     return statement
 
@@ -81,11 +81,11 @@ def shape(outcome: Outcome) -> str:
     words = _SHAPES.get(kind or "", "The data show that they are related.")
     if kind == "trend" and sign and len(narrowed.x) == len(narrowed.y) == 1:
         words = "They rise together." if sign > 0 else "One falls as the other rises."
-    side, modifier = (outcome.result.details.get(key) for key in ("side", "modifier"))
-    if kind == "spread" and isinstance(side, str) and side in narrowed.x + narrowed.y:
+    side, modifier = outcome.result.side, outcome.result.modifier
+    if kind == "spread" and side in narrowed.x + narrowed.y:
         other = narrowed.y if side in narrowed.x else narrowed.x
         words = f"The spread of {side} changes with {', '.join(other)}."
-    if kind == "interaction" and isinstance(modifier, str) and modifier in narrowed.given:
+    if kind == "interaction" and modifier in narrowed.given:
         words = f"How they are related changes with {modifier}."
     if narrowed != outcome.statement:
         return f"The strongest pair is {narrowed.x[0]} and {narrowed.y[0]}. {words}"

@@ -19,7 +19,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dagcheck.data.dataset import Dataset
-from dagcheck.engines.base import Engine
 from dagcheck.run.task import Deliver, Task, portable
 from dagcheck.stats.result import CIResult
 
@@ -58,7 +57,7 @@ class LocalWorkers:
     def _backend(self, pending: Sequence[Task], seconds_left: float) -> Backend | None:
         if len(pending) < 2:
             return None
-        threads = _thread_safe(pending[0].engine)
+        threads = pending[0].engine.thread_safe
         if threads and self._data.n_rows >= LONG_TABLE_ROWS:
             large = self._data.n_rows * len(pending) >= PLAINLY_LARGE
             return "threading" if large or seconds_left > WORTH_THREADS else None
@@ -85,11 +84,6 @@ class LocalWorkers:
             for i, results in Parallel(self._n_jobs, backend=backend, return_as="generator_unordered")(calls):
                 deliver(left.pop(i), results)
         return deque(left.values())
-
-
-def _thread_safe(engine: Engine) -> bool:
-    """A user's engine may keep a fitted model on itself, so it shares no threads unless it says it can."""
-    return bool(getattr(engine, "thread_safe", type(engine).__module__.startswith("dagcheck.")))
 
 
 def _run(position: int, task: Task, data: Dataset) -> tuple[int, list[CIResult]]:

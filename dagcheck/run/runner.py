@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.engines.selection import require_suitable
-from dagcheck.errors import EngineError
+from dagcheck.errors import EngineError, Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.run.local import LocalWorkers
 from dagcheck.run.progress import progress_bar
 from dagcheck.run.task import Task, Workers
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 # Where p-values are read as such and not only against a level, those up to here are confirmed.
 SMALL_PVALUE = 0.2
@@ -78,14 +78,14 @@ class Runner:
             self.validate(list(keys))
         except EngineError as refusal:
             if len(keys) == 1:
-                self._refused |= dict.fromkeys(keys, Untestable(str(refusal)).result(0))
+                self._refused |= dict.fromkeys(keys, CIResult.skip(Untestable(str(refusal)), 0))
                 return
             for key in keys:
                 self._note_refusals({key})
 
     def _screen(self, keys: set[Statement]) -> dict[Statement, CIResult]:
         screened = self._cache.screened
-        batches = self._batches({key for key in keys if key not in screened}, "screen")
+        batches = self._batches({key for key in keys if key not in screened})
         screened.update(self._execute([Task(self.engine, self.plan, batch) for batch in batches], "Testing"))
         return {key: screened[key] for key in keys}
 
@@ -94,18 +94,18 @@ class Runner:
         plan = replace(self.plan, confirm_below=below)
         tasks = [
             Task(self.engine, plan, batch, tuple(screened[key] for key in batch))
-            for batch in self._batches({key for key in keys if (key, below) not in confirmed}, "confirm")
+            for batch in self._batches({key for key in keys if (key, below) not in confirmed})
         ]
         for key, result in self._execute(tasks, "Confirming").items():
             confirmed[key, below] = result
         return {key: confirmed[key, below] for key in keys}
 
-    def _batches(self, keys: set[Statement], step: str) -> list[tuple[Statement, ...]]:
+    def _batches(self, keys: set[Statement]) -> list[tuple[Statement, ...]]:
         """Batches never depend on the workers, because their make-up can move a result's last digits."""
         groups = defaultdict(list)
         for key in sorted(keys, key=lambda key: (key.given, key.x, key.y)):
             groups[key.given].append(key)
-        if getattr(type(self.engine), step) is getattr(Engine, step):  # nothing is shared within a group
+        if not self.engine.shares_work:
             return [(key,) for group in groups.values() for key in group]
         return [
             tuple(group[start : start + LARGEST_BATCH])

@@ -8,10 +8,10 @@ from typing import Protocol
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
-from dagcheck.errors import EngineError
+from dagcheck.errors import EngineError, Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.run.threads import single_threaded
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Task:
             if pvalue is None:
                 raise EngineError(f"The {self.engine.name} engine gave no pvalue_beyond for {statement}.")
             if math.isnan(pvalue):
-                return Untestable(f"the {self.engine.name} engine gave no p-value").result(result.n)
+                return CIResult.skip(Untestable(f"the {self.engine.name} engine gave no p-value"), result.n)
             if not 0 <= pvalue <= 1:
                 raise EngineError(
                     f"The {self.engine.name} engine gave {pvalue} as the p-value of {statement}."

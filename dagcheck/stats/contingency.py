@@ -12,7 +12,7 @@ from scipy import special
 
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.engines.determinism import cell_codes
-from dagcheck.stats.result import Untestable
+from dagcheck.errors import Untestable
 
 # A 2 by 2 table whose count varies more than this has a G that is chi-square for our purposes.
 DENSE_VARIANCE = 25.0

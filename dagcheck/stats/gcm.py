@@ -13,17 +13,18 @@ from typing import Literal
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.sampling import Jackknife
+from dagcheck.errors import Untestable
 from dagcheck.regress.encoding import COLLINEAR, principal_axes
 from dagcheck.stats.effects import chi_square_log_tail
 from dagcheck.stats.estimate import Estimate, evidence
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 from dagcheck.stats.tails import (
     f_log_tail,
     max_normal_log_tail,
     normal_equivalent,
     weighted_chi_square_log_tail,
 )
-from dagcheck.stats.variance import Units
 
 Statistic = Literal["quadratic", "max"]
 STATISTICS = ("quadratic", "max")
@@ -40,11 +41,11 @@ class _Products:
     ry: Floats
     left: Ints
     right: Ints
-    units: Units
+    units: Jackknife
     mean: Floats
 
     @classmethod
-    def of(cls, rx: Floats, ry: Floats, units: Units, kept: Ints | slice = slice(None)) -> "_Products":
+    def of(cls, rx: Floats, ry: Floats, units: Jackknife, kept: Ints | slice = slice(None)) -> "_Products":
         mean = units.moments(rx, ry)
         left, right = np.divmod(np.arange(mean.size)[kept], ry.shape[1])
         return cls(rx, ry, left, right, units, mean[left, right])
@@ -61,7 +62,7 @@ class _Products:
         return np.asarray(sum((block**2).sum(axis=0) for block in self.deviations()))
 
 
-def _axes(residuals: Floats, units: Units) -> tuple[Floats, Floats]:
+def _axes(residuals: Floats, units: Jackknife) -> tuple[Floats, Floats]:
     """Uncorrelated columns that span the residuals, and their variances."""
     axes, variances = principal_axes(residuals * np.sqrt(units.shares)[:, None], COLLINEAR)
     if not len(variances):
@@ -69,7 +70,7 @@ def _axes(residuals: Floats, units: Units) -> tuple[Floats, Floats]:
     return residuals @ axes, variances
 
 
-def _unit_columns(residuals: Floats, units: Units) -> Floats:
+def _unit_columns(residuals: Floats, units: Jackknife) -> Floats:
     """The columns that are not zero, each with mean square 1."""
     peaks = np.abs(residuals).max(axis=0)
     if not peaks.any():
@@ -78,7 +79,7 @@ def _unit_columns(residuals: Floats, units: Units) -> Floats:
     return scaled / np.sqrt(units.shares @ scaled**2)
 
 
-def whitened(residuals: Floats, units: Units) -> Floats:
+def whitened(residuals: Floats, units: Jackknife) -> Floats:
     """Uncorrelated columns with mean square 1. A single column keeps its sign."""
     columns = _unit_columns(residuals, units)
     if columns.shape[1] == 1:
@@ -87,7 +88,7 @@ def whitened(residuals: Floats, units: Units) -> Floats:
     return scores / np.sqrt(variances)
 
 
-def _floor(units: Units) -> float:
+def _floor(units: Jackknife) -> float:
     """The least variance of a mean product: that of independent residuals with mean square 1.
 
     When two rare categories never meet, the sample sees only the small products and misses their variance.
@@ -95,7 +96,7 @@ def _floor(units: Units) -> float:
     return units.independent_variance if units.guarded else COLLINEAR * units.independent_variance
 
 
-def correlation_estimate(x: Floats, y: Floats, units: Units) -> Estimate:
+def correlation_estimate(x: Floats, y: Floats, units: Jackknife) -> Estimate:
     """The correlation of two whitened matrices' rows, as the mean inner product. Errors are robust."""
     products = (x * y).sum(axis=1)
     value = float(np.clip(units.shares @ products, -1, 1))
@@ -106,12 +107,12 @@ def correlation_estimate(x: Floats, y: Floats, units: Units) -> Estimate:
 
 
 def gcm(
-    rx: Floats, ry: Floats, units: Units, tolerance: float, statistic: Statistic, rng: np.random.Generator
+    rx: Floats, ry: Floats, units: Jackknife, tolerance: float, statistic: Statistic, rng: np.random.Generator
 ) -> CIResult:
     """The generalised covariance measure. Products too many for the quadratic statistic get the maximum."""
     products = _Products.of(whitened(rx, units), whitened(ry, units), units)
     df = len(products.mean)
-    room = units.residual_df / UNITS_PER_PRODUCT if units.guarded else units.count - 2
+    room = units.residual_df / UNITS_PER_PRODUCT if units.guarded else units.n_units - 2
     if df == 1 or (statistic == "quadratic" and df <= min(room, MAX_PRODUCTS)):
         value, log_pvalue, variances = _quadratic(products)
         if statistic == "max":
@@ -146,13 +147,13 @@ def _maximum(products: _Products, rng: np.random.Generator) -> tuple[float, floa
     variances, correlation = products.variances(), None
     largest = float(np.max(np.abs(products.mean) / np.sqrt(variances.clip(_floor(units)))))
     # A correlation matrix from few units has too low a rank, which would understate the maximum.
-    if count <= min(MAX_PRODUCTS, units.count) and variances.all():
+    if count <= min(MAX_PRODUCTS, units.n_units) and variances.all():
         correlation = products.covariance() / np.sqrt(np.outer(variances, variances))
     score = normal_equivalent(largest, units.residual_df)
     return largest, max_normal_log_tail(score, count, correlation, rng)
 
 
-def ghcm(rx: Floats, ry: Floats, units: Units, tolerance: float) -> CIResult:
+def ghcm(rx: Floats, ry: Floats, units: Jackknife, tolerance: float) -> CIResult:
     """The generalised Hilbertian covariance measure. A row's plain inner product must be the curve's own.
 
     When there are too many products to hold, statistic and null both use those of the leading principal axes.
@@ -161,7 +162,7 @@ def ghcm(rx: Floats, ry: Floats, units: Units, tolerance: float) -> CIResult:
     x_scale, y_scale = (float(np.abs(r).max()) or 1.0 for r in (rx, ry))
     (x, x_variances), (y, y_variances) = _axes(rx / x_scale, units), _axes(ry / y_scale, units)
     sizes = np.outer(x_variances, y_variances).ravel()
-    few = units.count <= MAX_PRODUCTS
+    few = units.n_units <= MAX_PRODUCTS
     kept = np.argsort(-sizes, kind="stable")[: MAX_CELLS // units.n + MAX_PRODUCTS if few else MAX_PRODUCTS]
     products = _Products.of(x, y, units, kept)
     squared_norm = float(products.mean @ products.mean)
@@ -196,5 +197,5 @@ def _spectrum(products: _Products, independent_total: float) -> Floats:
         return np.array([least])
     spectrum = spectrum[spectrum > COLLINEAR * spectrum[-1]]
     if not units.guarded:
-        return spectrum * units.count / (units.count - 1)
+        return spectrum * units.n_units / (units.n_units - 1)
     return spectrum * max(least / spectrum.sum(), 1.0)

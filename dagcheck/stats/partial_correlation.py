@@ -10,11 +10,11 @@ from scipy import special
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import as_names, fraction, whole_number
 from dagcheck.engines.eligibility import fixed_error
-from dagcheck.errors import DataError, UsageError
+from dagcheck.errors import DataError, Untestable, UsageError
 from dagcheck.regress.encoding import COLLINEAR, principal_axes
 from dagcheck.stats.effects import effect_interval, pvalue_beyond
 from dagcheck.stats.estimate import Estimate, evidence
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 from dagcheck.stats.tails import f_log_tail
 
 NEARLY_ONE = 1 - 1e-15
@@ -85,7 +85,7 @@ def partial_correlation_test(
                 raise fixed_error(part, parts[2]) if side.any() else constant
         return canonical_test(bases[0].T @ bases[1], n, basis.shape[1], tolerance)
     except Untestable as untestable:
-        return untestable.result(n)
+        return CIResult.skip(untestable, n)
 
 
 def orthonormal(columns: Floats) -> Floats:

@@ -20,8 +20,8 @@ def words(report, **options):
     return " ".join(report_text(report, **options).split())
 
 
-def with_details(test, **details):
-    return replace(test, result=replace(test.result, details=details))
+def with_fields(test, **details):
+    return replace(test, result=replace(test.result, **details))
 
 
 def with_finding(report, **changes):
@@ -73,10 +73,10 @@ def test_limits_of_the_search_are_said():
     [
         (outcome(AC, "violated", 0.3), "They rise together."),
         (outcome(AC, "violated", shape="curve"), "along a curve"),
-        (with_details(outcome(AC, "violated", shape="spread"), side="c"), "The spread of c changes with a."),
-        (with_details(outcome(AC, "violated", shape="interaction"), modifier="b"), "changes with b."),
+        (with_fields(outcome(AC, "violated", shape="spread"), side="c"), "The spread of c changes with a."),
+        (with_fields(outcome(AC, "violated", shape="interaction"), modifier="b"), "changes with b."),
         (outcome("d _||_ a, b | c", "violated"), "to a, b given c. The data show that they are related."),
-        (with_details(outcome("d _||_ a, b | c", "violated"), pair=("a", "d")), "pair is a and d. They rise"),
+        (with_fields(outcome("d _||_ a, b | c", "violated"), pair=("a", "d")), "pair is a and d. They rise"),
     ],
 )
 def test_the_shape_is_put_in_words(test, expected):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.diagnose.repair.findings import findings
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.graph.implications import implications
@@ -34,7 +35,7 @@ class SlowOracle(Engine):
 
 
 class Oracle(SlowOracle):
-    name = "linear"  # to get the budget of a fast engine
+    name, cost = "oracle", "low"
 
     def screen(self, data, statements, plan):
         return [self.answer(statement) for statement in statements]
@@ -43,7 +44,9 @@ class Oracle(SlowOracle):
 def checked(claim, engine, statements=None, **options):
     """The arguments of `diagnose`."""
     graph, settings = read_graph(claim), Settings(**options, statements="custom" if statements else "pairs")
-    data = Dataset({name: Variable(name, "continuous", np.zeros(1)) for name in graph.observed}, 1)
+    data = Dataset(
+        {name: Variable(name, "continuous", np.zeros(1)) for name in graph.observed}, SamplingDesign(1)
+    )
     runner = Runner(data, engine, Plan())
     return (
         graph,

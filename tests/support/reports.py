@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 
 from dagcheck.diagnose.results import AdjustmentSets, Diagnosis, Finding, Profile, Repair, Series
+from dagcheck.errors import Untestable
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
 from dagcheck.graph.statement import Statement, parse_statement
@@ -12,7 +13,7 @@ from dagcheck.report.report import Report
 from dagcheck.report.result import ColumnSummary
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.settings import Settings
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 AWKWARD = (
     "<b>x</b>",
@@ -40,7 +41,7 @@ def outcome(statement, status="consistent", effect=0.01, *, shape="trend", engin
 
 def vacuous(statement):
     skipped = outcome(statement, "skipped")
-    return replace(skipped, result=Untestable("it is fixed", skipped.x).result(500))
+    return replace(skipped, result=CIResult.skip(Untestable("it is fixed", skipped.x), 500))
 
 
 def graph_of(*edges, **roles):

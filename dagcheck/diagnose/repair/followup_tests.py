@@ -18,7 +18,6 @@ from dagcheck.stats.result import CIResult
 # Work is counted, never timed, so that a report does not depend on the machine. The prices are roughly
 # the default engine's milliseconds at 2,000 rows. With a slow engine, each test costs a confirmation.
 SET_PRICE, STATEMENT_PRICE, CONFIRMATION_PRICE = 5, 0.2, 50
-FAST_ENGINES = ("gcm", "linear")
 LEAST_BUDGET, LARGEST_BUDGET = 600, 8000
 # Follow-ups face Bonferroni's level for the check, and for no fewer tests than this.
 LEAST_FAMILY = 20
@@ -38,7 +37,7 @@ class FollowUpTests:
 
     def __init__(self, outcomes: Sequence[Outcome], runner: Runner, settings: Settings) -> None:
         self._runner, self._settings = runner, settings
-        self.fast = runner.engine.name in FAST_ENGINES and getattr(runner.engine, "learner", "auto") == "auto"
+        self.fast = runner.engine.cost == "low"
         self._level = settings.alpha / max(sum(not o.result.skipped for o in outcomes), LEAST_FAMILY)
         self._results: dict[Statement, CIResult] = {}
         self._by_sides: dict[Sides, list[Statement]] = defaultdict(list)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import as_names, fraction, whole_number
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.engines import eligibility
@@ -120,28 +120,15 @@ class HeldOutEngine(Engine):
                 sample, math.ceil(MIN_ROWS / min(self.tuning_share, 1 - self.tuning_share))
             )
             aside, kept = np.split(rng.permutation(sample.n), [round(self.tuning_share * sample.n)])
-            tuning, sample = _take(sample, aside[: self.max_rows]), _take(sample, kept)
+            tuning, sample = sample.take(np.sort(aside[: self.max_rows])), sample.take(np.sort(kept))
             _require_room(tuning)
             learner, features, targets = self.tuning_problem(self.oriented(tuning))
             chosen = search(learner, grid_of(self.learner, self.tune), features, targets, rng)
             details |= {"tuning_rows": tuning.n, "tuned": chosen}
         details["subsampled"] = self.max_rows is not None and sample.n > self.max_rows
-        sample = eligibility.testable(subsample(sample, self.max_rows), MIN_ROWS)
+        sample = eligibility.testable(sample.at_most(self.max_rows), MIN_ROWS)
         _require_room(sample)
         return sample, details
-
-
-def subsample(sample: Sample, max_rows: int | None) -> Sample:
-    """At most `max_rows` rows. Samples of one size get the same draw, so that they can share fits."""
-    if max_rows is None or sample.n <= max_rows:
-        return sample
-    return _take(sample, sample.plan.rng("subsample").choice(sample.n, max_rows, replace=False))
-
-
-def _take(sample: Sample, rows: Ints) -> Sample:
-    rows = np.sort(rows)
-    x, y, given = (tuple(v.take(rows) for v in part) for part in (sample.x, sample.y, sample.given))
-    return replace(sample, x=x, y=y, given=given)
 
 
 def _require_room(sample: Sample) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.dataset import Variable
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.engines.cci.forecasts import Baseline
 from dagcheck.engines.determinism import cell_codes
 from dagcheck.regress import basis
 from dagcheck.regress.columns import encode
 from dagcheck.regress.encoding import design_matrix, standardised
-from dagcheck.regress.learners import Learner, cross_fit, fit_quality, fold_labels, is_classifier
+from dagcheck.regress.learners import Learner, cross_fit, fit_quality, is_classifier
 from dagcheck.regress.leave_one_out import LeaveOneOut
 from dagcheck.regress.projection import learn_projection
 
@@ -75,7 +76,7 @@ class Adjustment:
             if fit_quality(baseline.main, baseline.residuals) > PRECISE:
                 kernels.append(self._coordinates.kernel(self._landmarks(20, rng), 0.4))
         targets = baseline.main if is_classifier(learner) else _regression_targets(baseline)
-        predictions = cross_fit(learner, predictors, targets, fold_labels(self.n, FOLDS, rng), rng)
+        predictions = cross_fit(learner, predictors, targets, SamplingDesign(self.n).folds(FOLDS, rng), rng)
         features = self._matrix([replace(kernel, scale=1.0) for kernel in kernels])
         return Learned(np.hstack([predictions, self._raw_line(baseline)]), features)
 

@@ -21,10 +21,11 @@ from dagcheck.engines.cci.holdout import TRAIN_SHARE, Holdout
 from dagcheck.engines.cci.metrics import Scorer, log_loss
 from dagcheck.engines.cci.permutation import Contest
 from dagcheck.engines.cci.tail import FEWEST_FOR_A_TAIL, counted_pvalue
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import design_matrix, response
 from dagcheck.regress.learners import Learner
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 PERMUTATIONS_PER_SPLIT = 99
 
@@ -46,6 +47,7 @@ class CCI(HeldOutEngine):
     permutations: int = 2000
 
     name: ClassVar[str] = "cci"
+    thread_safe: ClassVar[bool] = True
 
     def smallest_pvalue(self) -> float:
         return 0.0 if self.permutations >= FEWEST_FOR_A_TAIL else super().smallest_pvalue()
@@ -85,7 +87,7 @@ class CCI(HeldOutEngine):
                     fits = fits or self._fits(sample, details)
                     results[statement] = self._round(sample, details, fits, with_learner).result
                 except Untestable as untestable:
-                    results[statement] = untestable.result(sample.n)
+                    results[statement] = CIResult.skip(untestable, sample.n)
         return [results[statement] for statement in statements]
 
     def _fits(self, sample: Sample, details: dict[str, Any]) -> Fits:

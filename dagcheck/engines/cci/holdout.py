@@ -11,9 +11,9 @@ from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.metrics import Classes, Forecasts, Numbers, Scorer
 from dagcheck.engines.cci.tuning import with_parameters
+from dagcheck.errors import Untestable
 from dagcheck.regress.encoding import design_matrix, indicators, standardised
 from dagcheck.regress.learners import Learner, make_learner, regress
-from dagcheck.stats.result import Untestable
 
 TRAIN_SHARE = 0.825
 # A regressor's estimate of a probability can leave the unit interval.

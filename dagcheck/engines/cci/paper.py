@@ -27,6 +27,7 @@ class CCIPaper(HeldOutEngine):
     train_share: float = TRAIN_SHARE
 
     name: ClassVar[str] = "cci-paper"
+    thread_safe: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.engines.cci import neighbours
 from dagcheck.engines.cci.conditioning import ALL, Adjustment
 from dagcheck.engines.cci.direction import Direction
@@ -16,7 +16,6 @@ from dagcheck.engines.cci.metrics import Scorer
 from dagcheck.engines.cci.tail import sequential_test
 from dagcheck.stats.gcm import gcm
 from dagcheck.stats.result import CIResult
-from dagcheck.stats.variance import Units
 
 CHUNK_CELLS = 60_000  # keeps a batch of permutations in the processor's cache
 # In the search for like rows, the weight of the conditioning columns themselves against the forecasts.
@@ -86,7 +85,7 @@ class Contest:
         if gain <= 0:
             log_pvalue, fitted = max(log_pvalue, math.log(NO_GAIN_PVALUE)), False
         pvalue, without = math.exp(log_pvalue), direction.score_without(ALL)
-        effect, about = _effect(direction, pvalue, rng)
+        effect = _effect(direction, pvalue, rng)
         details = {
             "metric": self.scorer.name,
             "predicted": tuple(target.variable.name for target in direction.targets),
@@ -94,10 +93,14 @@ class Contest:
             "score_with": without + direction.sign * gain,
             "permutations": len(null),
             "fitted_tail": fitted,
-            "level_share": TREND_LEVEL_SHARE,
         }
         return replace(
-            effect, pvalue=pvalue, log_pvalue=log_pvalue, statistic=gain, details=details | about
+            effect,
+            pvalue=pvalue,
+            log_pvalue=log_pvalue,
+            statistic=gain,
+            details=details,
+            level_share=TREND_LEVEL_SHARE,
         ), null
 
 
@@ -117,15 +120,15 @@ def _inflation(x: Sequence[Baseline], y: Sequence[Baseline], n: int) -> float:
     )
 
 
-def _effect(direction: Direction, pvalue: float, rng: np.random.Generator) -> tuple[CIResult, dict[str, Any]]:
+def _effect(direction: Direction, pvalue: float, rng: np.random.Generator) -> CIResult:
     """The size and shape of the dependence, on the scale of a correlation, and whose shape it is."""
     probes, targets = direction.probes, direction.targets
-    units = Units(probes[0].n)
+    units = SamplingDesign(probes[0].n).jackknife()
     predictor, outcome = direction.strongest()
     if pvalue > SHAPE_LEVEL or (predictor.weight == outcome.weight == 1):
         plain = gcm(_residuals(probes), _residuals(targets), units, 0.0, "quadratic", rng)
         nominal = any(each.variable.kind == "nominal" for each in (*probes, *targets))
-        return replace(plain, shape="categories" if nominal else plain.shape), {}
+        return replace(plain, shape="categories" if nominal else plain.shape)
     group, side = (outcome, targets) if outcome.weight < 1 else (predictor, probes)
     found = gcm(predictor.columns, outcome.columns, units, 0.0, "quadratic", rng)
     assert found.effect is not None and found.effect_interval is not None
@@ -133,4 +136,4 @@ def _effect(direction: Direction, pvalue: float, rng: np.random.Generator) -> tu
     unsigned = replace(
         found, effect=abs(found.effect), effect_interval=(max(low, 0.0), high), shape=group.shape
     )
-    return unsigned, {"side": side[0].variable.name} if len(side) == 1 else {}
+    return replace(unsigned, side=side[0].variable.name) if len(side) == 1 else unsigned

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from dagcheck.common.arrays import Floats
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.errors import UsageError
-from dagcheck.regress.learners import Learner, cross_fit, fit_quality, fold_labels, make_learner
+from dagcheck.regress.learners import Learner, cross_fit, fit_quality, make_learner
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -58,7 +59,7 @@ def search(
     """The parameters with the least cross-validated squared error, which for classes is the Brier score."""
     from sklearn.model_selection import ParameterGrid
 
-    folds = fold_labels(len(features), FOLDS, rng)
+    folds = SamplingDesign(len(features)).folds(FOLDS, rng)
 
     def quality(parameters: dict[str, Any]) -> float:
         model = with_parameters(learner, parameters)

@@ -14,8 +14,9 @@ from dagcheck.engines.gcm import shortcut
 from dagcheck.engines.gcm.conditioning import MIN_SPARE_ROWS, Conditioning
 from dagcheck.engines.gcm.evidence import DECISIVE, Evidence, join
 from dagcheck.engines.gcm.screen import Pair, Screen
+from dagcheck.errors import Untestable
 from dagcheck.regress.columns import encode
-from dagcheck.stats.result import CIResult, Untestable
+from dagcheck.stats.result import CIResult
 
 Names = tuple[str, str]
 
@@ -49,7 +50,7 @@ class Batch:
                 self._conditioning(() if shared else gapped)
                 groups[() if shared else gapped].append(pair)
             except Untestable as untestable:
-                results[names] = untestable.result(pair.n)
+                results[names] = CIResult.skip(untestable, pair.n)
         for gapped, group in groups.items():
             screen = self.run(group, gapped)
             for at, pair in enumerate(group):
@@ -78,7 +79,7 @@ class Batch:
                 return result
             return self.result(screen, 0, gapped, Confirmation(self.data, screen, self.plan).evidence())
         except Untestable as untestable:
-            return untestable.result(pair.n)
+            return CIResult.skip(untestable, pair.n)
 
     def pair(self, names: Names) -> tuple[Pair, tuple[str, ...]]:
         """The pair, and those of its variables that have missing values."""
@@ -96,7 +97,9 @@ class Batch:
         pair = screen.pairs[at]
         determined = tuple(c.name for c in (pair.x, pair.y) if self._is_determined(screen, c.name, gapped))
         if determined:
-            return Untestable(f"{determined[0]} is fixed by {_listed(self.given)}", determined).result(pair.n)
+            return CIResult.skip(
+                Untestable(f"{determined[0]} is fixed by {_listed(self.given)}", determined), pair.n
+            )
         explained = {
             c.name: 1 - min(screen.residuals.unexplained[screen.residuals.parts[c.name]["main"]], 1)
             for c in (pair.x, pair.y)

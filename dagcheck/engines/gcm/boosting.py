@@ -4,7 +4,7 @@ import numpy as np
 import xgboost
 
 from dagcheck.common.arrays import Floats
-from dagcheck.regress.learners import fold_labels
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.regress.row_blocks import Layout
 
 FOLDS = 4
@@ -14,7 +14,7 @@ SETTINGS = {"max_depth": 4, "eta": 0.3, "min_child_weight": 2, "nthread": 1, "ve
 
 def cross_fit_trees(layout: Layout, features: Floats, targets: Floats, rng: np.random.Generator) -> Floats:
     """Out-of-fold predictions. The native interface bins a fold's features once for both targets."""
-    folds = fold_labels(layout.n, FOLDS, rng, layout.clusters)
+    folds = SamplingDesign(layout.n, None, layout.clusters).folds(FOLDS, rng)
     table = np.ascontiguousarray(features.T, dtype=np.float32)
     fitted = np.empty_like(targets)
     for fold in np.unique(folds):

@@ -8,11 +8,11 @@ import numpy as np
 from dagcheck.common.arrays import Mask
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.determinism import cell_codes
+from dagcheck.errors import Untestable
 from dagcheck.regress import basis
 from dagcheck.regress.basis import Coordinates, Term
 from dagcheck.regress.columns import Column, codes_by_frequency
 from dagcheck.regress.row_blocks import Layout
-from dagcheck.stats.result import Untestable
 
 # With this many rows to a cell, fitting every cell's mean costs little power and leaves no fitting error.
 ROWS_PER_CELL = 15

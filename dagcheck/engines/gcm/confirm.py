@@ -14,9 +14,9 @@ from dagcheck.engines.gcm.evidence import DECISIVE, Evidence
 from dagcheck.engines.gcm.refit import Refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
 from dagcheck.engines.gcm.survivor import Survivor, measure
+from dagcheck.errors import Untestable
 from dagcheck.regress.columns import Column, with_levels
 from dagcheck.stats import effects
-from dagcheck.stats.result import Untestable
 
 # A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
 CLEARED = 0.2

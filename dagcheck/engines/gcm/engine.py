@@ -4,47 +4,65 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset
-from dagcheck.engines.base import Engine, Plan, Sample
+from dagcheck.engines.base import Cost, Engine, Plan, Sample
 from dagcheck.engines.gcm.batch import Batch, Names
+from dagcheck.engines.gcm.evidence import log_margin
 from dagcheck.graph.statement import Statement
+from dagcheck.regress.learners import Learner
+from dagcheck.stats.gcm import Statistic
 from dagcheck.stats.result import CIResult
 
 
 @dataclass(frozen=True)
 class GCM(Engine):
-    """The generalised covariance measure.
+    """The default test: a generalised covariance measure that looks for several shapes of dependence.
 
-    By default it screens several shapes of dependence with a fast smoother, and confirms with a much more
-    flexible fit before it accuses. Setting any field gives the textbook test of a trend instead.
+    It screens every statement with a fast smoother, and confirms with a much more flexible fit before it
+    accuses. It has no settings. A check replaces a `GCM` that was given any by the `TextbookGCM` with those
+    settings, which is another method and is reported as ``gcm-textbook``.
+
+    Parameters
+    ----------
+    learner, folds, statistic
+        See `TextbookGCM`.
+
+    References
+    ----------
+    Shah and Peters (2020). The hardness of conditional independence testing and the generalised covariance
+    measure. Annals of Statistics 48, 1514-1538.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("ushape", 2000, rng=0)
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=dagcheck.GCM()).shape
+    'curve'
     """
 
-    learner: Any = "auto"
-    folds: int | None = None  # 1 means no cross-fitting
-    statistic: Literal["quadratic", "max"] | None = None
+    learner: Learner = "auto"
+    folds: int | None = None
+    statistic: Statistic | None = None
 
     name: ClassVar[str] = "gcm"
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
+    cost: ClassVar[Cost] = "low"
+    thread_safe: ClassVar[bool] = True
+
+    def effective_level(self, level: float) -> float:
+        return level / math.exp(log_margin(math.log(level)))
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        if textbook := self._textbook():
-            return textbook.test(sample, rng)
         data, statement = _as_dataset(sample)
         screened = self.screen(data, [statement], sample.plan)
         return self.confirm(data, [statement], screened, sample.plan)[0]
 
-    def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        if textbook := self._textbook():
-            textbook.validate(data, statements, plan)
-
     def screen(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> list[CIResult]:
-        if textbook := self._textbook():
-            return textbook.screen(data, statements, plan)
         results = Batch(data, statements[0].given, plan).screen(_all_pairs(statements))
         return [_strongest({pair: results[pair] for pair in _pairs(statement)}) for statement in statements]
 
@@ -64,15 +82,6 @@ class GCM(Engine):
                     results[pair] = batch.confirm(pair, result)
             confirmed.append(_no_smaller(_strongest(results), first))
         return confirmed
-
-    def _textbook(self) -> Engine | None:
-        options: dict[str, Any] = {"folds": self.folds, "statistic": self.statistic}
-        chosen = {name: value for name, value in options.items() if value is not None}
-        if isinstance(self.learner, str) and self.learner == "auto" and not chosen:
-            return None
-        from dagcheck.engines.textbook import TextbookGCM
-
-        return TextbookGCM(learner=self.learner, **chosen)
 
 
 def residuals(sample: Sample) -> tuple[Floats, Floats]:
@@ -96,7 +105,7 @@ def _as_dataset(sample: Sample) -> tuple[Dataset, Statement]:
     sides = (sample.x, sample.y, sample.given)
     variables = {variable.name: variable for side in sides for variable in side}
     statement = Statement(*(tuple(variable.name for variable in side) for side in sides))
-    return Dataset(variables, sample.n, sample.weights, sample.clusters), statement
+    return Dataset(variables, sample.design), statement
 
 
 def _pairs(statement: Statement) -> list[Names]:
@@ -120,7 +129,8 @@ def _strongest(results: Mapping[Names, CIResult]) -> CIResult:
         pvalue=math.exp(log_pvalue),
         log_pvalue=log_pvalue,
         pvalue_beyond=None if best.pvalue_beyond is None else min(best.pvalue_beyond * count, 1),
-        details={**best.details, "pair": pair, "level_share": best.details["level_share"] / count},
+        pair=pair,
+        level_share=best.level_share / count,
     )
 
 

@@ -56,10 +56,10 @@ def _log_shared(log_pvalue: float, weight: float) -> float:
         shared = log_pvalue - math.log(weight)
     else:
         shared = math.log(-math.expm1(math.log1p(-math.exp(log_pvalue)) / weight))
-    return shared + _log_margin(shared)
+    return shared + log_margin(shared)
 
 
-def _log_margin(log_pvalue: float) -> float:
+def log_margin(log_pvalue: float) -> float:
     depth = (log_pvalue - MARGIN_STARTS) / (MARGIN_FULL - MARGIN_STARTS)
     return LOG_MARGIN * min(max(depth, 0.0), 1.0)
 
@@ -80,7 +80,6 @@ def join(shapes: Sequence[Evidence], n: int, plan: Plan, details: dict[str, obje
     error = (
         max(shown.error, shown.null_error * (1 - shown.effect**2) * ERROR_FLOOR) if signed else shown.error
     )
-    share = shown.weight / math.exp(_log_margin(math.log(plan.level)))  # it sets the detectable effect
     return CIResult(
         pvalue=pvalue,
         statistic=shown.statistic,
@@ -93,5 +92,8 @@ def join(shapes: Sequence[Evidence], n: int, plan: Plan, details: dict[str, obje
         pvalue_beyond=beyond,
         log_pvalue=log_pvalue,
         provisional=provisional,
-        details={**details, **shown.about, "level_share": share},
+        details=details,
+        side=shown.about.get("side"),
+        modifier=shown.about.get("modifier"),
+        level_share=shown.weight,
     )

@@ -30,13 +30,7 @@ def random_part(
     size = max(math.ceil(screened.n * (EXPECTED_STATISTIC + 2 * df) / excess), MIN_ROWS)
     if 2 * size > screened.n:
         return None
-    rows = np.sort(rng.choice(np.flatnonzero(data.complete(names)), size, replace=False))
-    return Dataset(
-        {name: data.variables[name].take(rows) for name in names},
-        size,
-        None if data.weights is None else data.weights[rows],
-        None if data.clusters is None else data.clusters[rows],
-    )
+    return data.subsample(size, rng, names)
 
 
 def settled(screened: CIResult, part: CIResult) -> CIResult | None:

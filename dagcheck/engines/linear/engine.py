@@ -11,17 +11,17 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.engines import eligibility
-from dagcheck.engines.base import Engine, Plan, Sample
+from dagcheck.engines.base import Cost, Engine, Plan, Sample
 from dagcheck.engines.determinism import is_determined
 from dagcheck.engines.linear.cross_products import CrossProducts
 from dagcheck.engines.textbook import described
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.crossfit import require_left_over
 from dagcheck.regress.least_squares import LeastSquares
 from dagcheck.stats.gcm import gcm
 from dagcheck.stats.partial_correlation import canonical_test, fisher_z, orthonormal
-from dagcheck.stats.result import CIResult, Untestable
-from dagcheck.stats.variance import Units
+from dagcheck.stats.result import CIResult
 
 MIN_ROWS = 4
 RARE_LEVEL = 5
@@ -40,6 +40,8 @@ class Linear(Engine):
     """
 
     name: ClassVar[str] = "linear"
+    cost: ClassVar[Cost] = "low"
+    thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
@@ -58,15 +60,14 @@ class Linear(Engine):
         if not (x.size and y.size):
             raise Untestable("the residuals are all zero")
         tolerance = sample.plan.tolerance
-        if sample.weights is None and sample.clusters is None and not _any_rare(sample.x + sample.y):
+        if sample.design.simple and not _any_rare(sample.x + sample.y):
             return described(canonical_test(x.T @ y, sample.n, regression.rank - 1, tolerance), sample)
-        units = Units(sample.n, sample.weights, sample.clusters, spent=regression.spent(sample.clusters))
+        units = sample.design.jackknife(regression.spent(sample.clusters))
         rx, ry = x / regression.roots, y / regression.roots
         return described(gcm(rx, ry, units, tolerance, "quadratic", rng), sample)
 
     def screen(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> list[CIResult]:
-        plain = data.weights is None and data.clusters is None
-        results = _Shortcut(data, plan).run(statements) if plain else {}
+        results = _Shortcut(data, plan).run(statements) if data.design.simple else {}
         rest = [statement for statement in statements if statement not in results]
         results.update(zip(rest, super().screen(data, rest, plan), strict=True))
         return [results[statement] for statement in statements]

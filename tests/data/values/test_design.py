@@ -9,9 +9,9 @@ def test_a_cluster_may_be_a_node_too(load_text):
     data = load_text(
         "x,Site,w\n1.5,10,2\n2,2,0\n3,10,0.5\n4,7,1\n", ["x", "site"], cluster="site", weights="w"
     )
-    assert data.clusters.tolist() == [2, 0, 2, 1]
+    assert data.design.clusters.tolist() == [2, 0, 2, 1]
     assert data.variables["site"].values.tolist() == [10, 2, 10, 7]
-    assert data.weights.tolist() == [2, 0, 0.5, 1]
+    assert data.design.weights.tolist() == [2, 0, 0.5, 1]
     assert data.complete(["x"]).tolist() == [True, False, True, True]
     assert any("1 row with a weight of zero" in note for note in data.notes)
 
@@ -20,20 +20,22 @@ def test_clusters_are_the_same_from_a_file_and_from_a_frame(load_text):
     frame = pd.DataFrame({"x": [1.5, 2, 3, 4], "c": [10.0, 2, 1, 2]})
     from_file = load_text(frame.to_csv(), "x", cluster="c")
     assert (
-        from_file.clusters.tolist() == load_dataset(frame, "x", cluster="c").clusters.tolist() == [2, 1, 0, 1]
+        from_file.design.clusters.tolist()
+        == load_dataset(frame, "x", cluster="c").design.clusters.tolist()
+        == [2, 1, 0, 1]
     )
 
 
 def test_long_identifiers_are_not_rounded_together(load_text):
     frame = pd.DataFrame({"x": [1, 2, 3], "c": [2**60, 2**60 + 1, 2**60]})
-    assert load_dataset(frame, "x", cluster="c").clusters.tolist() == [0, 1, 0]
-    assert load_text(frame.to_csv(), "x", cluster="c").clusters.tolist() == [0, 1, 0]
+    assert load_dataset(frame, "x", cluster="c").design.clusters.tolist() == [0, 1, 0]
+    assert load_text(frame.to_csv(), "x", cluster="c").design.clusters.tolist() == [0, 1, 0]
 
 
 def test_rows_that_no_test_uses_need_no_design(load_text):
     data = load_text("id,x,c,w\n1,1,a,1\n2,,,\n3,2,,0\n4,3,b,1\n", "x", cluster="c", weights="w")
-    assert data.weights.tolist() == [1, 0, 0, 1]
-    assert data.clusters.min() == 0
+    assert data.design.weights.tolist() == [1, 0, 0, 1]
+    assert data.design.clusters.min() == 0
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_confirming_everything_changes_no_decision(correction):
 def test_a_side_of_several_variables_names_the_pair_at_fault():
     frame = pd.DataFrame({"x": Z + E, "a": Z + F, "b": 0.3 * E + W, "z": Z})
     result = dagcheck.ci_test(frame, "x", ["a", "b"], ["z"])
-    assert result.details["pair"] == ("b", "x")
+    assert result.pair == ("b", "x")
     assert result.pvalue == pytest.approx(2 * dagcheck.ci_test(frame, "x", "b", ["z"]).pvalue, rel=1e-2)
 
 
