@@ -1,7 +1,9 @@
 import runpy
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_diabetes
 
 import dagcheck
 from examples.hospital import generate as hospital
@@ -53,11 +55,18 @@ def output_of(script, root, capsys):
 def test_the_diabetes_sketch_is_contradicted(root, capsys):
     found = runpy.run_path(str(root / "examples" / "diabetes" / "run.py"))
     assert capsys.readouterr().out.startswith("Contradicted")
-    report, patients = found["report"], found["patients"]
+    report = found["report"]
     assert ("glucose", "->", "triglycerides") in first_repairs(report)
-    [marginal] = (test for test in report.violations if set(test.statement.names) == {"age", "sex"})
-    assert marginal.result.n == 442
-    assert marginal.result.effect == pytest.approx(patients.age.corr(patients.sex), abs=0.01)
+    [test] = (
+        test
+        for test in report.violations
+        if {*test.statement.x, *test.statement.y} == {"glucose", "triglycerides"}
+    )
+    precision = np.linalg.inv(load_diabetes(as_frame=True).frame[["s5", "s6", *test.statement.given]].corr())
+    assert test.result.n == 442
+    assert test.result.effect == pytest.approx(
+        -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1]), abs=0.03
+    )
 
 
 def test_from_dagitty(root, capsys):

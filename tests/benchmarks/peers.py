@@ -1,6 +1,7 @@
 """The other tools, each at its defaults. They are needed only for the benchmarks."""
 
 import logging
+import subprocess
 import warnings
 
 import numpy as np
@@ -9,6 +10,16 @@ import numpy as np
 def _quietly():
     warnings.simplefilter("ignore")
     logging.disable(logging.CRITICAL)
+
+
+def r_command(rscript, script, *arguments):
+    if not rscript:
+        raise SystemExit("This part needs R with dagitty. Give the path of its Rscript with --rscript.")
+    return [rscript, "-e", script, *arguments]
+
+
+def run_r(rscript, script, *arguments, text=""):
+    return subprocess.check_output(r_command(rscript, script, *arguments), input=text, text=True)
 
 
 def pgmpy_pvalue(scenario):

@@ -9,7 +9,7 @@ import pytest
 
 import dagcheck
 from dagcheck.simulate import from_graph
-from tests.benchmarks.diagnosis import trial
+from tests.benchmarks.accuracy.diagnosis import trial
 from tests.support.repair_oracle import best
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 import dagcheck
 from dagcheck.simulate import from_graph
-from tests.benchmarks.detectable import power_at_detectable
+from tests.benchmarks.accuracy.detectable import power_at_detectable
 
 CHAIN = "a -> b -> c -> d -> e"
 

@@ -6,12 +6,12 @@ from scipy import stats
 
 import dagcheck
 from dagcheck.stats.contingency import SparseNull, g_statistic
-from tests.benchmarks import covariance_models as models
+from tests.benchmarks import scenarios
 
 
 @pytest.mark.parametrize(("statistic", "family"), [("pearson", "pearson"), ("g", "log-likelihood")])
 def test_full_tables_give_the_classical_test(statistic, family):
-    frame, options = models.categories(1500, 3, 3, np.random.default_rng(0), spread=0.2, effect=0.05)
+    frame, options = scenarios.categories(1500, 3, 3, np.random.default_rng(0), spread=0.2, effect=0.05)
     frame = frame[
         (frame.Z != 0) | (frame.X != 2)
     ]  # a level that one stratum lacks costs no degrees of freedom
@@ -54,7 +54,7 @@ def test_one_coincidence_of_rare_levels_is_no_stronger_than_its_chance():
 
 def test_sparse_strata_keep_the_level_and_some_power():
     def pvalue(seed, effect):
-        frame, options = models.categories(600, 100, 3, np.random.default_rng(seed), effect=effect)
+        frame, options = scenarios.categories(600, 100, 3, np.random.default_rng(seed), effect=effect)
         return dagcheck.ci_test(frame, "X", "Y", engine="chisq", **options).pvalue
 
     assert stats.kstest([pvalue(seed, 0) for seed in range(100)], "uniform").pvalue > 0.01
@@ -62,7 +62,7 @@ def test_sparse_strata_keep_the_level_and_some_power():
 
 
 def test_labels_and_order_do_not_matter():
-    frame, options = models.categories(200, 12, 4, np.random.default_rng(2))
+    frame, options = scenarios.categories(200, 12, 4, np.random.default_rng(2))
     relabelled = frame.assign(X=frame.X.map(dict(enumerate("dbac"))), Z=11 - frame.Z)
     first = dagcheck.ci_test(frame, "X", "Y", engine="chisq", **options)
     assert first.details["sparse"]

@@ -10,7 +10,7 @@ from dagcheck.engines.base import Engine, Plan
 from dagcheck.engines.linear.engine import Linear
 from dagcheck.graph.statement import Statement
 from dagcheck.stats.partial_correlation import partial_correlation_test
-from tests.benchmarks import covariance_models as models
+from tests.benchmarks import scenarios
 
 
 def linear(frame, x="x", y="y", given=(), **options):
@@ -140,7 +140,7 @@ def test_whole_weights_give_the_effect_of_repeated_rows():
 def test_fifteen_clusters_keep_the_level():
     rejected = np.zeros(2)
     for seed in range(150):
-        frame, options = models.clustered(15, np.random.default_rng(seed), uneven=True)
+        frame, options = scenarios.clustered(15, np.random.default_rng(seed), uneven=True)
         rejected += [
             linear(frame, "X", "Y", **(options | {"cluster": c})).pvalue < 0.05 for c in ("site", None)
         ]
@@ -148,7 +148,7 @@ def test_fifteen_clusters_keep_the_level():
 
 
 def test_conditioning_on_the_cluster_itself_can_be_tested():
-    frame, _ = models.clustered(15, np.random.default_rng(0), effect=0.4)
+    frame, _ = scenarios.clustered(15, np.random.default_rng(0), effect=0.4)
     frame["place"] = frame.site.map("site {}".format)
     assert linear(frame, "X", "Y", ["Z1", "place"], cluster="site").pvalue < 1e-3
 

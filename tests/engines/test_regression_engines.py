@@ -22,8 +22,7 @@ from dagcheck.engines.base import Plan, Sample
 from dagcheck.graph.statement import Statement
 from dagcheck.regress import learners
 from dagcheck.regress.crossfit import Regressions
-from tests.benchmarks import covariance_models as models
-from tests.benchmarks.covariance_study import bent
+from tests.benchmarks import scenarios
 
 ENGINES = [TextbookGCM("linear"), PCM("linear"), GHCM("linear"), dagcheck.Linear()]
 every_engine = pytest.mark.parametrize("engine", ENGINES, ids=lambda engine: engine.name)
@@ -113,7 +112,7 @@ def test_named_learners_fit_a_curve_and_a_jump(learner):
 @pytest.mark.parametrize("learner", [LogisticRegression(), KNeighborsRegressor(40)])
 def test_categories_on_both_sides(statistic, learner):
     def result(effect):
-        frame, options = models.categories(500, 3, 3, np.random.default_rng(1), effect=effect)
+        frame, options = scenarios.categories(500, 3, 3, np.random.default_rng(1), effect=effect)
         return ci_test(frame, "X", "Y", engine=TextbookGCM(learner, statistic=statistic), **options)
 
     assert result(0.4).pvalue < 1e-5 < 0.01 < result(0).pvalue
@@ -162,13 +161,13 @@ def test_identical_columns_are_dependent(engine):
 
 @every_engine
 def test_weights_undo_oversampling(engine):
-    frame, options = models.oversampled(1500, np.random.default_rng(0))
+    frame, options = scenarios.oversampled(1500, np.random.default_rng(0))
     assert ci_test(frame, "X", "Y", "Z", engine=engine).pvalue < 1e-6
     assert ci_test(frame, "X", "Y", engine=engine, **options).pvalue > 0.01
 
 
 def test_pcm_finds_what_the_plain_gcm_cannot():
-    data, options = bent("square", 900, np.random.default_rng(0))
+    data, options = scenarios.bent("square", 900, np.random.default_rng(0))
     assert ci_test(data, "X", "Y", engine=TextbookGCM("linear"), **options).pvalue > 0.01
     result = ci_test(data, "X", "Y", engine=PCM(splits=2), **options)
     assert result.pvalue < 1e-3
@@ -187,10 +186,10 @@ def test_variance_weighting_adds_power_when_the_noise_varies():
     assert weighted.statistic > plain.statistic + 2
 
 
-@pytest.mark.parametrize("model", models.CURVE_MODELS)
+@pytest.mark.parametrize("model", scenarios.CURVE_MODELS)
 def test_ghcm_separates_true_from_false(model):
     def pvalue(effect):
-        frame, options = models.curves(model, 200, np.random.default_rng(0), effect)
+        frame, options = scenarios.curves(model, 200, np.random.default_rng(0), effect)
         return ci_test(frame, "X", "Y", engine="ghcm", **options).pvalue
 
     assert pvalue(1.0) < 1e-5 < 0.01 < pvalue(0)
@@ -198,7 +197,7 @@ def test_ghcm_separates_true_from_false(model):
 
 @pytest.mark.parametrize("n", [30, 100])
 def test_ghcm_skips_what_a_curve_fixes(n):
-    frame, options = models.curves("curves", n, np.random.default_rng(0))
+    frame, options = scenarios.curves("curves", n, np.random.default_rng(0))
     z = frame.filter(like="Z_")
     frame = frame.assign(level=z.mean(axis=1), **{f"X{name[1:]}": 2 * z[name] for name in z})
     assert ci_test(frame, "X", "Y", engine="ghcm", **options).determined == ("X",)

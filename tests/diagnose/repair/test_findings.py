@@ -14,7 +14,7 @@ from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import parse_statement
 from dagcheck.simulate import random_dag
-from tests.benchmarks.diagnosis import FAULTS
+from tests.benchmarks.scenarios import FAULTS
 from tests.support.repair_oracle import Oracle, SlowOracle, best, checked, found
 
 

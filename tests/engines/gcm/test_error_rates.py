@@ -6,7 +6,8 @@ import pytest
 from dagcheck import GCM, Statement, simulate
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan
-from tests.benchmarks import accuracy, designs
+from tests.benchmarks import scenarios
+from tests.benchmarks.accuracy import gcm as accuracy
 
 
 def pvalues(name, n, runs, variant=None):
@@ -54,7 +55,10 @@ def test_the_interval_of_a_trend_covers_the_truth():
 
 @pytest.mark.parametrize(
     ("design", "arguments"),
-    [(designs.clustered, (25, 0.2, "marginal")), (designs.weighted, ("age and region",))],
+    [
+        (scenarios.awkward_clusters, (25, 0.2, "marginal")),
+        (scenarios.informative_sample, ("age and region",)),
+    ],
 )
 def test_a_declared_design_stops_the_alarms_that_it_causes(design, arguments):
     def alarms(effect, honoured, runs):

@@ -1,18 +1,17 @@
-"""Redraw the README's picture of the HTML report: python -m tests.benchmarks.report_screenshot"""
+"""Redraw the README's picture of the HTML report. Needs Chromium."""
 
 import io
-from pathlib import Path
 
 from PIL import Image
 
 import dagcheck
+from tests.benchmarks.harness import ROOT
 from tests.support.browser import chromium
 
-ROOT = Path(__file__).parents[2]
 STUDY = ROOT / "examples" / "hospital"
 
 
-def main():
+def redraw(options):
     report = dagcheck.check(
         STUDY / "flawed.dagitty", STUDY / "data.csv", cluster="hospital", weights="survey_weight"
     )
@@ -21,10 +20,9 @@ def main():
         page.set_content(report.to_html())
         clip = {"x": 0, "y": 0, "width": 1200, "height": page.locator("#remarks").bounding_box()["y"]}
         picture = Image.open(io.BytesIO(page.screenshot(full_page=True, clip=clip)))
-    target = ROOT / "docs" / "img" / "report.png"
-    target.parent.mkdir(exist_ok=True)
+    target = options.pictures() / "report.png"
     picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(target, optimize=True)
+    return f"Saved {target}"
 
 
-if __name__ == "__main__":
-    main()
+PARTS = {"report": redraw}

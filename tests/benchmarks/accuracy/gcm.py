@@ -1,34 +1,27 @@
-"""The default engine's false alarms and power. Writes the tables of docs/accuracy.md.
+"""The default engine's false alarms and power, for docs/accuracy.md.
 
-    python -m tests.benchmarks.accuracy [TABLE ...]
-
-The table `peers` needs pgmpy and DoWhy.
+The part `peers` needs pgmpy and DoWhy.
 """
 
-import argparse
 import tempfile
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import dagcheck
 from dagcheck import simulate
 from examples.hospital import generate as hospital
-from tests.benchmarks import designs, hard_scenarios, peers, unseen_scenarios
-from tests.benchmarks.harness import generator, markdown, publish, run_all
+from tests.benchmarks import peers, scenarios
+from tests.benchmarks.harness import generator, markdown, run_all
 
+PAGE = "accuracy.md"
 ALPHA, FAR_TAIL = 0.05, 0.002
-OWN_MODELS = hard_scenarios.MODELS | unseen_scenarios.MODELS
 HOSPITAL = Path(hospital.__file__).parent
 
 
 def draw(name, n, run):
-    rng = generator("accuracy", name, n, run)
-    if name in OWN_MODELS:
-        return simulate.Scenario.of(OWN_MODELS[name](rng, n), holds=True)
-    return simulate.scenario(name, n, rng=rng)
+    return scenarios.draw(name, n, generator("accuracy", name, n, run))
 
 
 def pvalue(name, n, run, variant=None):
@@ -56,7 +49,8 @@ def rate(values, level=ALPHA):
     return f"{np.mean(np.asarray(values) < level):.3f}"
 
 
-def false_alarm_table(names, sizes):
+def false_alarm_table(names, usual_runs, options):
+    sizes = [(n, options.runs(runs)) for n, runs in usual_runs.items()]
     columns = [pvalues(names, n, runs) for n, runs in sizes]
     rows = [[f"`{name}`", *(rate(column[at]) for column in columns)] for at, name in enumerate(names)]
     summary = [
@@ -68,11 +62,11 @@ def false_alarm_table(names, sizes):
     return markdown(["Scenario", *(f"{n:,} rows, {runs} runs" for n, runs in sizes)], summary + rows)
 
 
-def power_table():
+def power_table(options):
     rows = []
     for label, names, n, runs in (
-        ("weak", simulate.WEAK_FALSE, 800, 300),
-        ("paper", simulate.PAPER_FALSE, 500, 200),
+        ("weak", simulate.WEAK_FALSE, 800, options.runs(300)),
+        ("paper", simulate.PAPER_FALSE, 500, options.runs(200)),
     ):
         found = pvalues(names, n, runs)
         rows.append([f"**Mean, {label}**", n, runs, rate(found), ""])
@@ -84,8 +78,8 @@ def power_table():
     return markdown(["False statement", "Rows", "Runs", "Power", "With categories as integers"], rows)
 
 
-def peers_table(runs=20):
-    rows = []
+def peers_table(options):
+    runs, rows = options.runs(20), []
     for tool in (None, *peers.TESTS):
         true, false = (
             pvalues(names, 800, runs, tool) for names in (simulate.TRUE_STATEMENTS, simulate.WEAK_FALSE)
@@ -107,8 +101,7 @@ def random_graph(nodes, n, dropped, run):
     graph = simulate.random_dag(nodes, edges_per_node=1.5 if nodes > 6 else 1.0, rng=rng)
     data, edge = simulate.from_graph(graph, n, rng=rng), None
     if dropped:
-        edge = graph.directed[rng.integers(len(graph.directed))]
-        graph = replace(graph, directed=tuple(other for other in graph.directed if other != edge))
+        graph, edge = scenarios.without_random_edge(graph, rng)
     return judge(dagcheck.check(graph, data, n_jobs=1), edge)
 
 
@@ -120,9 +113,10 @@ def hospital_study(model, run):
     return judge(report, ("bmi", "drug") if model.startswith("flawed") else None)
 
 
-def graph_table(studies):
+def graph_table(studies, options):
     rows = []
-    for label, function, arguments, runs in studies:
+    for label, function, arguments, usual in studies:
+        runs = range(usual.start, usual.start + options.runs(len(usual)))
         hits, skipped, tests = np.sum(run_all(function, [(*arguments, run) for run in runs]), axis=0)
         rows.append([label, f"{hits} of {len(runs)}", f"{hits / len(runs):.1%}", f"{skipped:,} of {tests:,}"])
     return markdown(["Study", "Count", "Rate", "Tests skipped"], rows)
@@ -130,15 +124,13 @@ def graph_table(studies):
 
 def covered(noise, n, rho, run):
     rng = generator("accuracy coverage", noise, n, rho, run)
-    z1, z2 = rng.normal(size=(2, n))
-    e, f = rng.normal(size=(2, n)) if noise == "normal" else rng.uniform(-1.7, 1.7, size=(2, n))
-    x, y = np.tanh(z1) + 0.5 * z2 + e, z1 - np.sin(z2) + rho * e + np.sqrt(1 - rho**2) * f
-    frame = pd.DataFrame({"x": x, "y": y, "z1": z1, "z2": z2})
+    frame = scenarios.curved_trend(n, rho, noise, rng)
     low, high = dagcheck.ci_test(frame, "x", "y", ["z1", "z2"]).effect_interval
     return low <= rho <= high
 
 
-def coverage_table(runs=400):
+def coverage_table(options):
+    runs = options.runs(400)
     cases = [
         ("normal", 800, 0.0),
         ("normal", 800, 0.1),
@@ -153,17 +145,23 @@ def coverage_table(runs=400):
 
 
 def design_pvalue(design, arguments, effect, honoured, run):
-    frame, given, options = design(generator("accuracy design", arguments, run), *arguments, effect)
-    return dagcheck.ci_test(frame, "X", "Y", given, **(options if honoured else {})).pvalue
+    frame, keywords = design(generator("accuracy design", arguments, run), *arguments, effect)
+    return dagcheck.ci_test(
+        frame, "X", "Y", **(keywords if honoured else {"given": keywords["given"]})
+    ).pvalue
 
 
-def design_table(runs=300):
+def design_table(options):
+    runs, fewer = options.runs(300), options.runs(50)
     cases = [
-        (f"{count} clusters, ICC {icc}, {kind}", designs.clustered, (count, icc, kind))
+        (f"{count} clusters, ICC {icc}, {kind}", scenarios.awkward_clusters, (count, icc, kind))
         for count, icc in ((15, 0.3), (25, 0.2), (25, 0.3), (100, 0.3))
-        for kind in (designs.CLUSTER_KINDS if icc == 0.3 else designs.CLUSTER_KINDS[:1])
-    ] + [(f"Informative weights, {kind}", designs.weighted, (kind,)) for kind in designs.WEIGHT_KINDS]
-    settings = ((0.0, True, runs), (0.0, False, runs // 6), (0.3, True, runs // 6))
+        for kind in (scenarios.CLUSTER_KINDS if icc == 0.3 else scenarios.CLUSTER_KINDS[:1])
+    ] + [
+        (f"Informative weights, {kind}", scenarios.informative_sample, (kind,))
+        for kind in scenarios.WEIGHT_KINDS
+    ]
+    settings = ((0.0, True, runs), (0.0, False, fewer), (0.3, True, fewer))
     rows = [
         [label]
         + [
@@ -174,45 +172,30 @@ def design_table(runs=300):
     ]
     header = [
         f"False alarms, {runs} runs",
-        f"Without the option, {runs // 6} runs",
-        f"Power, {runs // 6} runs",
+        f"Without the option, {fewer} runs",
+        f"Power, {fewer} runs",
     ]
     return markdown(["Design", *header], rows)
 
 
-TABLES = {
-    "true": lambda: false_alarm_table(simulate.TRUE_STATEMENTS, [(200, 300), (800, 300), (5000, 100)]),
-    "unseen": lambda: false_alarm_table(list(unseen_scenarios.MODELS), [(200, 100), (800, 100), (5000, 30)]),
-    "hard": lambda: false_alarm_table(list(hard_scenarios.MODELS), [(200, 50), (800, 50)]),
+RANDOM_GRAPHS = [
+    ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), range(200)),
+    ("The same with an edge dropped: that pair flagged", random_graph, (20, 2000, True), range(200)),
+    ("20 nodes, 600 other correct graphs: rejected", random_graph, (20, 2000, False), range(200, 800)),
+    ("6 nodes, 60 rows: correct graph rejected", random_graph, (6, 60, False), range(500)),
+]
+HOSPITAL_STUDIES = [
+    ("Correct graph rejected", hospital_study, ("model.dagitty",), range(200)),
+    ("`bmi -> drug` dropped: that pair flagged", hospital_study, ("flawed.dagitty",), range(200)),
+]
+PARTS = {
+    "true": partial(false_alarm_table, simulate.TRUE_STATEMENTS, {200: 300, 800: 300, 5000: 100}),
+    "unseen": partial(false_alarm_table, scenarios.UNSEEN, {200: 100, 800: 100, 5000: 30}),
+    "hard": partial(false_alarm_table, scenarios.HARD, {200: 50, 800: 50}),
     "power": power_table,
-    "graphs": lambda: graph_table(
-        [
-            ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), range(200)),
-            ("The same with an edge dropped: that pair flagged", random_graph, (20, 2000, True), range(200)),
-            (
-                "20 nodes, 600 other correct graphs: rejected",
-                random_graph,
-                (20, 2000, False),
-                range(200, 800),
-            ),
-            ("6 nodes, 60 rows: correct graph rejected", random_graph, (6, 60, False), range(500)),
-        ]
-    ),
-    "hospital": lambda: graph_table(
-        [
-            ("Correct graph rejected", hospital_study, ("model.dagitty",), range(200)),
-            ("`bmi -> drug` dropped: that pair flagged", hospital_study, ("flawed.dagitty",), range(200)),
-        ]
-    ),
+    "graphs": partial(graph_table, RANDOM_GRAPHS),
+    "hospital": partial(graph_table, HOSPITAL_STUDIES),
     "coverage": coverage_table,
     "designs": design_table,
     "peers": peers_table,
 }
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; all by default"
-    )
-    for table in parser.parse_args().tables or TABLES:
-        publish("accuracy.md", table, TABLES[table]())

@@ -26,19 +26,18 @@ COLOURS = {"false alarms": "Reds", "power": "Blues"}
 DPI = 80
 
 
-def publish(records, folder):
-    """Draw the figures and print the means. A record is (method, scenario, rows, rejected or None)."""
+def save_figures(records, folder):
+    """Returns the tables of means. A record is (method, scenario, rows, rejected or None)."""
     frame = pd.DataFrame(records, columns=["method", "name", "rows", "rejected"])
     frame["skipped"], frame["rejected"] = frame.rejected.isna(), frame.rejected.eq(True)
     frame["measure"] = frame.name.str.endswith("-false").map({False: "false alarms", True: "power"})
     frame["name"] = frame.name.str.removesuffix("-false")
-    folder.mkdir(parents=True, exist_ok=True)
     parts = {}
     for kind, titles in (("categorical", CATEGORICAL), ("continuous", CONTINUOUS)):
         parts[kind] = frame[frame.name.isin(titles)]
         heat_maps(parts[kind], titles).savefig(folder / f"cci-{kind}.png", dpi=DPI)
-        print(f"\n{kind}\n\n{table_of_means(parts[kind])}")
     mean_lines(parts["categorical"]).savefig(folder / "cci-means.png", dpi=DPI)
+    return "\n\n".join(f"{kind}\n\n{table_of_means(part)}" for kind, part in parts.items())
 
 
 def heat_maps(frame, titles):

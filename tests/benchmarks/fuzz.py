@@ -1,10 +1,7 @@
-"""Fuzz the graph readers with atheris: any text must give a graph or a `DagcheckError`.
+"""Fuzz the graph readers for a minute: any text must give a graph or a DagcheckError. Needs atheris.
 
-    pip install atheris
-    python -m tests.benchmarks.fuzz_graphs -max_total_time=60
-
-Arguments go to libFuzzer. The search starts from the examples in the readers' tests. Each graph that is
-read must also survive writing and reading back, and listing what it implies.
+The search starts from the examples in the readers' tests. Each graph that is read must also survive writing
+and reading back, and listing what it implies.
 """
 
 import contextlib
@@ -48,14 +45,14 @@ def try_text(raw):
             implications(graph, kind)
 
 
-def main():
+def fuzz(options):
+    """libFuzzer prints what it finds and ends the process."""
     with tempfile.TemporaryDirectory() as folder:
         for number, text in enumerate([*CHAINS, *MARKED, *SCRIPTS, *OTHER_SEEDS]):
             Path(folder, str(number)).write_bytes(text.encode())
-        options = ["-max_len=300", "-timeout=5", f"-artifact_prefix={tempfile.gettempdir()}/"]
-        atheris.Setup([sys.argv[0], *options, *sys.argv[1:], folder], try_text)
+        flags = ["-max_len=300", "-timeout=5", f"-artifact_prefix={tempfile.gettempdir()}/"]
+        atheris.Setup([sys.argv[0], *flags, f"-max_total_time={options.runs(60)}", folder], try_text)
         atheris.Fuzz()
 
 
-if __name__ == "__main__":
-    main()
+PARTS = {"graphs": fuzz}

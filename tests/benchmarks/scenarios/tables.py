@@ -1,7 +1,4 @@
-"""Simulated tables for the covariance engines' study and tests: curves, clusters and sparse categories.
-
-Each function returns a frame with the statement X _||_ Y | Z, and the keywords that `ci_test` needs for it.
-"""
+"""Tables of a chosen shape or effect. Those about X and Y come with the keywords that `ci_test` needs."""
 
 import numpy as np
 import pandas as pd
@@ -43,24 +40,6 @@ def curves(model, n, rng, effect=0.0):
     return pd.DataFrame(columns), {"given": "Z" if "Z" in groups else ["Z_1", "Z_2"], "group": groups}
 
 
-def clustered(count, rng, *, uneven=False, effect=0.0):
-    """X and Y have an intra-cluster correlation of 0.2. Z1 varies by row, and Z2 only by cluster."""
-    sizes = np.ceil(30 * rng.lognormal(0, 0.8, count)).astype(int) if uneven else np.full(count, 30)
-    site = np.repeat(np.arange(count), sizes)
-    z1, z2 = rng.normal(size=len(site)), rng.normal(size=count)[site]
-    e, f = (0.5 * rng.normal(size=count)[site] + rng.normal(size=len(site)) for _ in range(2))
-    frame = pd.DataFrame({"X": z1 + z2 + e, "Y": z1 - z2 + effect * e + f, "Z1": z1, "Z2": z2, "site": site})
-    return frame, {"given": ["Z1", "Z2"], "cluster": "site"}
-
-
-def oversampled(n, rng):
-    """Rows where X and Y are both high are five times as likely to be kept. The weights undo that."""
-    z, e, f = rng.normal(size=(3, 3 * n))
-    chance = np.where((e > 0) & (f > 0), 1.0, 0.2)
-    frame = pd.DataFrame({"X": z + e, "Y": z + f, "Z": z, "w": 1 / chance})
-    return frame[rng.random(3 * n) < chance], {"given": "Z", "weights": "w"}
-
-
 def categories(n, strata, levels, rng, *, spread=1.0, shift=0.0, effect=0.0):
     """Each stratum has its own logits. `shift` makes the later levels rare; `effect` copies X to Y."""
     z = rng.integers(strata, size=n)
@@ -73,3 +52,40 @@ def categories(n, strata, levels, rng, *, spread=1.0, shift=0.0, effect=0.0):
     )
     frame = pd.DataFrame({"X": x, "Y": np.where(rng.random(n) < effect, x, y), "Z": z})
     return frame, {"given": "Z", "type": dict.fromkeys("XYZ", "nominal")}
+
+
+def bent(kind, n, rng):
+    """Y's mean depends on X, but has no trend in it: the plain GCM has no power."""
+    z1, z2, e, f = rng.normal(size=(4, n))
+    link = {"square": 0.25 * e**2, "product": 0.3 * e * z1, "cosine": 0.5 * np.cos(2 * e)}[kind]
+    columns = {"X": np.tanh(z1) + e, "Y": z1 - np.sin(z2) + link + f, "Z1": z1, "Z2": z2}
+    return columns, {"given": ["Z1", "Z2"]}
+
+
+def one_confounder(n, rng):
+    z, e, f = rng.normal(size=(3, n))
+    return {"X": np.sin(z) + e, "Y": z**2 + f, "Z": z}, {"given": "Z"}
+
+
+def linear_trend(rows, correlation, rng):
+    """x and y have this partial correlation given z."""
+    z, e, f = rng.normal(size=(3, rows))
+    return pd.DataFrame({"z": z, "x": z + e, "y": z + correlation * e + np.sqrt(1 - correlation**2) * f})
+
+
+def curved_trend(n, rho, noise, rng):
+    """x and y bend with z1 and z2, and what is left of them has correlation `rho`."""
+    z1, z2 = rng.normal(size=(2, n))
+    e, f = rng.normal(size=(2, n)) if noise == "normal" else rng.uniform(-1.7, 1.7, size=(2, n))
+    x, y = np.tanh(z1) + 0.5 * z2 + e, z1 - np.sin(z2) + rho * e + np.sqrt(1 - rho**2) * f
+    return pd.DataFrame({"x": x, "y": y, "z1": z1, "z2": z2})
+
+
+def mixed_columns(rows, rng):
+    makers = [
+        lambda: rng.normal(size=rows).round(4),
+        lambda: rng.integers(0, 2, rows),
+        lambda: rng.poisson(4, rows),
+        lambda: rng.choice(["north", "south", "east", "west"], rows),
+    ]
+    return pd.DataFrame({f"v{i}": makers[i % 4]() for i in range(20)})

@@ -1,14 +1,11 @@
 """The false-alarm and power study of Thorjussen et al. (2024), Figures 6 to 8, A1 and A2.
 
-    python -m tests.benchmarks.cci_study                    # the reduced run in docs/cci.md
-    python -m tests.benchmarks.cci_study --rows 500 800 2000 --runs 100 --power-runs 100 --permutations 1000
-
-Every finished test is kept in --store, so an interrupted run resumes. Delete an engine's file to redo it.
+The part `reduced` is the run in docs/cci.md, and `full` has the paper's sizes. Every finished test is kept in
+--store, so an interrupted run resumes. Delete an engine's file to redo it.
 """
 
-import argparse
+from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
@@ -18,9 +15,9 @@ from dagcheck.engines.cci.paper import CCIPaper
 from dagcheck.engines.cci.tail import counted_pvalue
 from dagcheck.engines.textbook import TextbookGCM
 from dagcheck.simulate import PAPER_FALSE, PAPER_TRUE, scenario
-from tests.benchmarks.cci_figures import CATEGORICAL, publish
-from tests.benchmarks.cci_store import LEVEL, pvalue_of, resumed, sample_of
-from tests.benchmarks.harness import generator
+from tests.benchmarks.accuracy.cci import LEVEL, pvalue_of, sample_of
+from tests.benchmarks.accuracy.cci_figures import CATEGORICAL, save_figures
+from tests.benchmarks.harness import generator, resumed
 
 ENGINES = {
     "cci-paper": None,
@@ -68,34 +65,24 @@ def is_categorical(name):
     return name.removesuffix("-false") in CATEGORICAL
 
 
-def cases(engine, options):
-    permutations = options.permutations if engine == "cci-paper" else None
-    return [
-        (engine, name, rows, run, permutations)
-        for names, runs in ((PAPER_TRUE, options.runs), (PAPER_FALSE, options.power_runs))
-        for run, rows, name in product(range(runs), options.rows, names)
-        if engine != "multinomial" or is_categorical(name)
-    ]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
-    parser.add_argument("--rows", nargs="+", type=int, default=[500, 2000])
-    parser.add_argument("--runs", type=int, default=20, help="data sets for each true statement")
-    parser.add_argument("--power-runs", type=int, default=6, help="data sets for each false statement")
-    parser.add_argument("--permutations", type=int, default=19, help="null fits of cci-paper")
-    parser.add_argument("--store", type=Path, default=Path("build/cci"))
-    parser.add_argument("--images", type=Path, default=Path("docs/img"))
-    options = parser.parse_args()
+def study(options, *, sizes, true_runs, false_runs, permutations):
+    sizes = sorted({options.rows(rows) for rows in sizes})
     records = []
-    for engine in options.engines:
-        wanted = cases(engine, options)
-        answers = resumed(rejections, wanted, options.store / f"study-{engine}.jsonl")
-        for (_, name, rows, *_), answer in zip(wanted, answers, strict=True):
+    for engine in ENGINES:
+        cases = [
+            (engine, name, rows, run, permutations if engine == "cci-paper" else None)
+            for names, runs in ((PAPER_TRUE, true_runs), (PAPER_FALSE, false_runs))
+            for run, rows, name in product(range(options.runs(runs)), sizes, names)
+            if engine != "multinomial" or is_categorical(name)
+        ]
+        answers = resumed(rejections, cases, options.store / f"cci-study-{engine}.jsonl")
+        for (_, name, rows, *_), answer in zip(cases, answers, strict=True):
             records += [(method, name, rows, rejected) for method, rejected in answer.items()]
-    publish(records, options.images)
+    return save_figures(records, options.pictures())
 
 
-if __name__ == "__main__":
-    main()
+PARTS = {
+    "reduced": partial(study, sizes=(500, 2000), true_runs=20, false_runs=6, permutations=19),
+    "full": partial(study, sizes=(500, 800, 2000), true_runs=100, false_runs=100, permutations=1000),
+}
+ON_REQUEST = ("full",)

@@ -1,0 +1,52 @@
+"""CPU seconds of the other engines on large tables, without the time to read them."""
+
+from collections import defaultdict
+
+import numpy as np
+
+import dagcheck
+from dagcheck.data.load import load_dataset
+from dagcheck.engines.base import Plan
+from dagcheck.graph.statement import Statement
+from dagcheck.simulate import random_dag
+from tests.benchmarks import scenarios
+from tests.benchmarks.harness import cpu_seconds, markdown
+
+
+def row(label, engine, data, statements):
+    groups = defaultdict(list)
+    for statement in statements:
+        groups[statement.given].append(statement.canonical())
+    plan = Plan(level=0.05 / len(statements))
+    seconds = cpu_seconds(lambda: [len(engine.screen(data, group, plan)) for group in groups.values()])
+    return [engine.name, label, f"{len(statements):,}", f"{seconds:.2f}"]
+
+
+def linear(nodes, n, rng):
+    graph = random_dag(nodes, rng=rng)
+    frame, statements = scenarios.linear_table(graph, n, rng), dagcheck.implications(graph)
+    for missing in (0, 0.05):
+        data = load_dataset(frame.mask(rng.random(frame.shape) < missing), graph.nodes)
+        yield row(f"{nodes} nodes, {n:,} rows, {missing:.0%} missing", dagcheck.Linear(), data, statements)
+
+
+def single(label, engine, frame, keywords):
+    data = load_dataset(frame, "XYZ", types=keywords.get("type"), groups=keywords.get("group"))
+    return row(f"{len(frame['X']):,} rows{label}", engine, data, [Statement(("X",), ("Y",), ("Z",))])
+
+
+def table(options):
+    rng = np.random.default_rng(0)
+    rows = [*linear(25, options.rows(200_000), rng), *linear(options.nodes(500), 2000, rng)]
+    n = options.rows(1_000_000)
+    rows.append(
+        single(f", {n // 200:,} strata", dagcheck.ChiSquare(), *scenarios.categories(n, n // 200, 3, rng))
+    )
+    curves = scenarios.curves("curves", options.rows(20_000), rng)
+    rows.append(single(", three curves of 40 points", dagcheck.GHCM(), *curves))
+    numbers = scenarios.one_confounder(options.rows(50_000), rng)
+    rows += [single("", engine, *numbers) for engine in (dagcheck.TextbookGCM("xgboost"), dagcheck.PCM())]
+    return markdown(["Engine", "Table", "Statements", "CPU s"], rows)
+
+
+PARTS = {"large": table}
