@@ -2,27 +2,78 @@
 
 
 class DagcheckError(Exception):
-    """Base of every deliberate error. The command prints the message and exits with status 2."""
+    """The base of every deliberate error. The command prints the message and exits with status 2.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> try:
+    ...     dagcheck.read_graph("age -> bmi", latent="BMI")
+    ... except dagcheck.DagcheckError as error:
+    ...     print(error)
+    The graph has no node 'BMI'. Did you mean 'bmi'?
+    """
 
 
 class GraphError(DagcheckError):
-    """The graph cannot be read, or does not support the request."""
+    """The graph cannot be read, or does not support the request.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> dagcheck.read_graph("a -> b -> a")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    dagcheck.errors.GraphError: The graph has a cycle: a -> b -> a. ...
+    """
 
 
 class DataError(DagcheckError):
-    """The table cannot be read, or does not fit the graph."""
+    """The table cannot be read, or does not fit the graph.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> dagcheck.check("a -> b -> c", {"a": [1, 2], "b": [3, 4]})  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    dagcheck.errors.DataError: The table has no column for 1 node:...
+    """
 
 
 class EngineError(DagcheckError):
-    """The engine cannot honour these columns or options."""
+    """The engine cannot honour these columns or options.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> data = dagcheck.simulate.from_graph("a -> b", 100, types="continuous", rng=0)
+    >>> dagcheck.ci_test(data, "a", "b", engine="chisq")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    dagcheck.errors.EngineError: The chisq engine ...
+    """
 
 
 class UsageError(DagcheckError):
-    """An option has a value that makes no sense."""
+    """An option has a value that makes no sense.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> dagcheck.implications("a -> b -> c", "pair")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    dagcheck.errors.UsageError: kind cannot be 'pair'. Did you mean 'pairs'? ...
+    """
 
 
 class LimitError(DagcheckError):
-    """The input is past a stated limit."""
+    """The input is past a stated limit.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> dagcheck.read_graph([(node, node + 1) for node in range(2000)])
+    Traceback (most recent call last):
+    dagcheck.errors.LimitError: The graph has more than 2,000 nodes, which is the limit.
+    """
 
 
 class Untestable(Exception):

@@ -4,36 +4,101 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dagcheck.common.wording import counted, listed, printable
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Repair:
-    """One edit that fits a finding."""
+    """One edit of the graph that fits a finding. Data alone can seldom choose among those of one rank.
+
+    Attributes
+    ----------
+    action : {"add", "reverse"}
+        What is done to the edge.
+    edge : (str, str, str)
+        The edge as it stands after the edit: ("a", "->", "b") or ("a", "<->", "b").
+    rank : int
+        1 for the best fit. Edits that the data cannot tell apart share a rank.
+    graph : Graph
+        The checked graph with this edit.
+    unexplained : int
+        How many violations of the finding the edit leaves standing.
+    new_violations : int
+        How many statements the edited graph newly implies that the data contradict.
+    refuted_by : Statement or None
+        The strongest violation of either kind.
+    adjustment_valid : tuple of bool
+        For each set in ``report.diagnosis.adjustment.sets``, whether it is still valid after the edit.
+    adjustment_sets : tuple of tuple of str
+        The edited graph's own minimal adjustment sets.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+    >>> [finding] = dagcheck.check("a -> b -> c", data, order="a < b < c", n_jobs=1).findings
+    >>> finding.repairs[0]
+    <Repair of rank 1: add a -> c>
+    >>> finding.repairs[0].graph
+    <Graph of 3 nodes: a -> b, a -> c, b -> c>
+    """
 
     action: Literal["add", "reverse"]
-    edge: tuple[str, str, str]  # as it stands after the edit: ("a", "->", "b") or ("a", "<->", "b")
-    rank: int  # shared by edits that the data cannot tell apart
-    graph: Graph  # the user's graph with this edit
-    unexplained: int = 0  # violations of this finding that the edit leaves standing
-    new_violations: int = 0  # statements that the edited graph newly implies and the data contradict
-    refuted_by: Statement | None = None  # the strongest of either kind
-    # For each of `AdjustmentSets.sets`, whether it is still valid after the edit.
+    edge: tuple[str, str, str]
+    rank: int
+    graph: Graph
+    unexplained: int = 0
+    new_violations: int = 0
+    refuted_by: Statement | None = None
     adjustment_valid: tuple[bool, ...] = ()
-    adjustment_sets: tuple[tuple[str, ...], ...] = ()  # the edited graph's own minimal sets
+    adjustment_sets: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def edit(self) -> str:
+        """The edit in words, such as `add a -> b`."""
+        return f"{'add' if self.action == 'add' else 'reverse to'} {' '.join(self.edge)}"
+
+    def __repr__(self) -> str:
+        return printable(f"<Repair of rank {self.rank}: {self.edit}>")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Finding:
-    """Violations that one edit explains."""
+    """Violations that one edit of the graph explains, with the edits that fit.
 
-    tests: tuple[int, ...]  # positions in the report's tests, strongest first
-    repairs: tuple[Repair, ...]  # by rank; empty if no permitted edit fits
-    checked: bool = True  # False if the follow-up tests ran out, so more edits may tie than the data allow
-    omitted: int = 0  # edits of rank 1 that are not listed, because too many tie
-    # Edits that fit better than any listed, but that the time order or a forbidden edge rules out.
+    Attributes
+    ----------
+    tests : tuple of int
+        The violations, as positions in ``report.tests``, with the strongest evidence first.
+    repairs : tuple of Repair
+        By rank. It is empty if no permitted edit fits.
+    checked : bool
+        False if the follow-up tests ran out, so that more edits may tie than the data allow.
+    omitted : int
+        How many edits of rank 1 are not listed, because too many tie.
+    excluded : tuple of (str, str, str)
+        Edges that fit better than any listed, but that the time order or a forbidden edge rules out.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+    >>> [finding] = dagcheck.check("a -> b -> c", data, order="a < b < c", n_jobs=1).findings
+    >>> finding
+    <Finding of 1 violation: add a -> c or add a <-> c or add b <-> c>
+    """
+
+    tests: tuple[int, ...]
+    repairs: tuple[Repair, ...]
+    checked: bool = True
+    omitted: int = 0
     excluded: tuple[tuple[str, str, str], ...] = ()
+
+    def __repr__(self) -> str:
+        best = listed([repair.edit for repair in self.repairs if repair.rank == 1], 3, " or ")
+        return printable(f"<Finding of {counted(len(self.tests), 'violation')}: {best or 'no edit fits'}>")
 
 
 @dataclass(frozen=True)

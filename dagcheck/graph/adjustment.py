@@ -8,41 +8,102 @@ Selected nodes count as adjusted for. They must also be unrelated to the outcome
 the effect among the selected rows need not be the population's.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from dagcheck.common.validation import Names
 from dagcheck.errors import GraphError
-from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.pdag import consistent_extension, orient_compelled
-from dagcheck.graph.read import read_graph
+from dagcheck.graph.read import GraphSource, named_nodes, read_graph
 from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 from dagcheck.graph.traversal import linked, reach
 
 
-def minimal_adjustment_sets(
-    graph: object, exposure: str | Iterable[str], outcome: str | Iterable[str]
-) -> Iterator[Nodes]:
-    """Every minimal valid set of observed nodes, lazily, starting with the nearest to the outcome.
+def minimal_adjustment_sets(graph: GraphSource, exposure: Names, outcome: Names) -> Iterator[Nodes]:
+    """Find the sets of covariates that remove all confounding of an effect, and hold no node to spare.
 
-    One empty set means that no adjustment is needed. No set at all means that adjustment cannot work.
-    The graph may be anything that `read_graph` takes.
+    Parameters
+    ----------
+    graph : Graph, str, path-like or another library's graph
+        Anything that `read_graph` takes.
+    exposure, outcome : str or iterable of str
+        The effect is the total effect of the first on the second.
+
+    Returns
+    -------
+    iterator of tuple of str
+        Every minimal valid set of observed nodes, lazily, starting with the nearest to the outcome.
+        One empty set means that no adjustment is needed. No set at all means that adjustment cannot work.
+
+    Raises
+    ------
+    GraphError
+        If a name is no node, the exposure or the outcome is empty, or they overlap. Also if the graph has
+        undirected edges and is a MAG, or has bidirected edges or selected nodes too.
+
+    References
+    ----------
+    van der Zander, Liśkiewicz and Textor (2014). Constructing separators and adjustment sets in ancestral
+    graphs. UAI.
+
+    Perković, Textor, Kalisch and Maathuis (2018). Complete graphical characterization and construction of
+    adjustment sets in Markov equivalence classes of ancestral graphs. JMLR 18.
+
+    Examples
+    --------
+    >>> from dagcheck import minimal_adjustment_sets
+    >>> list(minimal_adjustment_sets("x <- a -> b -> y; x -> y", "x", "y"))
+    [('b',), ('a',)]
+    >>> list(minimal_adjustment_sets("x -> y; x <-> y", "x", "y"))
+    []
     """
     graph = read_graph(graph)
-    criterion = _criterion(graph, _names(graph, exposure), _names(graph, outcome))
+    criterion = _criterion(graph, named_nodes(graph, exposure), named_nodes(graph, outcome))
     if criterion is None:
         return iter(())
     return criterion.back_doors.set_separators(criterion.outcome, criterion.exposure, criterion.forbidden)
 
 
-def is_adjustment_set(
-    graph: object, exposure: str | Iterable[str], outcome: str | Iterable[str], names: str | Iterable[str]
-) -> bool:
-    """Whether adjusting for these nodes gives the total effect. A latent node cannot be adjusted for."""
+def is_adjustment_set(graph: GraphSource, exposure: Names, outcome: Names, names: Names) -> bool:
+    """Tell whether adjusting for some covariates gives the total effect.
+
+    Parameters
+    ----------
+    graph : Graph, str, path-like or another library's graph
+        Anything that `read_graph` takes.
+    exposure, outcome : str or iterable of str
+        The effect is the total effect of the first on the second.
+    names : str or iterable of str
+        The covariates. A latent node cannot be adjusted for.
+
+    Returns
+    -------
+    bool
+        Whether the set is valid. It need not be minimal.
+
+    Raises
+    ------
+    GraphError
+        If a name is no node, the exposure or the outcome is empty, or they overlap. Also if the graph has
+        undirected edges and is a MAG, or has bidirected edges or selected nodes too.
+
+    References
+    ----------
+    Shpitser, VanderWeele and Robins (2010). On the validity of covariate adjustment for estimating causal
+    effects. UAI.
+
+    Examples
+    --------
+    >>> from dagcheck import is_adjustment_set
+    >>> graph = "z -> x -> m -> y <- z"
+    >>> is_adjustment_set(graph, "x", "y", ["z"]), is_adjustment_set(graph, "x", "y", ["z", "m"])
+    (True, False)
+    """
     graph = read_graph(graph)
-    given = _names(graph, names)
-    criterion = _criterion(graph, _names(graph, exposure), _names(graph, outcome))
+    given = named_nodes(graph, names)
+    criterion = _criterion(graph, named_nodes(graph, exposure), named_nodes(graph, outcome))
     if criterion is None or not criterion.forbidden.isdisjoint(given):
         return False
     return criterion.back_doors.implies(Statement(criterion.exposure, criterion.outcome, given))
@@ -77,14 +138,6 @@ def _criterion(graph: Graph, exposure: Nodes, outcome: Nodes) -> _Criterion | No
     if not back_doors.implies(Statement(outcome, graph.selected)):
         return None
     return _Criterion(exposure, outcome, forbidden.union(graph.latent), back_doors)
-
-
-def _names(graph: Graph, names: str | Iterable[str]) -> Nodes:
-    found = sorted({names} if isinstance(names, str) else set(names))
-    for name in found:
-        if name not in graph.nodes:
-            raise unknown_node(name, graph.nodes)
-    return tuple(found)
 
 
 def _check_question(graph: Graph, exposure: Nodes, outcome: Nodes) -> None:

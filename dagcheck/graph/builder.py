@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from dagcheck.common.wording import did_you_mean, listed, shown
-from dagcheck.errors import GraphError, LimitError
+from dagcheck.errors import GraphError
 from dagcheck.graph.graph import ROLES, Edge, Graph
-from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
+from dagcheck.graph.limits import check_edge_count, check_node_count
 from dagcheck.graph.write import SERIAL_ID
 
 ZERO_WEIGHT = "Left out, since their weight is zero"
@@ -40,16 +40,6 @@ def roles_in(node: str, attributes: Mapping[str, object]) -> dict[str, bool]:
                 raise GraphError(f"The node {node} has {key}={value!r}. Write true or false.")
             roles[_ROLE_OF_MARK[key]] = is_yes != (key in ("observed", "measured"))
     return roles
-
-
-def check_node_count(count: int) -> None:
-    if count > MAX_NODES:
-        raise LimitError(f"The graph has more than {MAX_NODES:,} nodes, which is the limit.")
-
-
-def check_edge_count(count: int) -> None:
-    if count > MAX_EDGES:
-        raise LimitError(f"The graph has more than {MAX_EDGES:,} edges, which is the limit.")
 
 
 class GraphBuilder:
@@ -116,11 +106,10 @@ class GraphBuilder:
         )
 
         def pairs(mark: str) -> tuple[Edge, ...]:
-            named = ((names[a], names[b]) for a, b in self._edges[mark])
-            return tuple(sorted({(a, b) if mark == "->" or a < b else (b, a) for a, b in named}))
+            return tuple((names[a], names[b]) for a, b in self._edges[mark])
 
         def role(name: str) -> tuple[str, ...]:
-            return tuple(sorted({names[node] for node in self._roles[name]}))
+            return tuple(names[node] for node in self._roles[name])
 
         graph = Graph(
             nodes=tuple(nodes),

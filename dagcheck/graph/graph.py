@@ -19,9 +19,57 @@ ROOTS_NOTE = "Unlike in lavaan's sem(), variables with no cause are independent 
 
 @dataclass(frozen=True, repr=False)
 class Graph:
-    """A causal graph. Every field is sorted, so equal graphs compare equal however they were written.
+    """A causal graph. It is immutable, and equal graphs compare equal however they were written.
 
-    Fields may be given as lists, in any order. An unknown node or a cycle is a `GraphError`.
+    `read_graph` makes one from text. Here the nodes, edges and roles may be lists in any order, and are kept
+    as sorted tuples.
+
+    Parameters
+    ----------
+    nodes : tuple of str
+        Every node.
+    directed : tuple of (str, str), optional
+        Pairs of a cause and its effect.
+    bidirected : tuple of (str, str), optional
+        Pairs with a hidden common cause.
+    undirected : tuple of (str, str), optional
+        Edges of unknown direction. In a MAG they stand for selection.
+    latent : tuple of str, optional
+        Nodes that were not measured.
+    selected : tuple of str, optional
+        Nodes that have the same value in every row, and so are always conditioned on.
+    exposure, outcome : tuple of str, optional
+        The two ends of the effect for which adjustment sets are wanted.
+    ancestral : bool, default False
+        Whether this is a maximal ancestral graph (MAG).
+
+    Attributes
+    ----------
+    aliases : tuple of (str, str)
+        A node with another name that the source gives it, such as a DOT label. A column may have either.
+        This field and those below record how the graph was read, and take no part in comparisons.
+    notes : tuple of str
+        What the user should know about how the source was read.
+    possible_edges : tuple of (str, str)
+        (a, b) for each formula ``b ~ a*c`` in which ``a`` may be a coefficient's label or a variable.
+    groups : tuple of tuple of str
+        The grouping terms of random effects, outermost first: ``(1|site/tree)`` is ("site", "tree").
+    free_in_lavaan : tuple of (str, str)
+        Pairs with no edge here that would covary if these regressions were given to lavaan's ``sem()``.
+
+    Raises
+    ------
+    GraphError
+        If an edge or a role names an unknown node, or the directed edges make a cycle.
+
+    Examples
+    --------
+    >>> from dagcheck import Graph
+    >>> graph = Graph(["y", "x", "m"], [("x", "m"), ("m", "y")])
+    >>> graph
+    <Graph of 3 nodes: m -> y, x -> m>
+    >>> graph.order, sorted(graph.parents["y"]), sorted(graph.ancestors["y"])
+    (('x', 'm', 'y'), ['m'], ['m', 'x'])
     """
 
     nodes: tuple[str, ...]
@@ -32,17 +80,11 @@ class Graph:
     selected: tuple[str, ...] = ()
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
-    # In a MAG an undirected edge stands for selection. Elsewhere it is an edge of unknown direction.
     ancestral: bool = False
-    # (node, another name that the file gives it), such as a DOT label. A column may have either name.
     aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)
-    # What the user should know about how the source was read.
     notes: tuple[str, ...] = field(default=(), compare=False)
-    # (a, b) for each `b ~ a*c` in which `a` may be a coefficient's label or a variable. See `given_columns`.
     possible_edges: tuple[Edge, ...] = field(default=(), compare=False)
-    # The grouping terms of random effects, outermost first: `(1|site/tree)` is ("site", "tree").
     groups: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
-    # Pairs with no edge here that would covary if these regressions were given to lavaan's sem().
     free_in_lavaan: tuple[Edge, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
@@ -59,6 +101,7 @@ class Graph:
 
     @property
     def type(self) -> Literal["dag", "pdag", "mag"]:
+        """The kind of graph, in dagitty's words. A "pdag" has edges of unknown direction."""
         if self.ancestral:
             return "mag"
         return "pdag" if self.undirected else "dag"
@@ -121,6 +164,7 @@ class Graph:
             yield from ((a, mark, b) for a, b in pairs)
 
     def roles(self, node: str) -> tuple[str, ...]:
+        """Which of "latent", "selected", "exposure" and "outcome" the node is."""
         return tuple(role for role in ROLES if node in getattr(self, role))
 
     def given_columns(self, columns: Iterable[str]) -> "Graph":
@@ -146,6 +190,7 @@ class Graph:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """The type, nodes, edges and roles as JSON values, as they stand in a report."""
         return {
             "type": self.type,
             "nodes": list(self.nodes),
@@ -156,11 +201,41 @@ class Graph:
         }
 
     def to_dagitty(self) -> str:
-        """dagitty text that reads back as an equal graph."""
+        """Write the graph as dagitty text.
+
+        Returns
+        -------
+        str
+            Text that reads back as an equal graph, whatever the nodes are called.
+
+        Examples
+        --------
+        >>> print(Graph(["a", "b"], [("a", "b")]).to_dagitty(), end="")
+        dag {
+          a
+          b
+          a -> b
+        }
+        """
         return write_dagitty(self)
 
     def to_dot(self) -> str:
-        """DOT text that reads back as an equal graph."""
+        """Write the graph as DOT text.
+
+        Returns
+        -------
+        str
+            Text that reads back as an equal graph, whatever the nodes are called.
+
+        Examples
+        --------
+        >>> print(Graph(["a", "b"], [("a", "b")]).to_dot(), end="")
+        digraph {
+          "a";
+          "b";
+          "a" -> "b";
+        }
+        """
         return write_dot(self)
 
 

@@ -2,29 +2,61 @@
 
 from collections.abc import Callable, Iterator
 from itertools import combinations, islice
+from typing import Literal
 
-from dagcheck.errors import GraphError, LimitError, UsageError
+from dagcheck.common.validation import one_of
+from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.limits import MAX_MINIMAL_STATEMENTS, MAX_SEPARATORS_PER_PAIR, MAX_STATEMENTS
-from dagcheck.graph.read import read_graph
+from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 
+StatementKind = Literal["pairs", "all-minimal", "basis", "shipley"]
 
-def implications(graph: object, kind: str = "pairs") -> list[Statement]:
-    """List what a graph (or anything that `read_graph` takes) implies, in the order of the names.
 
-    - `pairs`: one minimal separator for each pair that has one.
-    - `all-minimal`: every minimal separator of every pair.
-    - `basis`: each node against all its predecessors jointly, given its parents.
-    - `shipley`: each pair without an edge, given the parents of both.
+def implications(graph: GraphSource, kind: StatementKind = "pairs") -> list[Statement]:
+    """List the conditional independence statements that a graph implies about its observed nodes.
 
-    Statements hold among the selected rows, and never name a latent or selected node. `basis` and
-    `shipley` raise `GraphError` where hidden causes or selection make one of their statements false.
+    Parameters
+    ----------
+    graph : Graph, str, path-like or another library's graph
+        Anything that `read_graph` takes.
+    kind : {"pairs", "all-minimal", "basis", "shipley"}, default "pairs"
+        - ``pairs``: one minimal separator for each pair that has one.
+        - ``all-minimal``: every minimal separator of every pair.
+        - ``basis``: each node against all its predecessors jointly, given its parents.
+        - ``shipley``: each pair without an edge, given the parents of both.
+
+    Returns
+    -------
+    list of Statement
+        In the order of the names. They hold among the selected rows, and name no latent or selected node.
+
+    Raises
+    ------
+    GraphError
+        For ``basis`` and ``shipley``, if hidden causes or selection make one of their statements false.
+    LimitError
+        If there are too many statements.
+
+    References
+    ----------
+    Pearl (1988). Probabilistic Reasoning in Intelligent Systems. Morgan Kaufmann.
+
+    Shipley (2000). A new inferential test for path models based on directed acyclic graphs.
+    Structural Equation Modeling 7.
+
+    Examples
+    --------
+    >>> from dagcheck import implications
+    >>> [str(statement) for statement in implications("a -> b -> c -> d")]
+    ['a _||_ c | b', 'a _||_ d | c', 'b _||_ d | c']
+    >>> [str(statement) for statement in implications("a -> b -> c -> d", "basis")]
+    ['c _||_ a | b', 'd _||_ a, b | c']
     """
-    if kind not in _LISTERS:
-        raise UsageError(f"Unknown kind of statements {kind!r}. Choose from {', '.join(KINDS)}.")
-    return _LISTERS[kind](Separation(graph if isinstance(graph, Graph) else read_graph(graph)))
+    lister = _LISTERS[one_of("kind", kind, KINDS)]
+    return lister(Separation(graph if isinstance(graph, Graph) else read_graph(graph)))
 
 
 def untestable_pairs(graph: Graph) -> list[Edge]:

@@ -43,7 +43,7 @@ def consistent_extension(graph: Graph) -> Graph:
                 candidates.append(other)
     if lines:
         raise _no_extension([(a, b) for a, b in graph.undirected if a in lines and b in lines])
-    return replace(graph, directed=tuple(sorted(directed)), undirected=())
+    return replace(graph, directed=tuple(directed), undirected=())
 
 
 def orient_compelled(graph: Graph) -> Graph:
@@ -70,7 +70,7 @@ def orient_compelled(graph: Graph) -> Graph:
             lines[a].remove(b)
             lines[b].remove(a)
     undirected = tuple((a, b) for a, b in graph.undirected if b in lines[a])
-    return replace(graph, directed=tuple(sorted(extension - open_edges)), undirected=undirected)
+    return replace(graph, directed=tuple(extension - open_edges), undirected=undirected)
 
 
 def _no_extension(stuck: list[Edge]) -> GraphError:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from dagcheck.common.decoding import as_text
+from dagcheck.common.validation import Names, as_names
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.builder import GraphBuilder, unknown_node
 from dagcheck.graph.formats.detect import read_text
@@ -27,25 +28,60 @@ _OFTEN_IN_PATHS = re.compile(
 )
 
 
-def read_graph(
-    source: object,
-    *,
-    latent: str | Iterable[str] = (),
-    exposure: str | Iterable[str] = (),
-    outcome: str | Iterable[str] = (),
-) -> Graph:
-    """Read a graph from text, a path, or an object. The roles given here are added to the source's own.
+class ForeignGraph(Protocol):
+    """Another library's graph or model. These share no method, so they are told apart when they are read."""
 
-    Text and files may hold dagitty, DOT, Mermaid, GML, GraphML, lavaan formulas, a bnlearn model string,
-    an edge list, an adjacency matrix, or R code in which one graph is written out. Code is never run.
-    Objects may be networkx, pgmpy, DoWhy or causal-learn graphs, data frames, or lists of pairs.
+
+GraphSource = str | os.PathLike[str] | Graph | ForeignGraph
+
+
+def read_graph(
+    source: GraphSource,
+    *,
+    latent: Names = (),
+    exposure: Names = (),
+    outcome: Names = (),
+) -> Graph:
+    """Read a graph from text, a file or another library's object.
+
+    Parameters
+    ----------
+    source : str, path-like, Graph or another library's graph
+        Text and files may hold dagitty, DOT, Mermaid, GML, GraphML, lavaan formulas, a bnlearn model string,
+        an edge list, an adjacency matrix, or R code in which one graph is written out. Code is never run.
+        The format is told from the content, and a string with no graph syntax in it is a path.
+        Objects may be networkx, pgmpy, DoWhy or causal-learn graphs, data frames, or lists of pairs.
+    latent : str or iterable of str, optional
+        Nodes that were not measured, besides those that the source marks.
+    exposure, outcome : str or iterable of str, optional
+        The nodes whose effect is of interest, and those that it acts on, besides those that the source marks.
+
+    Returns
+    -------
+    Graph
+        Where reading involved a choice, its `notes` say so.
+
+    Raises
+    ------
+    GraphError
+        If the source cannot be read, has a cycle, or lacks a node that is given a role.
+    LimitError
+        If the graph is too large.
+
+    Examples
+    --------
+    >>> from dagcheck import read_graph
+    >>> read_graph("u -> x -> y <- u", latent="u")
+    <Graph of 3 nodes: u -> x, u -> y, x -> y; latent: u>
+    >>> read_graph("y ~ a + b") == read_graph([("a", "y"), ("b", "y")])
+    True
     """
     graph = source if isinstance(source, Graph) else _read(source)
     return replace(
         graph,
-        latent=_with_names(graph, graph.latent, latent),
-        exposure=_with_names(graph, graph.exposure, exposure),
-        outcome=_with_names(graph, graph.outcome, outcome),
+        latent=graph.latent + named_nodes(graph, latent),
+        exposure=graph.exposure + named_nodes(graph, exposure),
+        outcome=graph.outcome + named_nodes(graph, outcome),
     )
 
 
@@ -100,12 +136,10 @@ def _check_size(size: int) -> None:
         )
 
 
-def _with_names(graph: Graph, present: tuple[str, ...], added: str | Iterable[str]) -> tuple[str, ...]:
-    names = [added] if isinstance(added, str) else [str(name) for name in added]
-    if not names:
-        return present
+def named_nodes(graph: Graph, names: Names | None) -> tuple[str, ...]:
+    """The nodes that have these names or aliases, in order."""
     node_of = {alias: node for node, alias in graph.aliases} | {node: node for node in graph.nodes}
-    for name in names:
-        if name not in node_of:
-            raise unknown_node(name, graph.nodes)
-    return tuple(sorted({*present, *(node_of[name] for name in names)}))
+    try:
+        return tuple(sorted({node_of[name] for name in as_names(names)}))
+    except KeyError as unknown:
+        raise unknown_node(unknown.args[0], graph.nodes) from None

@@ -1,10 +1,36 @@
 """d-separation and m-separation on bit sets.
 
-Z separates X from Y exactly when it cuts them apart in the moral graph of the ancestors of X, Y, Z and
-the selected nodes. That graph is never built. A search inside the ancestors passes through any node
-outside Z, and through a node of Z only from one arrowhead to another, which reaches the same nodes.
+A path is open given Z when each collider on it (a node entered by two arrowheads) is in Z or has a
+descendant there, and no other node on it is in Z. Z separates X from Y when it leaves no path open.
 
-A set of nodes is an int with one bit for each node, in the order of the names.
+Paths are too many to try. But Z separates X from Y exactly when it cuts them apart in the moral graph of the
+ancestors of X, Y, Z and the selected nodes (Lauritzen et al., 1990). Those ancestors are called the `area`
+here, and their moral graph joins any two that share an edge or a child. It is never built. `_touched`
+searches the area instead, passing through any node outside Z, and through a node of Z only from one arrowhead
+to another, which reaches the same nodes.
+
+Take x <- a <- b -> y with x -> c <- y. For x and y alone, the area is {a, b, x, y}. It lacks the collider c,
+so the only way from y to x is y - b - a - x, and either a or b cuts it. Given c too, the area takes in c, the
+search passes x -> c <- y, and nothing can cut that.
+
+>>> from dagcheck import read_graph
+>>> separation = Separation(read_graph("x <- a <- b -> y; x -> c <- y"))
+>>> separation.implies(Statement(("x",), ("y",), ("a",)))
+True
+>>> separation.implies(Statement(("x",), ("y",), ("a", "c")))
+False
+
+To find the minimal separators, search from one side and stop at the first observed nodes. Those of them that
+the other side touches too are the nearest separator. Pushing it past each of its nodes in turn gives the
+rest. From x that is {a}, and pushing past a gives {b}.
+
+>>> list(separation.set_separators(("x",), ("y",)))
+[('a',), ('b',)]
+
+A set of nodes is an int with one bit for each node, in the order of the names, so a union is one `|`.
+
+>>> bin(separation.bits(["a", "c"]))
+'0b101'
 """
 
 from collections import deque

@@ -21,7 +21,24 @@ _SHAPE_OF = {"independent": "⊥", "bar": "|", "comma": ",", "quoted": "n", "bar
 
 @dataclass(frozen=True, order=True)
 class Statement:
-    """`x` is independent of `y` given `given`. Each part is a tuple of names."""
+    """A conditional independence statement: `x` is independent of `y` given `given`.
+
+    Attributes
+    ----------
+    x, y : tuple of str
+        The two sides. Several names on a side are taken jointly.
+    given : tuple of str
+        The conditioning set, which is empty by default.
+
+    Examples
+    --------
+    >>> from dagcheck import Statement
+    >>> statement = Statement(("sleep",), ("mood",), ("stress", "age"))
+    >>> print(statement)
+    sleep _||_ mood | stress, age
+    >>> statement.canonical()
+    Statement(x=('mood',), y=('sleep',), given=('age', 'stress'))
+    """
 
     x: tuple[str, ...]
     y: tuple[str, ...]
@@ -29,6 +46,7 @@ class Statement:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Those of `x`, `y` and `given`, in that order."""
         return self.x + self.y + self.given
 
     def canonical(self) -> "Statement":

@@ -22,7 +22,7 @@ def annotated_dot(report: CheckResult) -> str:
     for number, (finding, told) in enumerate(zip(report.findings, stories, strict=True), 1):
         caption.append(f"{number}. {told.claim} {told.shape} ({', '.join(told.evidence)})")
         if told.edits:
-            caption.append(f"{told.edits[0][0]}: {'; '.join(map(phrases.edit, told.repairs))}.")
+            caption.append(f"{told.edits[0][0]}: {'; '.join(repair.edit for repair in told.repairs)}.")
         caption += told.remarks
         strongest = phrases.culprits(report.tests[finding.tests[0]])
         for node in strongest.x + strongest.y:

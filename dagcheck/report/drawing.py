@@ -29,7 +29,7 @@ class Marked:
 
     @classmethod
     def of(cls, number: int, finding: Finding, statements: Sequence[Statement]) -> "Marked":
-        best = [(repair.edge, phrases.edit(repair)) for repair in finding.repairs if repair.rank == 1]
+        best = [(repair.edge, repair.edit) for repair in finding.repairs if repair.rank == 1]
         return cls(number, [statements[test] for test in finding.tests[:_MOST_ARCS]], best[:_MOST_ARCS])
 
     @property

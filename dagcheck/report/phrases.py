@@ -4,7 +4,6 @@ from functools import partial
 
 from dagcheck.common.json_values import finite
 from dagcheck.common.wording import counted, listed
-from dagcheck.diagnose.results import Repair
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
 from dagcheck.report.formatting import decimal, estimate, p_is
@@ -116,11 +115,6 @@ def figures(outcome: Outcome) -> list[str]:
 
 def rows_used(outcome: Outcome) -> str:
     return f"{outcome.result.n:,}" + (f" ({outcome.rows_lost:,} lost)" if outcome.rows_lost else "")
-
-
-def edit(repair: Repair) -> str:
-    edge = " ".join(repair.edge)
-    return f"add {edge}" if repair.action == "add" else f"reverse to {edge}"
 
 
 def sentence(fragment: str) -> str:

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Mapping
 from graphlib import TopologicalSorter
 from itertools import combinations
-from typing import Any
+from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from dagcheck.common.arrays import Floats
+from dagcheck.common.validation import whole_number
 from dagcheck.errors import GraphError, UsageError
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.read import read_graph
+from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.regress.encoding import standardised
 from dagcheck.simulate.draws import Seed, choose, coin
 
+SimulatedKind = Literal["continuous", "binary", "nominal", "ordinal", "count"]
 KIND_SHARES = {"continuous": 0.5, "binary": 0.2, "nominal": 0.1, "ordinal": 0.1, "count": 0.1}
 CURVES: tuple[Callable[[Floats], Floats], ...] = (
     lambda v: v,
@@ -28,7 +31,31 @@ MAX_SELECTED = 8
 
 
 def random_dag(n_nodes: int, *, edges_per_node: float = 1.5, rng: Seed = None) -> Graph:
-    """A DAG with edges placed uniformly at random. The names say nothing about the causal order."""
+    """Draw a DAG whose edges are placed uniformly at random.
+
+    Parameters
+    ----------
+    n_nodes : int
+        The number of nodes. Their names, v1 and onwards, say nothing about the causal order.
+    edges_per_node : float, default 1.5
+        The number of edges over the number of nodes, as far as there are pairs to join.
+    rng : int or numpy.random.Generator, optional
+        The seed or the source of the draws. By default they differ from call to call.
+
+    Returns
+    -------
+    Graph
+
+    Examples
+    --------
+    >>> from dagcheck import simulate
+    >>> graph = simulate.random_dag(4, edges_per_node=1, rng=0)
+    >>> graph.nodes, len(graph.directed)
+    (('v1', 'v2', 'v3', 'v4'), 4)
+    """
+    whole_number("n_nodes", n_nodes)
+    if not (isinstance(edges_per_node, Real) and 0 <= edges_per_node < np.inf):
+        raise UsageError(f"edges_per_node must be a number, 0 or more, not {edges_per_node!r}.")
     generator = np.random.default_rng(rng)
     names = [f"v{number:0{len(str(n_nodes))}}" for number in range(1, n_nodes + 1)]
     pairs = list(combinations([names[at] for at in generator.permutation(n_nodes)], 2))
@@ -37,18 +64,42 @@ def random_dag(n_nodes: int, *, edges_per_node: float = 1.5, rng: Seed = None) -
 
 
 def from_graph(
-    graph: Any,
+    graph: GraphSource,
     n: int,
     *,
-    types: Mapping[str, str] | str | None = None,
+    types: Mapping[str, SimulatedKind] | SimulatedKind | None = None,
     nonlinear: bool = True,
     strength: float = 1.0,
     rng: Seed = None,
 ) -> pd.DataFrame:
-    """Draw `n` rows of the graph's observed nodes, from mechanisms chosen at random.
+    """Draw data that obey a graph, from mechanisms chosen at random.
 
-    `types` is one kind for all nodes or a kind for some; the rest are a random mix. Each parent moves its
-    child by 0.5 to 1 times `strength`, in units of the child's noise.
+    Parameters
+    ----------
+    graph : Graph, str, path-like or another library's graph
+        Anything that `read_graph` takes. It can have no undirected edges.
+    n : int
+        The number of rows.
+    types : {"continuous", "binary", "nominal", "ordinal", "count"} or a mapping to them, optional
+        One type for all nodes, or a type for some of them. The rest are a random mix.
+    nonlinear : bool, default True
+        Whether causes may act along curves and interact.
+    strength : float, default 1.0
+        Each parent moves its child by 0.5 to 1 times this, in units of the child's noise.
+    rng : int or numpy.random.Generator, optional
+        The seed or the source of the draws. By default they differ from call to call.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column for each observed node.
+
+    Examples
+    --------
+    >>> from dagcheck import simulate
+    >>> data = simulate.from_graph("x <- u -> y; u [latent]", 100, types={"y": "binary"}, rng=0)
+    >>> list(data), len(data), data["y"].nunique()
+    (['x', 'y'], 100, 2)
     """
     dag = read_graph(graph)
     kinds = dict.fromkeys(dag.nodes, types) if isinstance(types, str) else dict(types or {})
@@ -82,7 +133,7 @@ def _validate(dag: Graph, n: int, kinds: Mapping[str, str]) -> None:
         raise GraphError("Data cannot be drawn from undirected edges. Give each edge a direction.")
     if len(dag.selected) > MAX_SELECTED:
         raise GraphError(f"Data can be drawn with at most {MAX_SELECTED} selected nodes.")
-    if n < 1:
+    if whole_number("n", n) < 1:
         raise UsageError(f"n must be at least 1, not {n}.")
     for node, kind in kinds.items():
         if node not in dag.nodes:

@@ -11,7 +11,7 @@ from dagcheck.errors import DataError
 
 
 @dataclass(frozen=True)
-class Column:
+class RawColumn:
     name: str
     table: Table
 

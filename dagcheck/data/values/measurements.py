@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from dagcheck.data.table import Coded
-from dagcheck.data.values.column import Column
+from dagcheck.data.values.column import RawColumn
 from dagcheck.data.values.labels import is_identifier
 
 MOST_BANDS = 20  # more labels than this like "<5" or "12 kg" are measurements, not bands
@@ -36,7 +36,7 @@ _CODE = re.compile(
 _PAIR = re.compile(r"\W?(\d+(?:\.\d+)?) ?(?:-|/|to|,) ?(\d+(?:\.\d+)?)\D*")
 
 
-def refuse_measurements(column: Column, coded: Coded, texts: list[str]) -> None:
+def refuse_measurements(column: RawColumn, coded: Coded, texts: list[str]) -> None:
     """Raise if the distinct cells, which cannot be read as numbers, are mostly quantities all the same."""
     filled = sorted(set(texts) - {""})
     probe = filled[:: 1 + len(filled) // PROBE_CELLS]

@@ -14,7 +14,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data.table import Coded, Raw
-from dagcheck.data.values.column import Column
+from dagcheck.data.values.column import RawColumn
 from dagcheck.data.values.labels import label
 
 MOST_OUTLIERS = 10  # distinct values beyond a gap
@@ -56,7 +56,9 @@ class _End:
         return float((1 - part) * self.rest[int(at)] + part * self.rest[int(at) + 1])
 
 
-def refuse_outliers(node: str, columns: Sequence[Column], values: Floats, dates: Raw | None = None) -> None:
+def refuse_outliers(
+    node: str, columns: Sequence[RawColumn], values: Floats, dates: Raw | None = None
+) -> None:
     """Raise if a file's values, with one column for each of `columns`, hold codes or wild values.
 
     `dates` are the cells that the values were read from, if those are not numbers.

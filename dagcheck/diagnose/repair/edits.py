@@ -55,7 +55,7 @@ def edited(graph: Graph, edits: Iterable[Edit]) -> Graph:
         if action == "reverse":
             directed.discard((head, tail))
         (directed if mark == "->" else bidirected).add((tail, head))
-    return replace(graph, directed=tuple(sorted(directed)), bidirected=tuple(sorted(bidirected)))
+    return replace(graph, directed=tuple(directed), bidirected=tuple(bidirected))
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,8 @@ def _with_selection_nodes(mag: Graph) -> Graph:
         directed += [(a, name), (b, name)]
     return replace(
         mag,
-        nodes=tuple(sorted(nodes)),
-        directed=tuple(sorted(directed)),
+        nodes=tuple(nodes),
+        directed=tuple(directed),
         undirected=(),
         selected=tuple(sorted(nodes.difference(mag.nodes).union(mag.selected))),
         ancestral=False,

@@ -3,7 +3,8 @@
 import re
 
 from dagcheck.graph.builder import GraphBuilder
-from dagcheck.graph.formats.tokens import check_token_count, syntax_error
+from dagcheck.graph.formats.tokens import syntax_error
+from dagcheck.graph.limits import check_token_count
 
 _NODE = re.compile(r"\[([^][|\"',]++)(?:\|([^][|\"',]++))?\]")
 # R prints a string as [1] "...".

@@ -5,7 +5,8 @@ from itertools import product
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder
-from dagcheck.graph.formats.tokens import Token, Tokens, check_nesting
+from dagcheck.graph.formats.tokens import Token, Tokens
+from dagcheck.graph.limits import check_nesting
 
 _EXAMPLE = "A graph looks like dag { a -> b -> c  a <-> c  b [latent] }."
 _ASSIGNMENT = re.compile(

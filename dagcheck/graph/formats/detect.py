@@ -4,16 +4,17 @@ import re
 from collections import Counter
 
 from dagcheck.common.quoting import QUOTED
+from dagcheck.common.wording import shown
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats import bnlearn, legacy, pasted, python_pairs, tables
 from dagcheck.graph.formats.dagitty import read_dagitty
 from dagcheck.graph.formats.dot import read_dot
-from dagcheck.graph.formats.foreign import refuse_foreign
+from dagcheck.graph.formats.foreign import XML_ROOT, refuse_foreign
 from dagcheck.graph.formats.gml import read_gml
 from dagcheck.graph.formats.graphml import read_graphml
 from dagcheck.graph.formats.lavaan import read_lavaan
-from dagcheck.graph.formats.mermaid import read_mermaid
+from dagcheck.graph.formats.mermaid import MERMAID_COMMENT, read_mermaid
 from dagcheck.graph.formats.r_graphs import GRAPH_FUNCTIONS, read_r_code
 from dagcheck.graph.formats.tokens import COMMENT, NAME, Tokens
 
@@ -23,9 +24,9 @@ _WRAPPER = re.compile(
     re.IGNORECASE,
 )
 _GML = re.compile(rf"{_GAP}(?:(?:Creator|Version)\s*+(?:{QUOTED}|\S++){_GAP})*+graph{_GAP}\[", re.IGNORECASE)
-_GRAPHML = re.compile(r"\s*+(?=<)(?s:.{0,2000}?)<graphml\b")
+_GRAPHML = re.compile(XML_ROOT + r"graphml\b")
 _MERMAID = re.compile(
-    r"\s*+(?>---(?s:.*?)\n---)?(?:\s|%%\{(?s:.*?)(?:\}%%|\Z)|%%[^\r\n]*+)*+"
+    rf"\s*+(?>---(?s:.*?)\n---)?(?:\s|{MERMAID_COMMENT})*+"
     r"(?:flowchart(?:-elk)?|graph)(?:[ \t]++(?:LR|RL|TB|TD|BT)\b|[ \t]*+[\r\n;])"
 )
 # Outside quotes and comments: a call that makes a graph, or a line that only a program has.
@@ -42,12 +43,6 @@ _CODE = re.compile(
 # The first edge or formula outside quotes and comments tells bare dagitty from lavaan.
 _OPERATOR = re.compile(
     rf"""{COMMENT}|"[^"]*+"|(?P<formula>~)|(?P<edge>->|<-|--|[→←↔{{]|[\u2013\u2014=]>|\s-\s*+>)"""
-)
-# What is left of code or markup that has been split into cells.
-_NOT_A_NAME = re.compile(r"""\A(?:[\W_]*+\Z|[<(\['*])|[{}"\\]|[:;=]\Z|\A[^(]*+\(++[^)]*+\Z|\A[^()]*+\)""")
-_FORMATS = (
-    "Give dagitty, DOT, Mermaid, GML, GraphML, R code, formulas such as y ~ a + b, an adjacency matrix, "
-    "or an edge list with the header from,to."
 )
 
 
@@ -70,7 +65,7 @@ def _is_code(text: str) -> bool:
 def _read_string(text: str, builder: GraphBuilder) -> None:
     """A string in code. No R function takes one as a table."""
     if not re.search(r"[-~{\[]", text) and not legacy.is_legacy(text):
-        raise GraphError(f"The string {text[:60]!r} is not a graph.")
+        raise GraphError(f"The string {shown(text)} is not a graph.")
     _read_graph_text(text, builder)
 
 
@@ -102,17 +97,10 @@ def _read_graph_text(text: str, builder: GraphBuilder) -> None:
 
 
 def _read_unmarked(text: str, builder: GraphBuilder) -> None:
-    """The formats with no mark of their own. Almost any text fits two of them, so those are checked."""
+    """The formats with no mark of their own. Almost any text fits two of them, so their readers are wary."""
     operator = next((match.lastgroup for match in _OPERATOR.finditer(text) if match.lastgroup), None)
-    if tables.is_edge_list(text):
+    if operator is None or tables.is_edge_list(text):
         tables.read_table_text(text, builder)
-    elif operator is None:
-        tables.read_table_text(text, builder)
-        if odd := sorted(filter(_NOT_A_NAME.search, builder.nodes)):
-            raise GraphError(
-                f"This is not a graph in a format that dagcheck reads: as a table, it would have the node "
-                f"{odd[0][:60]!r}. {_FORMATS}"
-            )
     elif operator == "formula":
         read_lavaan(text, builder)
     else:

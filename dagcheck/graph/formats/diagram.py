@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.builder import GraphBuilder, check_edge_count, check_node_count, roles_in
+from dagcheck.graph.builder import GraphBuilder, roles_in
 from dagcheck.graph.formats.arrows import drawn_mark
+from dagcheck.graph.limits import check_edge_count, check_node_count
 from dagcheck.graph.traversal import reach
 
 Attributes = dict[str, object]

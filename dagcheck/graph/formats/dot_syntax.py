@@ -10,7 +10,8 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dagcheck.graph.formats.tokens import Token, Tokens, check_nesting
+from dagcheck.graph.formats.tokens import Token, Tokens
+from dagcheck.graph.limits import check_nesting
 
 DEFAULTS = ("graph", "node", "edge")
 _EXAMPLE = 'A graph looks like digraph { a -> b; b -> c [dir=both]; a [observed="no"] }.'

@@ -9,7 +9,7 @@ _BY_NETWORKX = "Load it with networkx.{}, and pass the result to dagcheck or sav
 _BY_PGMPY = (
     "Load it with pgmpy's {}(path).get_model(), and pass that to dagcheck or save its edges as from,to."
 )
-_XML = r"\A\s*+(?=<)(?s:.{0,2000}?)<"
+XML_ROOT = r"\A\s*+(?=<)(?s:.{0,2000}?)<"
 
 _BINARY = (
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP", "a picture", _WRITE_IT),
@@ -18,11 +18,11 @@ _BINARY = (
     (rb"\x1f\x8b|RD[XA]\d\n", "compressed, or saved R data", "Unpack it, or print the graph in R."),
 )
 _TEXT = (
-    (_XML + r"svg\b", "an SVG picture", "Give the text that it was drawn from."),
-    (_XML + r"(mxfile|mxGraphModel)\b", "a draw.io diagram", _WRITE_IT),
-    (_XML + r"smile\b", "GeNIe's XDSL", _BY_PGMPY.format("XDSLReader")),
-    (_XML + r"BIF\b", "XMLBIF", _BY_PGMPY.format("XMLBIFReader")),
-    (_XML + r"gexf\b", "GEXF", _BY_NETWORKX.format("read_gexf")),
+    (XML_ROOT + r"svg\b", "an SVG picture", "Give the text that it was drawn from."),
+    (XML_ROOT + r"(mxfile|mxGraphModel)\b", "a draw.io diagram", _WRITE_IT),
+    (XML_ROOT + r"smile\b", "GeNIe's XDSL", _BY_PGMPY.format("XDSLReader")),
+    (XML_ROOT + r"BIF\b", "XMLBIF", _BY_PGMPY.format("XMLBIFReader")),
+    (XML_ROOT + r"gexf\b", "GEXF", _BY_NETWORKX.format("read_gexf")),
     (r"\A\s*+<(\?xml|!DOCTYPE|!--|[\w:]++(>|\s++[\w:]++=))", "XML or HTML, but not GraphML", _WRITE_IT),
     (r"^[ \t]*+(network\b[^{\n>]*+\{|probability\s*+\()", "BIF", _BY_PGMPY.format("BIFReader")),
     (r"^[ \t]*+(net\s*+\{|potential\s*+\()", "Hugin's NET format", _BY_PGMPY.format("NETReader")),

@@ -6,7 +6,8 @@ import re
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.network import add_network
-from dagcheck.graph.formats.tokens import Token, Tokens, check_nesting
+from dagcheck.graph.formats.tokens import Token, Tokens
+from dagcheck.graph.limits import check_nesting
 
 _EXAMPLE = 'GML looks like graph [directed 1 node [id "a"] node [id "b"] edge [source "a" target "b"]].'
 _NUMBER_THEN_KEY = re.compile(r"(\d+)(node|edge|label|source|target)")

@@ -6,10 +6,11 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.builder import GraphBuilder, check_edge_count, check_node_count
+from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.arrows import yed_mark
 from dagcheck.graph.formats.network import add_network
-from dagcheck.graph.formats.tokens import check_token_count, syntax_error
+from dagcheck.graph.formats.tokens import syntax_error
+from dagcheck.graph.limits import check_edge_count, check_node_count, check_token_count
 
 _NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 _MARK = "dagcheck.mark"

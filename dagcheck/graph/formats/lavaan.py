@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import combinations, product
 
-from dagcheck.graph.builder import GraphBuilder, check_edge_count
+from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.r_syntax import Expression, RToken, split, statements, tokenize
 from dagcheck.graph.formats.terms import EXAMPLE, Terms
 from dagcheck.graph.graph import LABELS_NOTE, ROOTS_NOTE, Edge
+from dagcheck.graph.limits import check_edge_count
 
 # The edge from each name on the left to each on the right. Other operators constrain parameters only.
 _MARKS = {"~": "<-", "<~": "<-", "=~": "->", "~~": "<->", "%~~%": "<->"}

@@ -5,7 +5,8 @@ from urllib.parse import unquote
 
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.arrows import mark_of_word
-from dagcheck.graph.formats.tokens import check_token_count, syntax_error
+from dagcheck.graph.formats.tokens import syntax_error
+from dagcheck.graph.limits import check_token_count
 
 # A name, its status letters and perhaps a position: `X E @-1.2,1.6`.
 _LEGACY_NODE = r"[ \t]*+([^\s{}]++)[ \t]++([01EOAUS]++)(?:[ \t]++@[-+.,\de]++)?[ \t]*+"

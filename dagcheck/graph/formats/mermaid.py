@@ -5,7 +5,8 @@ from itertools import product
 
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.diagram import Attributes, Diagram, shown_text
-from dagcheck.graph.formats.tokens import NAME, check_token_count, syntax_error
+from dagcheck.graph.formats.tokens import NAME, syntax_error
+from dagcheck.graph.limits import check_token_count
 
 _HINT = (
     "A flowchart looks like flowchart LR; a[Rain] --> b & c. Links are -->, <-->, --- and ~~~, solid, dotted "
@@ -13,7 +14,8 @@ _HINT = (
 )
 _ID = rf"(?:{NAME}|-(?![-.>]))++"
 _STRING = r'"[^"]*+"'
-_GAP = r"(?:[\s;]|%%\{(?s:.*?)(?:\}%%|\Z)|%%[^\r\n]*+|(?:```|~~~(?=\w*+[ \t]*+(?:[\r\n]|\Z)))[^\r\n]*+)*+"
+MERMAID_COMMENT = r"%%\{(?s:.*?)(?:\}%%|\Z)|%%[^\r\n]*+"
+_GAP = rf"(?:[\s;]|{MERMAID_COMMENT}|(?:```|~~~(?=\w*+[ \t]*+(?:[\r\n]|\Z)))[^\r\n]*+)*+"
 _END = r"[ \t]*+(?=[;\r\n]|%%|\Z)"
 _HEADER = (
     rf"{_GAP}(?:---(?s:.*?)[\r\n][ \t]*+---)?{_GAP}"

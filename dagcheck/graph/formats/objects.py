@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.builder import GraphBuilder, check_edge_count
+from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.arrows import add_coded_edge, mark_of_ends
 from dagcheck.graph.formats.detect import read_text
 from dagcheck.graph.formats.network import add_network, check_distinct
-from dagcheck.graph.formats.tables import MAX_ROWS, cell_value, read_pairs, read_rows
+from dagcheck.graph.formats.tables import MAX_GRAPH_ROWS, cell_value, read_pairs, read_rows
+from dagcheck.graph.limits import check_edge_count
 
 _END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
 # Where a graph lives inside DoWhy's models, pgmpy's SEMGraph and causal-learn's CausalGraph.
@@ -89,7 +90,7 @@ def _read_causal_learn(source: Any, builder: GraphBuilder) -> None:
 
 
 def _read_frame(frame: Any, builder: GraphBuilder) -> None:
-    frame = frame.head(MAX_ROWS)
+    frame = frame.head(MAX_GRAPH_ROWS)
     header = [_cell(name) for name in frame.columns]
     rows = [[_cell(value) for value in row] for row in frame.to_numpy().tolist()]
     index = [_cell(name) for name in getattr(frame, "index", ())]

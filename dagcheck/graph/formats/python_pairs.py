@@ -7,7 +7,7 @@ import warnings
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.tables import read_pairs
-from dagcheck.graph.formats.tokens import check_token_count
+from dagcheck.graph.limits import check_token_count
 
 _GAP = r"(?:\s|#[^\r\n]*+)*+"
 _START = re.compile(

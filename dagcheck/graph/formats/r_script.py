@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dagcheck.errors import GraphError
 from dagcheck.graph.formats.r_syntax import Expression, RToken, arguments, split, statements, tokenize
-from dagcheck.graph.formats.tokens import check_nesting, check_token_count
+from dagcheck.graph.limits import check_nesting, check_token_count
 
 _ASSIGNMENTS = ("<-", "<<-", "=")
 _PIPES = ("|>", "%>%", "%<>%")

@@ -7,10 +7,11 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
+from dagcheck.common.wording import shown
 from dagcheck.errors import GraphError, LimitError
-from dagcheck.graph.builder import ZERO_WEIGHT, GraphBuilder, check_edge_count
+from dagcheck.graph.builder import ZERO_WEIGHT, GraphBuilder
 from dagcheck.graph.formats.arrows import add_coded_edge, mark_of_word
-from dagcheck.graph.limits import MAX_EDGES, MAX_NODES
+from dagcheck.graph.limits import MAX_EDGES, MAX_NODES, check_edge_count
 
 CellRows = list[list[str]]
 
@@ -31,7 +32,7 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count|mean|average)\b", re.IGNOR
 _TITLE_ROWS = 10
 _HEADER_CHARACTERS = 1_000
 # One more than the longest table that can be read, which is enough to refuse a longer one.
-MAX_ROWS = _TITLE_ROWS + MAX_EDGES + 1
+MAX_GRAPH_ROWS = _TITLE_ROWS + MAX_EDGES + 1
 _GRAPH_SYNTAX = re.compile(r"->|<-|--|[~→←↔]|^/[/*]")
 _NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|\.\d+)([eE][-+]?\d+)?")
 _ROW_WITH_MARK = re.compile(r'\s*+[^\r\n<>]{1,200}[,;]"?(<?-++>?)"?([,;]|[\r\n]|$)')
@@ -39,11 +40,12 @@ _NETWORKX_ROW = re.compile(r"\s*+[\w.]++ [\w.]++ \{(\}|'\w+':)")
 # A name has matched brackets, as around a unit, and no stray quote. Code and broken rows do not.
 _NAME = re.compile(r"""(?!['([])(?:[^][(){}"“”`\r\n]|\([^()\r\n]*+\)|\[[^][\r\n]*+\])++""")
 # With no header to say that it is a name, it must also not look like code, a label or a sentence.
-_CODE_OR_PROSE = re.compile(r"""[=;|\\"]|[<>](?!=? ?\d)|^[-*/!]|: |:$|\s\S*[.!?]$|\s'""")
+_CODE_OR_PROSE = re.compile(r"""[=;|\\"]|[<>](?!=? ?\d)|^[-*/!<]|^[\W_]*+$|: |:$|\s\S*[.!?]$|\s'""")
 _NETWORKX_DATA = re.compile(r" \{('[^{}\r\n]*+)?\}(?=\r?$)", re.MULTILINE)
 _TRUTH = {"": 0.0, "na": 0.0, "-": 0.0, "false": 0.0, "true": 1.0}
 _NO_GRAPH = (
-    "This is not a graph in a format that dagcheck reads. "
+    "This is not a graph in a format that dagcheck reads. Give dagitty, DOT, Mermaid, GML, GraphML, R code, "
+    "formulas such as y ~ a + b, or a table. "
     "An edge list has the columns `from` and `to`. An adjacency matrix is square, with the same names "
     "on its columns and rows. If this is the table of data, give the graph first, then the data."
 )
@@ -82,7 +84,7 @@ def read_rows(
     filled = [row for row in rows if any(row)]
     if header := _find_header(rows):
         _read_headed(rows, *header, builder, is_text)
-    elif matrix := _as_matrix(filled):
+    elif (matrix := _as_matrix(filled)) and (not is_text or all(map(_NAME.fullmatch, matrix[0]))):
         _read_matrix(*matrix, builder)
     elif is_text and _is_bare_edge_list(filled) and _holds_only_names(filled, is_spaced):
         read_pairs(rows, builder)
@@ -118,7 +120,7 @@ def _split(text: str) -> tuple[CellRows, str]:
         separator, text = " ", re.sub(r"(?m)^ ++|(?<! ) ++(?=\r?$)", "", text)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     try:
-        rows = list(islice(reader, MAX_ROWS))
+        rows = list(islice(reader, MAX_GRAPH_ROWS))
     except csv.Error as error:
         raise GraphError(f"Line {reader.line_num} of the graph cannot be read: {error}.") from None
     if max(map(len, rows), default=0) > MAX_NODES + 1:
@@ -190,13 +192,13 @@ def _read_headed(
         for name in (edge.a, edge.b):
             if is_text and name and not _NAME.fullmatch(name):
                 raise GraphError(
-                    f"Row {edge.number} of the edge list has a stray quote or bracket: {name[:60]!r}."
+                    f"Row {edge.number} of the edge list has a stray quote or bracket: {shown(name)}."
                 )
         has_no_effect = not edge.b or (uses[edge.b] == 1 and bool(_NUMBER.fullmatch(edge.b)))
         is_remark = _TOTAL.match(edge.a) or (not edge.b and _CODE_OR_PROSE.search(edge.a))
         if uses[edge.a] == 1 and has_no_effect and (is_remark or (not edge.b and cell_value(edge.weight))):
             raise GraphError(
-                f"Row {edge.number} of the edge list, {edge.a[:60]!r}, is a total or a remark. Remove it."
+                f"Row {edge.number} of the edge list, {shown(edge.a)}, is a total or a remark. Remove it."
             )
     _add_rows(edges, builder)
 

@@ -4,17 +4,18 @@ import re
 from typing import NamedTuple
 
 from dagcheck.common.quoting import QUOTED, unquote
-from dagcheck.errors import GraphError, LimitError
-from dagcheck.graph.limits import MAX_NESTING, MAX_TOKENS
+from dagcheck.errors import GraphError
+from dagcheck.graph.limits import check_token_count
 
 COMMENT = r"(?://|\#)[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 # Any letter of any script, with its accents, but none of Unicode's punctuation, arrows and spaces.
 NAME = r"(?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\ufeff])++"
+DECIMAL = r"(?:\d++\.?\d*+|\.\d++)"
 
 _TOKEN = re.compile(
     rf"""(?P<skip>[\s\u200b\ufeff]++|{COMMENT})
     |(?P<edge>[<@]-++[>@]?|-++[>@]|--++|[→←↔]|[\u2013\u2014]>|(?<=[\w"][ ])o-[>o](?=[ ])|(?<=[ ])<-o(?=[ ]\w))
-    |(?P<word>-?(?:\d++\.?\d*+|\.\d++)[eE][-+]\d++|-(?=\.?\d){NAME}|{NAME})
+    |(?P<word>-?{DECIMAL}[eE][-+]\d++|-(?=\.?\d){NAME}|{NAME})
     |(?P<quoted>{QUOTED})
     |(?P<symbol>.)""",
     re.VERBOSE,
@@ -48,16 +49,6 @@ def syntax_error(text: str, position: int, problem: str, hint: str) -> GraphErro
         f"Syntax error in the graph at line {len(lines)}, column {len(lines[-1]) + 1}: {problem}.\n"
         f"  {excerpt}\n  {' ' * len(before)}^\n{hint}"
     )
-
-
-def check_nesting(depth: int) -> None:
-    if depth > MAX_NESTING:
-        raise LimitError(f"The graph nests brackets more than {MAX_NESTING} deep, which is the limit.")
-
-
-def check_token_count(count: int) -> None:
-    if count > MAX_TOKENS:
-        raise LimitError(f"The graph has more than {MAX_TOKENS:,} words and symbols, which is the limit.")
 
 
 class Tokens:
