@@ -189,7 +189,7 @@ def _edit_table(
 ) -> Grid:
     if not repairs:
         return []
-    columns = [[heading, *map(phrases.edit, repairs)]]
+    columns = [[heading, *(repair.edit for repair in repairs)]]
     if repairs[0].rank > 1:
         columns.append(["rank", *(str(repair.rank) for repair in repairs)])
     if not all(map(_fits, repairs)):
