@@ -3,6 +3,7 @@
 import numbers
 import os
 from collections.abc import Collection, Iterable
+from typing import TypeVar, cast
 
 from dagcheck.common.wording import did_you_mean
 from dagcheck.errors import UsageError
@@ -11,11 +12,12 @@ CORRECTIONS = ("holm", "bonferroni", "bh", "by", "none")
 LEARNERS = ("auto", "xgboost", "forest", "linear")
 
 Names = str | int | Iterable[str | int]
+Choice = TypeVar("Choice", bound=str)
 
 
-def one_of(option: str, value: object, choices: Collection[str]) -> str:
+def one_of(option: str, value: object, choices: Collection[Choice]) -> Choice:
     if isinstance(value, str) and value in choices:
-        return value
+        return cast(Choice, value)
     hint = did_you_mean(str(value), choices)
     raise UsageError(f"{option} cannot be {value!r}.{hint} Choose from {', '.join(choices)}.")
 

@@ -17,7 +17,7 @@ from dagcheck.data.sources.files import file_table, is_stream
 from dagcheck.data.sources.frames import frame_table
 from dagcheck.data.table import Raw, Table, length
 from dagcheck.data.values.cells import as_numbers
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.values.labels import label
 from dagcheck.data.values.matrix import refuse_matrix
@@ -104,7 +104,7 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
     refuse_matrix(
         {at: raws[at] for positions in matched.values() for at in positions}, n_rows, len(header.names)
     )
-    columns = {position: (RawColumn(header.names[position], table), raw) for position, raw in raws.items()}
+    columns = {position: (SourceColumn(header.names[position], table), raw) for position, raw in raws.items()}
     variables = {}
     for node, positions in sorted(matched.items()):
         if len(positions) == 1:
@@ -151,7 +151,7 @@ def _kinds_by_node(
     return kinds
 
 
-def _curve(node: str, columns: list[tuple[RawColumn, Raw]], grid: Floats, asked: Asked | None) -> Variable:
+def _curve(node: str, columns: list[tuple[SourceColumn, Raw]], grid: Floats, asked: Asked | None) -> Variable:
     order = np.argsort(grid)
     first, last = columns[order[0]][0], columns[order[-1]][0]
     first.table.notes.append(
@@ -165,7 +165,7 @@ def _curve(node: str, columns: list[tuple[RawColumn, Raw]], grid: Floats, asked:
 
 
 def _design(
-    columns: dict[str, tuple[RawColumn, Raw]], variables: Iterable[Variable], n_rows: int
+    columns: dict[str, tuple[SourceColumn, Raw]], variables: Iterable[Variable], n_rows: int
 ) -> tuple[Floats | None, Ints | None]:
     if not columns:
         return None, None

@@ -79,7 +79,7 @@ class Header:
             at for at in self._loose.get(loose(alias or name), ()) if at not in taken
         ]
         if len(fitting) > 1:
-            places = ", ".join(f"{shown(self._written[i])} (column {i + 1})" for i in fitting[:6])
+            places = listed(f"{shown(self._written[i])} (column {i + 1})" for i in fitting)
             raise DataError(
                 f"The header has duplicate columns for {shown(name)}: {places}. Rename or remove all but one."
             )

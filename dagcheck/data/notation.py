@@ -1,8 +1,9 @@
 """How people write numbers and missing values, and which of those ways one table uses."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -20,6 +21,7 @@ MISSING_OR_LABEL = frozenset(
     | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"}  # Stata's and SAS's kinds of missing
 )
 ANY_MISSING = MISSING | MISSING_OR_LABEL
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"  # as a pattern
 
 _PLAIN_CHARACTERS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
@@ -68,6 +70,11 @@ def fits(digits: str, decimal: str) -> bool:
 
 def to_float(digits: str, decimal: str) -> float:
     return float(digits.translate(_TO_FLOAT[decimal]))
+
+
+def first_reading(digits: str, marks: Iterable[str] = ".,") -> float:
+    """The number by the first of these decimal marks that fits, or NaN if none does."""
+    return next((to_float(digits, mark) for mark in marks if fits(digits, mark)), math.nan)
 
 
 def is_ambiguous(digits: str) -> bool:

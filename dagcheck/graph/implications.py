@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import combinations, islice
-from typing import Literal
+from typing import Literal, get_args
 
 from dagcheck.common.validation import one_of
 from dagcheck.errors import GraphError, LimitError
@@ -192,4 +192,4 @@ _LISTERS: dict[str, Callable[[Separation], list[Statement]]] = {
     "basis": _basis,
     "shipley": _shipley,
 }
-KINDS = tuple(_LISTERS)
+KINDS: tuple[StatementKind, ...] = get_args(StatementKind)

@@ -78,7 +78,10 @@ def shape_plot(report: CheckResult, test: int | None, ax: Axes | None) -> Axes:
     if test is None:
         test = next(iter(profiles))
     if test not in profiles:
-        raise UsageError(f"Only the top violations have a shape: test must be one of {sorted(profiles)}.")
+        raise UsageError(
+            "Only the top violations have a shape, unless they are about curves or have very few rows: "
+            f"test must be one of {sorted(profiles)}."
+        )
     profile = profiles[test]
     ax = new_axes(4.6, 3.1) if ax is None else ax
     named = any(isinstance(centre, str) for centre in profile.bins)

@@ -14,11 +14,10 @@ Tests = str | Statement | Iterable[str | Statement] | None
 
 def asked_statements(graph: Graph, kind: str, test: Tests) -> tuple[list[Statement], str]:
     """The statements, and their kind as the report records it."""
-    one_of("statements", kind, KINDS)
     several = isinstance(test, Iterable) and not isinstance(test, str)
     written: list[object] = [] if test is None else list(test) if several else [test]  # type: ignore[arg-type]
     if not written:
-        return implications(graph, kind), kind
+        return implications(graph, one_of("statements", kind, KINDS)), kind
     if kind != "pairs":
         raise UsageError(f"Either name the statements to test or ask for the kind {kind!r}, but not both.")
     # One statement in two spellings would count twice in the correction.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dagcheck.common.arrays import Floats
-from dagcheck.common.validation import whole_number
+from dagcheck.common.validation import one_of, whole_number
 from dagcheck.errors import GraphError, UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import GraphSource, read_graph
@@ -138,8 +138,7 @@ def _validate(dag: Graph, n: int, kinds: Mapping[str, str]) -> None:
     for node, kind in kinds.items():
         if node not in dag.nodes:
             raise UsageError(f"types names {node!r}, which is not in the graph.")
-        if kind not in KIND_SHARES:
-            raise UsageError(f"Unknown type {kind!r}. Choose from: {', '.join(KIND_SHARES)}.")
+        one_of("type", kind, KIND_SHARES)
 
 
 def _signal(inputs: list[Any], n: int, nonlinear: bool, rng: np.random.Generator) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dagcheck.common.validation import whole_number
+from dagcheck.common.validation import one_of, whole_number
 from dagcheck.errors import UsageError
 from dagcheck.simulate import paper, stress
 from dagcheck.simulate.draws import Columns, Seed
@@ -86,6 +86,5 @@ def scenario(name: str, n: int, *, rng: Seed = None) -> Scenario:
     if name in PAPER_FALSE:
         return Scenario(scenario(name.removesuffix("-false"), n, rng=rng).data, ("Z2",), holds=False)
     models = paper.MODELS | stress.TRUE_MODELS | stress.FALSE_MODELS
-    if name not in models:
-        raise UsageError(f"Unknown scenario {name!r}. Choose from: {', '.join([*models, *PAPER_FALSE])}.")
+    one_of("scenario", name, [*models, *PAPER_FALSE])
     return Scenario.of(models[name](np.random.default_rng(rng), n), holds=name not in WEAK_FALSE)

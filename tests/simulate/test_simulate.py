@@ -73,10 +73,10 @@ def test_a_random_dag_is_acyclic_and_of_the_asked_size():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: simulate.scenario("A14", 10), "Unknown scenario"),
+        (lambda: simulate.scenario("A14", 10), "scenario cannot be"),
         (lambda: simulate.scenario("A1", 0), "at least 1"),
         (lambda: simulate.from_graph("a -> b", 10, types={"c": "binary"}), "not in the graph"),
-        (lambda: simulate.from_graph("a -> b", 10, types="text"), "Unknown type"),
+        (lambda: simulate.from_graph("a -> b", 10, types="text"), "type cannot be"),
         (lambda: simulate.from_graph("pdag { a -- b }", 10), "undirected"),
     ],
 )

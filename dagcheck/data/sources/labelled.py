@@ -16,7 +16,7 @@ from dagcheck.data.notation import Notation
 from dagcheck.data.sources.frames import from_series
 from dagcheck.data.sources.optional_imports import reading, require
 from dagcheck.data.table import Coded, Raw, Table, Times
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.kinds import MOST_ORDINAL_VALUES
 from dagcheck.data.values.labels import label
 
@@ -82,7 +82,7 @@ class LabelledTable(Table):
         ):
             if named:
                 pairs = listed((f"{label(value)} = {labels[value]}" for value in named), quoted=True)
-                RawColumn(name, self).note(
+                SourceColumn(name, self).note(
                     f"only some values have labels ({pairs}), so all are read as numbers. "
                     "Pass any code that means missing to --missing."
                 )

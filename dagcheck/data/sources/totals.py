@@ -12,7 +12,7 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Mask
 from dagcheck.common.wording import shown
-from dagcheck.data.notation import fits, mostly_numbers, plain, split_number, to_float
+from dagcheck.data.notation import first_reading, fits, mostly_numbers, plain, split_number
 from dagcheck.data.table import Coded, Raw, length
 from dagcheck.errors import DataError
 
@@ -71,8 +71,7 @@ def _numbers(raw: Coded) -> Floats:
     """A column of numbers that are written as text, with NaN for any label in it."""
     digits = [split_number(plain(str(cell)))[0] for cell in raw.cells]
     marks = sorted(".,", key=lambda mark: -sum(fits(cell, mark) for cell in digits[:500]))
-    readings = ((to_float(cell, mark) for mark in marks if fits(cell, mark)) for cell in digits)
-    return raw.spread([next(reading, np.nan) for reading in readings])
+    return raw.spread([first_reading(cell, marks) for cell in digits])
 
 
 def _mark_labelled(

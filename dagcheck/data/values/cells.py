@@ -8,9 +8,9 @@ import pandas as pd
 
 from dagcheck.common.arrays import Floats
 from dagcheck.common.wording import counted, listed
-from dagcheck.data.notation import ANY_MISSING, fits, folded, is_number, plain, to_float
+from dagcheck.data.notation import ANY_MISSING, first_reading, folded, is_number, plain
 from dagcheck.data.table import Coded, Raw, Times
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.dates import parse_dates
 from dagcheck.data.values.labels import is_identifier, label, to_levels
 from dagcheck.data.values.measurements import MOST_BANDS, refuse_measurements
@@ -26,7 +26,7 @@ _NON_ANSWER = re.compile(
 )
 
 
-def interpret(column: RawColumn, raw: Raw, *, categories: bool = False) -> Raw:
+def interpret(column: SourceColumn, raw: Raw, *, categories: bool = False) -> Raw:
     """Finite numbers, times, or tidy levels. With `categories`, a mix of numbers and words is no error."""
     if isinstance(raw, Times):
         return raw
@@ -43,7 +43,7 @@ def interpret(column: RawColumn, raw: Raw, *, categories: bool = False) -> Raw:
     return to_levels(column, coded)
 
 
-def _is_few_labels(column: RawColumn, coded: Coded) -> bool:
+def _is_few_labels(column: SourceColumn, coded: Coded) -> bool:
     """Whether a few repeated values are labels though some are numbers, as K, 1, 2 and 3+ are.
 
     In a file, "refused" may mean missing, and a lone "2o" is a slip. In a frame both are values.
@@ -68,7 +68,7 @@ def _is_label(word: str, rows: int, *, among_whole_numbers: bool) -> bool:
     return (rows > 1 or len(word) > 3) and not _NON_ANSWER.search(word)
 
 
-def as_numbers(column: RawColumn, raw: Raw) -> Floats:
+def as_numbers(column: SourceColumn, raw: Raw) -> Floats:
     """The column as numbers, whatever the source calls it. Any other cell is an error."""
     if isinstance(raw, Coded):
         coded = _without_missing(column, raw)
@@ -80,7 +80,7 @@ def as_numbers(column: RawColumn, raw: Raw) -> Floats:
     return raw.days if isinstance(raw, Times) else _finite(column, raw)
 
 
-def as_categories(column: RawColumn, raw: Raw) -> Coded:
+def as_categories(column: SourceColumn, raw: Raw) -> Coded:
     """The column as levels. Codes such as 1.10, or of 20 digits, never pass through floating point."""
     if not isinstance(raw, Coded):
         codes, distinct = pd.factorize(raw.days if isinstance(raw, Times) else raw)
@@ -93,7 +93,7 @@ def as_categories(column: RawColumn, raw: Raw) -> Coded:
     return to_levels(column, coded)
 
 
-def _without_missing(column: RawColumn, coded: Coded) -> Coded:
+def _without_missing(column: SourceColumn, coded: Coded) -> Coded:
     """With the cells emptied that the user has called missing."""
     if not (words := column.table.notation.missing):
         return coded
@@ -107,7 +107,7 @@ def _without_missing(column: RawColumn, coded: Coded) -> Coded:
     return replace(coded, codes=np.where(absent[coded.codes], -1, coded.codes))
 
 
-def _measurements(column: RawColumn, coded: Coded, *, required: bool) -> Floats | Times | None:
+def _measurements(column: SourceColumn, coded: Coded, *, required: bool) -> Floats | Times | None:
     counts = coded.counts()
     texts = [plain(str(cell)) if count else "" for cell, count in zip(coded.cells, counts, strict=True)]
     absent = {text: i for i, text in enumerate(texts) if text and text.casefold() in ANY_MISSING}
@@ -128,15 +128,14 @@ def _measurements(column: RawColumn, coded: Coded, *, required: bool) -> Floats 
     return measured
 
 
-def _missing_numbers(column: RawColumn) -> list[float]:
+def _missing_numbers(column: SourceColumn) -> list[float]:
     """The user's codes, each also as a column of 32-bit numbers holds it."""
-    words = filter(lambda word: fits(word, ".") or fits(word, ","), column.table.notation.missing)
-    codes = [to_float(word, "." if fits(word, ".") else ",") for word in words]
+    codes = [code for code in map(first_reading, column.table.notation.missing) if not np.isnan(code)]
     with np.errstate(over="ignore"):
         return codes + np.array(codes, dtype=np.float32).tolist()
 
 
-def _finite(column: RawColumn, values: Floats) -> Floats:
+def _finite(column: SourceColumn, values: Floats) -> Floats:
     absent = np.isinf(values)
     if absent.any():
         column.note(f"{counted(int(absent.sum()), 'infinite value')} read as missing.")

@@ -11,7 +11,7 @@ from dagcheck.errors import DataError
 
 
 @dataclass(frozen=True)
-class RawColumn:
+class SourceColumn:
     name: str
     table: Table
 

@@ -8,13 +8,14 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from dagcheck.common.arrays import Floats, Mask
+from dagcheck.data.notation import MONTHS
 from dagcheck.data.table import Coded
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.measurements import MOST_BANDS
 
 WIDEST_SHORT_YEARS = 80 * 365  # two-digit years that span more were split between the wrong centuries
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTH = rf"(?:{MONTHS})[a-z]{{0,6}}\.?"
 _YEAR = r"(?:1[6-9]|20)\d\d"
 _TIME = r"\.?(?:[T ,:]+\d\d?:\d\d.*)?"
 _DAY_AND_MONTH = r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d){1,2}" + _TIME + "$"
@@ -47,7 +48,7 @@ def to_days(times: pd.Series) -> Floats:
     return np.asarray(values / np.timedelta64(1, "D"))
 
 
-def parse_dates(column: RawColumn, coded: Coded, texts: list[str], *, required: bool) -> Floats | None:
+def parse_dates(column: SourceColumn, coded: Coded, texts: list[str], *, required: bool) -> Floats | None:
     """The time in each distinct cell, or None for a column of something else. Missing `texts` are empty."""
     filled = np.array([text != "" for text in texts])
     cells = pd.Series(texts, dtype=object)
@@ -102,7 +103,7 @@ def _durations(cells: pd.Series, with_units: Mask) -> Floats:
     return days
 
 
-def _calendar_days(column: RawColumn, coded: Coded, cells: pd.Series) -> Floats:
+def _calendar_days(column: SourceColumn, coded: Coded, cells: pd.Series) -> Floats:
     parts = cells.str.extract(_DAY_AND_MONTH)
     # pandas would apply its `dayfirst` to 2024-01-02 too, so those cells are parsed apart.
     swapped = parts[0].notna().to_numpy() & _day_comes_first(column, coded, parts)
@@ -116,7 +117,7 @@ def _calendar_days(column: RawColumn, coded: Coded, cells: pd.Series) -> Floats:
     return days
 
 
-def _day_comes_first(column: RawColumn, coded: Coded, parts: pd.DataFrame) -> bool:
+def _day_comes_first(column: SourceColumn, coded: Coded, parts: pd.DataFrame) -> bool:
     first, second = (parts[i].to_numpy(dtype=float) for i in (0, 2))
     dayfirst = column.table.notation.dayfirst
     if dayfirst is None:

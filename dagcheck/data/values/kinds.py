@@ -14,7 +14,7 @@ from dagcheck.data.dataset import Kind, Variable
 from dagcheck.data.notation import folded, is_number
 from dagcheck.data.table import Coded, Raw, Times
 from dagcheck.data.values.cells import as_categories, as_numbers, interpret
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.labels import evident_order, is_identifier, label
 from dagcheck.data.values.outliers import refuse_outliers
 from dagcheck.errors import LimitError, UsageError
@@ -40,7 +40,7 @@ def parse_kind(name: str, kind: str | Sequence[object]) -> Asked:
     return levels
 
 
-def to_variable(node: str, column: RawColumn, raw: Raw, asked: Asked | None) -> Variable:
+def to_variable(node: str, column: SourceColumn, raw: Raw, asked: Asked | None) -> Variable:
     if asked in ("continuous", "count"):
         return _measured(node, column, raw, asked)
     if asked == "nominal":
@@ -91,7 +91,7 @@ def _whole(values: Floats) -> bool:
     return not (np.floor(values) < values).any()
 
 
-def _scored(column: RawColumn, raw: Raw) -> Raw:
+def _scored(column: SourceColumn, raw: Raw) -> Raw:
     """Ordered words, and the two words of a yes-or-no answer, as 0, 1, ... Other levels stay as they are."""
     if not isinstance(raw, Coded) or raw.numbers is not None:
         return raw
@@ -103,7 +103,7 @@ def _scored(column: RawColumn, raw: Raw) -> Raw:
     return raw
 
 
-def _measured(node: str, column: RawColumn, raw: Raw, kind: Asked) -> Variable:
+def _measured(node: str, column: SourceColumn, raw: Raw, kind: Asked) -> Variable:
     values = as_numbers(column, _scored(column, raw))
     if kind == "continuous":
         return Variable(node, "continuous", values)
@@ -112,7 +112,7 @@ def _measured(node: str, column: RawColumn, raw: Raw, kind: Asked) -> Variable:
     return Variable(node, "count", values)
 
 
-def _categories(node: str, column: RawColumn, coded: Coded, asked: Asked | None) -> Variable:
+def _categories(node: str, column: SourceColumn, coded: Coded, asked: Asked | None) -> Variable:
     size = len(coded.cells)
     # Engines skip the tests of an identifier and say why, which serves the user better than a refusal.
     if size > limits.MAX_LEVELS and not is_identifier(size, int((coded.codes >= 0).sum())):
@@ -136,7 +136,7 @@ def _categories(node: str, column: RawColumn, coded: Coded, asked: Asked | None)
     return Variable(node, kind, coded.spread(np.arange(len(coded.cells), dtype=float)), tuple(coded.cells))
 
 
-def _order(column: RawColumn, levels: list[str]) -> list[str]:
+def _order(column: SourceColumn, levels: list[str]) -> list[str]:
     if order := evident_order(levels):
         column.note(f"levels ordered as {listed(order, most=12, quoted=True)}.")
         return order
@@ -148,7 +148,7 @@ def _order(column: RawColumn, levels: list[str]) -> list[str]:
     )
 
 
-def _in_order(column: RawColumn, coded: Coded, order: Sequence[str]) -> Coded:
+def _in_order(column: SourceColumn, coded: Coded, order: Sequence[str]) -> Coded:
     exact = {level: i for i, level in enumerate(order)}
     loose = {folded(level): i for level, i in exact.items()}
     ranks = np.array([exact.get(level, loose.get(folded(level), -1)) for level in coded.cells], dtype=int)

@@ -11,7 +11,7 @@ import numpy as np
 from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data.notation import ANY_MISSING, MISSING, folded
 from dagcheck.data.table import Coded
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 
 _ANSWERS = ({"true", "false"}, {"yes", "no"})
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1)+")
@@ -44,7 +44,7 @@ def is_identifier(levels: int, rows: int) -> bool:
     return 2 * levels > rows
 
 
-def to_levels(column: RawColumn, coded: Coded) -> Coded:
+def to_levels(column: SourceColumn, coded: Coded) -> Coded:
     """The column with one cell for each level that occurs, sorted unless the source gives an order."""
     exact = column.table.in_memory
     names = [cell if exact and isinstance(cell, str) else label(cell) for cell in coded.cells]
@@ -70,7 +70,7 @@ def _sorted(levels: set[str]) -> list[str]:
     return ordered
 
 
-def _missing_labels(column: RawColumn, counts: dict[str, int]) -> list[str]:
+def _missing_labels(column: SourceColumn, counts: dict[str, int]) -> list[str]:
     """The labels that stand for a missing value. The user hears of each, and of each doubtful one kept."""
     notation = column.table.notation
     if "" in notation.missing:
@@ -98,7 +98,7 @@ def _missing_labels(column: RawColumn, counts: dict[str, int]) -> list[str]:
     return missing
 
 
-def _one_spelling(column: RawColumn, counts: dict[str, int]) -> dict[str, str]:
+def _one_spelling(column: SourceColumn, counts: dict[str, int]) -> dict[str, str]:
     """Each label's level: the commonest of the labels that differ from it in case or a full stop."""
     alike = defaultdict(list)
     for name in counts:

@@ -5,8 +5,9 @@ from collections import Counter
 
 import numpy as np
 
+from dagcheck.data.notation import MONTHS
 from dagcheck.data.table import Coded
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.labels import is_identifier
 
 MOST_BANDS = 20  # more labels than this like "<5" or "12 kg" are measurements, not bands
@@ -22,7 +23,7 @@ _CURRENCY = (
 _QUANTITY = re.compile(
     r"^[^\w#]*\d"  # a number comes first, perhaps after a sign, a bracket or a quote
     r"|(?:[^\W\d_]{2}|[ (=:'\"])-?\d+[.,]\d+(?![.\d])"  # a decimal, unlike the code E11.9
-    r"|^(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[-/ ]\d"
+    rf"|^(?i:{MONTHS})[-/ ]\d"
     r"| \d+/\d|[<>≤≥~≈$€£¥] ?\d"
     rf"|^(?:{_CURRENCY})\.? ?-?[1-9]|^(?i:about|approx|around|ca|circa|over|under)\.? \d"
 )
@@ -36,7 +37,7 @@ _CODE = re.compile(
 _PAIR = re.compile(r"\W?(\d+(?:\.\d+)?) ?(?:-|/|to|,) ?(\d+(?:\.\d+)?)\D*")
 
 
-def refuse_measurements(column: RawColumn, coded: Coded, texts: list[str]) -> None:
+def refuse_measurements(column: SourceColumn, coded: Coded, texts: list[str]) -> None:
     """Raise if the distinct cells, which cannot be read as numbers, are mostly quantities all the same."""
     filled = sorted(set(texts) - {""})
     probe = filled[:: 1 + len(filled) // PROBE_CELLS]

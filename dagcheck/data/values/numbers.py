@@ -9,10 +9,10 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Mask
 from dagcheck.data.notation import fits, is_ambiguous, split_number, to_float
 from dagcheck.data.table import Coded
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 
 
-def parse_numbers(column: RawColumn, coded: Coded, texts: list[str], *, required: bool) -> Floats | None:
+def parse_numbers(column: SourceColumn, coded: Coded, texts: list[str], *, required: bool) -> Floats | None:
     """The number in each distinct cell, or None for a column of something else.
 
     `texts` are the cells in plain form, and empty where a value is missing.
@@ -48,7 +48,7 @@ def _meant_as_numbers(coded: Coded, numeric: Mask, filled: Mask) -> bool:
     return bool(2 * counts[numeric].sum() >= counts[filled].sum() or 3 * numeric.sum() > 2 * filled.sum())
 
 
-def _check_units(column: RawColumn, coded: Coded, units: tuple[str, ...], filled: Mask) -> None:
+def _check_units(column: SourceColumn, coded: Coded, units: tuple[str, ...], filled: Mask) -> None:
     """Dollars among euros, or 5% among fractions, are on another scale. A left-out currency sign is not."""
     seen = Counter(unit for unit, there in zip(units, filled, strict=True) if there)
     if "%" not in seen:
@@ -61,7 +61,7 @@ def _check_units(column: RawColumn, coded: Coded, units: tuple[str, ...], filled
 
 
 def _decimal_mark(
-    column: RawColumn,
+    column: SourceColumn,
     coded: Coded,
     digits: tuple[str, ...],
     fit: dict[str, Mask],

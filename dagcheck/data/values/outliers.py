@@ -14,7 +14,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data.table import Coded, Raw
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 from dagcheck.data.values.labels import label
 
 MOST_OUTLIERS = 10  # distinct values beyond a gap
@@ -57,7 +57,7 @@ class _End:
 
 
 def refuse_outliers(
-    node: str, columns: Sequence[RawColumn], values: Floats, dates: Raw | None = None
+    node: str, columns: Sequence[SourceColumn], values: Floats, dates: Raw | None = None
 ) -> None:
     """Raise if a file's values, with one column for each of `columns`, hold codes or wild values.
 

@@ -6,12 +6,12 @@ from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.common.wording import counted
 from dagcheck.data.table import Raw
 from dagcheck.data.values.cells import as_categories, as_numbers
-from dagcheck.data.values.column import RawColumn
+from dagcheck.data.values.column import SourceColumn
 
 UNEVEN_WEIGHTS = 0.1  # Kish's effective sample size, as a share of the rows
 
 
-def read_weights(column: RawColumn, raw: Raw, empty: Mask) -> Floats:
+def read_weights(column: SourceColumn, raw: Raw, empty: Mask) -> Floats:
     """Sampling weights. The `empty` rows, which no test can use, need none."""
     weights = as_numbers(column, raw)
     absent = np.isnan(weights)
@@ -34,7 +34,7 @@ def read_weights(column: RawColumn, raw: Raw, empty: Mask) -> Floats:
     return weights
 
 
-def read_clusters(column: RawColumn, raw: Raw, unused: Mask) -> Ints:
+def read_clusters(column: SourceColumn, raw: Raw, unused: Mask) -> Ints:
     """Codes 0, 1, ... in the order of the clusters' names. The `unused` rows need no cluster."""
     coded = as_categories(column, raw)
     if (gaps := (coded.codes < 0) & ~unused).any():

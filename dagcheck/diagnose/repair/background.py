@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dagcheck.common.wording import did_you_mean
+from dagcheck.common.wording import did_you_mean, listed
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 
@@ -25,7 +25,7 @@ def parse_order(order: OrderOption, graph: Graph) -> Tiers:
         tiers.append(tuple(sorted({_node(name, graph, "time order") for name in _items(tier)})))
     names = [name for tier in tiers for name in tier]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise UsageError(f"The time order puts {', '.join(repeated)} in more than one tier.")
+        raise UsageError(f"The time order puts {listed(repeated)} in more than one tier.")
     if len(tiers) == 1:
         raise UsageError('A time order needs two tiers or more, earliest first: "age, sex < drug < stroke".')
     return tuple(tiers)
