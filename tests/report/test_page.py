@@ -153,11 +153,13 @@ def test_a_real_report_holds_no_value_from_the_data():
 def test_the_methods_follow_the_settings():
     default = methods(report_of([outcome(AC)]))
     assert "more flexible fit" in default and "Holm" in default and "weighted" not in default
-    options = {"gcm": {"learner": "forest"}}
+    options = {"gcm-textbook": {"learner": "forest"}}
     settings = Settings(
         engine_options=options, correction="by", tolerance=0.1, cluster="ward", weights="w", seed=7
     )
-    report = report_of([outcome(AC, rows_lost=3), outcome(AC, engine="mine")], settings=settings)
+    report = report_of(
+        [outcome(AC, engine="gcm-textbook", rows_lost=3), outcome(AC, engine="mine")], settings=settings
+    )
     text = methods(report)
     for part in ("learner = forest", "Yekutieli", "exceed 0.1", "by ward", "by w.", "seed 7", "test mine"):
         assert part in text

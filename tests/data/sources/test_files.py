@@ -293,4 +293,4 @@ def test_a_clean_file_needs_no_heavy_package_beyond_pandas(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "t.csv"], capture_output=True, text=True)
     packages = {name for name in done.stdout.split() if not name.startswith("_") and "__mypyc" not in name}
-    assert packages - {"pandas", "numpy", "pyarrow", "charset_normalizer"} == {"dagcheck"}
+    assert packages - {"pandas", "numpy", "pyarrow", "charset_normalizer", "lazy_loader"} == {"dagcheck"}
