@@ -8,6 +8,7 @@ from .api.discovery import (
     variable_importance as variable_importance,
 )
 from .api.residual_tests import gcm_test as gcm_test, ghcm_test as ghcm_test
+from .api.session import Session as Session
 from .api.testing import (
     InconsistentGraphError as InconsistentGraphError,
     assert_consistent as assert_consistent,

@@ -3,6 +3,8 @@
 Each factory takes the keywords of `ci_test`. A test that could not be run never counts as independence.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -11,19 +13,71 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dagcheck.api.ci_test import Tester, ci_test, statement_about
-from dagcheck.common.validation import as_names
+from dagcheck.api.ci_test import ci_test
+from dagcheck.api.keywords import (
+    Decimal,
+    Missing,
+    Seed,
+    keywords_for,
+    public,
+)
+from dagcheck.api.session import Session
+from dagcheck.data.load import Types
+from dagcheck.data.matching import Groups
+from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import UsageError
+from dagcheck.regress.learners import Learner
 from dagcheck.run.decide import deciding_pvalue
+from dagcheck.run.options import check_options
 from dagcheck.stats.result import CIResult
 
+__all__ = ["PgmpyTest", "causallearn_test", "dowhy_test", "pgmpy_test"]
 
-def dowhy_test(**options: Any) -> Callable[..., float | None]:
+
+@public
+def dowhy_test(
+    *,
+    engine: EngineChoice = "gcm",
+    learner: Learner = "auto",
+    alpha: float = 0.05,
+    tolerance: float = 0.0,
+    rng: Seed = 0,
+    type: Types | None = None,
+    group: Groups | None = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Decimal | None = None,
+    dayfirst: bool | None = None,
+    missing: Missing | None = None,
+) -> Callable[..., float | None]:
     """A test for both `independence_test` and `conditional_independence_test` of DoWhy's `falsify_graph`.
 
-    It returns None for a test that could not be run, which `falsify_graph` leaves out of its counts.
+    DoWhy passes bare arrays, so `type`, `group`, `cluster` and `weights` are refused.
+
+    Parameters
+    ----------
+    %(options)s
+    alpha : float, default 0.05
+        The level at which p-values will be read. A permutation engine must be able to reach it.
+
+    Returns
+    -------
+    callable
+        ``test(x, y, z=None)`` takes arrays and gives a p-value. It gives None for a test that could not be
+        run, which `falsify_graph` leaves out of its counts.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> test = dagcheck.integrations.dowhy_test()
+    >>> test(frame["a"], frame["c"], frame["b"]) > 0.05
+    True
     """
-    if named := sorted({"type", "group", "cluster", "weights"} & options.keys()):
+    options = keywords_for(ci_test, locals())
+    if named := [name for name in ("cluster", "group", "type", "weights") if options[name] is not None]:
         raise UsageError(f"DoWhy passes bare arrays, so {named[0]} has no column to refer to. Use `check`.")
 
     def test(x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None) -> float | None:
@@ -47,53 +101,146 @@ def _columns(role: str, values: Any) -> dict[str, pd.Series]:
 
 
 class PgmpyTest:
-    """A `ci_test` for pgmpy's PC. Like pgmpy's own tests, it keeps its latest numbers as attributes."""
+    """A `ci_test` for pgmpy's PC, as `pgmpy_test` makes it. Calling it says whether X and Y are independent.
 
-    def __init__(self, data: pd.DataFrame, **options: Any) -> None:
-        design = as_names([options[key] for key in ("cluster", "weights") if options.get(key) is not None])
-        self._tester = Tester(
-            data, [name for name in as_names(data.columns) if name not in design], **options
-        )
+    Parameters
+    ----------
+    session : Session
+        The table and the test.
+
+    Attributes
+    ----------
+    statistic_, p_value_, effect_size_ : float
+        The figures of the latest test, as in pgmpy's own tests.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> test = dagcheck.integrations.PgmpyTest(dagcheck.Session(frame))
+    >>> test("a", "b"), test.p_value_ < 0.001
+    (False, True)
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self.statistic_ = self.p_value_ = self.effect_size_ = math.nan
 
     def __call__(
-        self, X: Any, Y: Any, Z: Iterable[Any] = (), significance_level: float = 0.05, **_: Any
+        self,
+        X: str | int,
+        Y: str | int,
+        Z: Iterable[str | int] = (),
+        significance_level: float = 0.05,
+        **_: object,
     ) -> bool:
-        result = self._tester.test(statement_about([X], [Y], Z))
-        pvalue = _pvalue_for_discovery(result)
-        self.statistic_, self.p_value_, self.effect_size_ = (
-            result.statistic,
-            pvalue,
-            abs(result.effect or 0.0),
-        )
+        result = self._session.test([X], [Y], Z)
+        self.p_value_ = pvalue = _pvalue_for_discovery(result)
+        self.statistic_, self.effect_size_ = result.statistic, abs(result.effect or 0.0)
         return pvalue >= significance_level
 
 
-def pgmpy_test(data: pd.DataFrame, **options: Any) -> PgmpyTest:
-    """A test on `data` to pass as `ci_test` to pgmpy's PC."""
-    return PgmpyTest(data, **options)
+@public
+def pgmpy_test(
+    data: pd.DataFrame,
+    *,
+    engine: EngineChoice = "gcm",
+    learner: Learner = "auto",
+    alpha: float = 0.05,
+    tolerance: float = 0.0,
+    rng: Seed = 0,
+    type: Types | None = None,
+    group: Groups | None = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Decimal | None = None,
+    dayfirst: bool | None = None,
+    missing: Missing | None = None,
+) -> PgmpyTest:
+    """A test to pass as `ci_test` to pgmpy's PC.
 
+    Parameters
+    ----------
+    data : pandas.DataFrame
+        The table. Fit PC to it without the `cluster` and `weights` columns.
+    %(options)s
+    alpha : float, default 0.05
+        The level at which p-values will be read. A permutation engine must be able to reach it.
 
-def causallearn_test(name: str = "dagcheck", **options: Any) -> str:
-    """Register a test with causal-learn, and return the name to pass as `indep_test`.
+    Returns
+    -------
+    PgmpyTest
+        It gives a test that could not be run the p-value 0, so that the edge is kept.
 
-    causal-learn numbers its columns, so `type={0: "nominal"}` refers to the first.
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> test = dagcheck.integrations.pgmpy_test(frame)
+    >>> test("a", "c", ["b"], significance_level=0.01)
+    True
     """
-    from causallearn.utils.cit import CIT_Base, register_ci_test
+    return PgmpyTest(Session(data, **keywords_for(Session, locals())))
 
-    if "type" in options:
-        options["type"] = {str(column): kind for column, kind in options["type"].items()}
+
+@public
+def causallearn_test(
+    name: str = "dagcheck",
+    *,
+    engine: EngineChoice = "gcm",
+    learner: Learner = "auto",
+    alpha: float = 0.05,
+    tolerance: float = 0.0,
+    rng: Seed = 0,
+    type: Types | None = None,
+    group: Groups | None = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Decimal | None = None,
+    dayfirst: bool | None = None,
+    missing: Missing | None = None,
+) -> str:
+    """Register a test with causal-learn.
+
+    causal-learn numbers its columns, so ``type={0: "nominal"}`` refers to the first. A test that could not
+    be run gets the p-value 0, so that the edge is kept.
+
+    Parameters
+    ----------
+    name : str, default "dagcheck"
+        The name to register it under.
+    %(options)s
+    alpha : float, default 0.05
+        The level at which p-values will be read. A permutation engine must be able to reach it.
+
+    Returns
+    -------
+    str
+        The name, to pass as `indep_test`.
+
+    Examples
+    --------
+    >>> from dagcheck.integrations import causallearn_test
+    >>> causallearn_test("linear-test", engine="linear")
+    'linear-test'
+    """
+    options = keywords_for(Session, locals())
+    check_options(options)
+    from causallearn.utils.cit import CIT_Base, register_ci_test
 
     class Test(CIT_Base):
         method = name
 
         def __init__(self, data: np.ndarray, **keywords: Any) -> None:
             super().__init__(data, **keywords)
-            frame = pd.DataFrame(data).infer_objects().rename(columns=str)
-            self._tester = Tester(frame, list(frame.columns), **options)
+            self._session = Session(pd.DataFrame(data).infer_objects(), **options)
 
         def __call__(self, X: int, Y: int, condition_set: Iterable[int] | None = None) -> float:
-            return _pvalue_for_discovery(self._tester.test(statement_about([X], [Y], condition_set)))
+            return _pvalue_for_discovery(self._session.test([X], [Y], condition_set))
 
     register_ci_test(name, Test)
     return name

@@ -1,15 +1,24 @@
 """The CCI paper's diagnostics for one statement: the distributions behind its p-value, and their plots."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from dagcheck.api.ci_test import Tester, statement_about
-from dagcheck.api.reading import Reading
+from dagcheck.api.keywords import (
+    Data,
+    Decimal,
+    Missing,
+    Seed,
+    keywords_for,
+    public,
+)
+from dagcheck.api.session import Session
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import Names, whole_number
+from dagcheck.data.load import Types
+from dagcheck.data.matching import Groups
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.base import HeldOutEngine
 from dagcheck.engines.selection import EngineChoice
@@ -17,6 +26,7 @@ from dagcheck.errors import DataError, Untestable, UsageError
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
 from dagcheck.report import cci_plots
+from dagcheck.run.statements import statement_about
 from dagcheck.run.threads import single_threaded
 from dagcheck.stats.result import CIResult
 
@@ -28,64 +38,165 @@ CONTRIBUTION_FITS = 10
 
 @dataclass(frozen=True, eq=False)
 class CCIDiagnostics:
-    """Each plot draws on `ax`, or on a new figure, and returns the axes."""
+    """What `cci_diagnostics` found for one statement.
+
+    Attributes
+    ----------
+    statement : Statement
+        What was tested.
+    result : CIResult
+        The test's result.
+    label : str
+        What the statistic is.
+    null : numpy.ndarray
+        The statistics with X permuted, against which the test was judged.
+    split_null : numpy.ndarray
+        The same on random held-out rows.
+    split_statistics : numpy.ndarray
+        The statistics with X as it is, on random held-out rows.
+    split_pvalues : numpy.ndarray
+        The p-value of each split.
+    contributions : dict
+        How much worse the learner's held-out score gets when each predictor is shuffled, largest first.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> found = dagcheck.cci_diagnostics(frame, "a", "c", "b", learner="linear", splits=5)
+    >>> axes = found.plot_null()
+    >>> axes is found.plot_null(axes)
+    True
+    """
 
     statement: Statement
     result: CIResult
-    label: str  # what the statistic is
-    null: Floats = field(repr=False)  # the statistics with X permuted, against which the test was judged
-    split_null: Floats = field(repr=False)  # the same on random held-out rows
-    split_statistics: Floats = field(repr=False)  # with X as it is, on random held-out rows
+    label: str
+    null: Floats = field(repr=False)
+    split_null: Floats = field(repr=False)
+    split_statistics: Floats = field(repr=False)
     split_pvalues: Floats = field(repr=False)
-    # How much worse the learner's held-out score gets when each predictor is shuffled, largest first.
     contributions: Mapping[str, float]
 
-    def plot_null(self, ax: "Axes | None" = None) -> "Axes":
-        """The null distribution with the observed statistic."""
+    def plot_null(self, ax: Axes | None = None) -> Axes:
+        """Draw the null distribution with the observed statistic.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         return cci_plots.null_plot(self.statement, self.result, self.label, self.null, ax)
 
-    def plot_overlay(self, ax: "Axes | None" = None) -> "Axes":
-        """The statistic over repeated splits, with X as it is and with X permuted."""
+    def plot_overlay(self, ax: Axes | None = None) -> Axes:
+        """Draw the statistic over repeated splits, with X as it is and with X permuted.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         return cci_plots.overlay_plot(self.statement, self.label, self.split_null, self.split_statistics, ax)
 
-    def plot_qq(self, ax: "Axes | None" = None) -> "Axes":
-        """The p-values of the repeated splits against a uniform distribution."""
+    def plot_qq(self, ax: Axes | None = None) -> Axes:
+        """Draw the p-values of the repeated splits against a uniform distribution.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         return cci_plots.qq_plot(self.statement, self.split_pvalues, ax)
 
-    def plot_contributions(self, ax: "Axes | None" = None) -> "Axes":
+    def plot_contributions(self, ax: Axes | None = None) -> Axes:
+        """Draw each predictor's contribution to the held-out score.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         return cci_plots.contributions_plot(self.statement, self.result, self.contributions, ax)
 
 
+@public
 def cci_diagnostics(
-    data: object,
+    data: Data,
     x: Names,
     y: Names,
     given: Names | None = (),
     *,
     engine: EngineChoice = "cci",
-    learner: Learner = "auto",
     splits: int = 100,
-    rng: int | np.random.Generator | None = 0,
-    **reading: Unpack[Reading],
+    learner: Learner = "auto",
+    alpha: float = 0.05,
+    tolerance: float = 0.0,
+    rng: Seed = 0,
+    type: Types | None = None,
+    group: Groups | None = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Decimal | None = None,
+    dayfirst: bool | None = None,
+    missing: Missing | None = None,
 ) -> CCIDiagnostics:
-    """Test one statement with `cci` or `cci-paper`, and repeat the scoring on `splits` random splits.
+    """Test one statement with a CCI engine, and repeat the scoring on random splits of the rows.
 
-    The other arguments are those of `ci_test`.
+    Parameters
+    ----------
+    %(data, x, y, given)s
+    engine : {"cci", "cci-paper"}, CCI or CCIPaper, default "cci"
+        The test.
+    splits : int, default 100
+        How many random splits to score.
+    %(options)s
+    alpha : float, default 0.05
+        The level at which the p-value will be read. The engine must be able to reach it.
+
+    Returns
+    -------
+    CCIDiagnostics
+        The result, the distributions behind it, and methods that plot them.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> found = dagcheck.cci_diagnostics(frame, "a", "c", "b", learner="linear", splits=5)
+    >>> len(found.split_pvalues)
+    5
     """
+    session = Session(data, copy=False, **keywords_for(Session, locals()))
     if whole_number("splits", splits) < 1:
         raise UsageError("splits must be at least 1.")
     statement = statement_about(x, y, given)
-    runner = Tester(data, statement.names, engine=engine, learner=learner, rng=rng, **reading).runner
-    if not isinstance(runner.engine, HeldOutEngine):
-        raise UsageError(f"These diagnostics need the cci or cci-paper engine, not {runner.engine.name}.")
-    runner.validate([statement])
     canonical = statement.canonical()
-    generator = runner.plan.rng(canonical)
-    try:
-        with single_threaded():
+    with session._runner_for([statement]) as runner, single_threaded():
+        if not isinstance(runner.engine, HeldOutEngine):
+            raise UsageError(f"These diagnostics need the cci or cci-paper engine, not {runner.engine.name}.")
+        generator = runner.plan.rng(canonical)
+        try:
             found = runner.engine.inspect(Sample.of(runner.data, canonical, runner.plan), splits, generator)
             contributions = found.model.contributions(CONTRIBUTION_FITS, generator)
-    except Untestable as reason:
-        raise DataError(f"{statement} cannot be tested: {reason}.") from reason
+        except Untestable as reason:
+            raise DataError(f"{statement} cannot be tested: {reason}.") from reason
     distributions = found.null, found.split_null, found.split_statistics, found.split_pvalues
     return CCIDiagnostics(statement, found.result, found.label, *distributions, contributions)

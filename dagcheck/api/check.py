@@ -1,46 +1,45 @@
-"""The pipeline: from a graph and a table to a report."""
+"""One graph against one table."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, partial
-from typing import Any, Unpack
 
-import numpy as np
-
-from dagcheck.api.reading import Reading, loader_options
-from dagcheck.common.json_values import json_value
-from dagcheck.common.validation import Names, as_names, job_count, seed_from
-from dagcheck.data.dataset import Dataset
-from dagcheck.data.load import load_dataset
-from dagcheck.diagnose.diagnose import diagnose
-from dagcheck.diagnose.repair.background import ForbidOption, OrderOption, parse_forbidden, parse_order
-from dagcheck.engines.base import Plan
-from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
-from dagcheck.errors import UsageError
-from dagcheck.graph.graph import Graph
-from dagcheck.graph.read import read_graph
+from dagcheck.api.keywords import (
+    Correction,
+    DaskClient,
+    Data,
+    Decimal,
+    GraphSource,
+    Missing,
+    Seed,
+    StatementKind,
+    keywords_for,
+    public,
+)
+from dagcheck.api.session import Session
+from dagcheck.common.validation import Names
+from dagcheck.data.load import Types
+from dagcheck.data.matching import Groups
+from dagcheck.diagnose.repair.background import ForbidOption, OrderOption
+from dagcheck.engines.selection import EngineChoice
 from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
-from dagcheck.report.result import ColumnSummary
 from dagcheck.report.save import File, checked_outputs, write_outputs
-from dagcheck.run.decide import run_family
-from dagcheck.run.runner import Runner
-from dagcheck.run.settings import Settings
-from dagcheck.run.statements import Tests, asked_statements
-from dagcheck.run.threads import single_threaded
-from dagcheck.run.workers import open_workers
-from dagcheck.stats.correction import strictest_level
+from dagcheck.run.options import OUTPUT_OPTIONS
+from dagcheck.run.statements import Tests
 
 
+@public
 def check(
-    graph: object,
-    data: object,
+    graph: GraphSource,
+    data: Data,
     *,
     engine: EngineChoice | Sequence[EngineChoice] = "gcm",
     learner: Learner = "auto",
-    statements: str = "pairs",
+    statements: StatementKind = "pairs",
     test: Tests = None,
     alpha: float = 0.05,
-    correction: str = "holm",
+    correction: Correction = "holm",
     tolerance: float = 0.0,
     latent: Names = (),
     exposure: Names = (),
@@ -48,89 +47,65 @@ def check(
     order: OrderOption = None,
     forbid: ForbidOption = None,
     relabel: int = 0,
-    rng: int | np.random.Generator | None = 0,
+    rng: Seed = 0,
     n_jobs: int | None = None,
-    scheduler: Any = None,
+    scheduler: str | DaskClient | None = None,
     progress: bool = False,
     json: File = None,
     csv: File = None,
     html: File = None,
     dot: File = None,
-    **reading: Unpack[Reading],
+    type: Types | None = None,
+    group: Groups | None = None,
+    cluster: str | None = None,
+    weights: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Decimal | None = None,
+    dayfirst: bool | None = None,
+    missing: Missing | None = None,
 ) -> Report:
-    """Test what `graph` (text, a path or a graph object) implies against `data` (a frame or a path).
+    """Test a causal graph against a table.
 
-    The keywords are the options of the command, with `rng` for `--seed` and `n_jobs` for `--jobs`.
+    Lists the conditional independences that the graph implies by d-separation, tests each on the rows that
+    are complete for it, and corrects for their number. Violations are grouped into findings, each with the
+    edits to the graph that would explain it. A graph that passes is not contradicted, which does not make
+    it true: other graphs imply the same statements.
+
+    Parameters
+    ----------
+    %(graph, data)s
+    %(options)s
+
+    Returns
+    -------
+    Report
+        Its `verdict` is "contradicted", "not_contradicted" or "inconclusive". Print it for a summary.
+
+    Raises
+    ------
+    DagcheckError
+        If the graph, the table or an option cannot be used. The message names the cause.
+
+    See Also
+    --------
+    Session : Check several graphs against one table without repeating tests.
+    assert_consistent : The same as an assertion.
+    ci_test : Test one statement, with no graph.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> dagcheck.check("a -> b -> c", frame).verdict
+    'not_contradicted'
+    >>> report = dagcheck.check("a -> b <- c", frame)
+    >>> report.verdict, [str(test.statement) for test in report.violations]
+    ('contradicted', ['a _||_ c'])
     """
-    loading, jobs = loader_options(reading, check.__annotations__), job_count(n_jobs)
-    outputs = checked_outputs({"json": json, "csv": csv, "html": html, "dot": dot}, graph, data)
-    model = read_graph(graph, latent=as_names(latent), exposure=as_names(exposure), outcome=as_names(outcome))
-    cluster, weights = reading.get("cluster"), reading.get("weights")
-    if cluster is None:
-        cluster = loading["cluster"] = _declared_cluster(model)
-    engines = choose_engines(engine, learner, tolerance=tolerance or None, cluster=cluster, weights=weights)
-    undecided = [name for name, _ in model.possible_edges]
-    # Options are refused before a large table is read, unless the graph itself depends on its columns.
-    read = cache(
-        partial(
-            load_dataset, data, model.observed, optional=undecided, aliases=dict(model.aliases), **loading
-        )
-    )
-    if undecided:
-        model = model.given_columns(read().variables)
-    asked, kind = asked_statements(model, statements, test)
-    settings = Settings(
-        engines=tuple(engines),
-        engine_options={label: engine_options(each) for label, each in engines.items()},
-        learner=json_value(learner, by_repr=True),
-        statements=kind,
-        alpha=alpha,
-        correction=correction,
-        tolerance=tolerance,
-        seed=seed_from(rng),
-        cluster=cluster,
-        weights=weights,
-        order=parse_order(order, model),
-        forbid=parse_forbidden(forbid, model),
-        relabel=relabel,
-        reading=json_value(
-            {key: value for key, value in reading.items() if key not in ("cluster", "weights")}, by_repr=True
-        ),
-    )
-    table = read()
-    plan = Plan(settings.seed, tolerance, strictest_level(len(asked), correction, alpha))
-
-    with open_workers(table, jobs, scheduler) as workers, single_threaded():
-        runners = {
-            label: Runner(table, each, plan, workers, progress=progress) for label, each in engines.items()
-        }
-        for runner in runners.values():
-            runner.validate(asked)
-        families = [run_family(model, asked, label, runner, settings) for label, runner in runners.items()]
-        diagnosis = diagnose(model, families[0], runners[settings.engines[0]], settings)
-    tests = tuple(outcome for family in families for outcome in family)
-    report = Report(
-        model, settings, tests, diagnosis, table.n_rows, _columns(table), model.notes + table.notes
-    )
+    options = keywords_for(check, locals())
+    outputs = checked_outputs({form.keyword: options[form.keyword] for form in OUTPUT_OPTIONS}, graph, data)
+    session = Session(data, copy=False, **keywords_for(Session, options))
+    report = session.check(graph, **keywords_for(Session.check, options))
     write_outputs(report, outputs)
     return report
-
-
-def _declared_cluster(graph: Graph) -> str | None:
-    """The column that the formulas' random effects group the rows by. Inner groups lie within it."""
-    outermost = sorted({term[0] for term in graph.groups})
-    if len(outermost) > 1:
-        raise UsageError(
-            f"The formulas group the rows by {' and by '.join(outermost)}, and a check takes one grouping. "
-            "Name it with --cluster. If one lies within the other, name the outer one."
-        )
-    return outermost[0] if outermost else None
-
-
-def _columns(table: Dataset) -> dict[str, ColumnSummary]:
-    return {
-        name: ColumnSummary(
-            variable.kind, len(variable.levels) or None, table.n_rows - int(variable.observed.sum())
-        )
-        for name, variable in sorted(table.variables.items())
-    }

@@ -1,1 +1,5 @@
 """The command."""
+
+from dagcheck.cli.command import main
+
+__all__ = ["main"]

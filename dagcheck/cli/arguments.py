@@ -6,14 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from dagcheck import __version__
-from dagcheck.common.validation import CORRECTIONS, LEARNERS, job_count, one_of
 from dagcheck.common.wording import did_you_mean
-from dagcheck.engines.registry import ENGINES, engine_names
 from dagcheck.errors import UsageError
-from dagcheck.graph.implications import KINDS
-from dagcheck.run.settings import Settings
-
-FORMATS = ("json", "csv", "html", "dot")
+from dagcheck.run.options import OPTIONS, SECTIONS, Option, check_options
 
 _USAGE = """\
 dagcheck MODEL DATA [options]   check a graph against a table
@@ -57,35 +52,11 @@ def parse_arguments(argv: Sequence[str] | None) -> dict[str, Any]:
         hint = did_you_mean(unknown[0].partition("=")[0], known) if unknown[0].startswith("-") else ""
         raise UsageError(f"Unexpected argument {unknown[0]!r}.{hint} See dagcheck --help.")
     given = {name: value for name, value in vars(namespace).items() if value is not None}
-    if "type" in given:
-        pairs = [pair for text in given["type"] for pair in _type_pairs(text)]
-        given["type"] = _assignments("--type", "COLUMN=KIND", pairs)
-    if "group" in given:
-        given["group"] = _assignments("--group", "NODE=COLUMNS", given["group"])
-    if "engine" in given:
-        given["engine"] = engine_names(",".join(given["engine"]))
-    one_of("learner", given.get("learner", "auto"), LEARNERS)
-    one_of("statements", given.get("statements", "pairs"), KINDS)
-    job_count(given.get("n_jobs"))
-    plain = {name: given[name] for name in ("alpha", "correction", "tolerance", "relabel") if name in given}
-    Settings(seed=given.get("rng", 0), **plain)
+    for keyword, option in OPTIONS.items():
+        if keyword in given and option.repeatable and option.parse:
+            given[keyword] = option.parse(given[keyword])
+    check_options(given)
     return given
-
-
-def _type_pairs(text: str) -> list[str]:
-    """`a=nominal,b=ordinal` is two pairs, but the comma in `weight, kg=continuous` is part of a name."""
-    return re.findall(r"([^=]*=\s*\w+\s*(?=,)|.+),?", text) or [text]
-
-
-def _assignments(option: str, form: str, texts: Sequence[str]) -> dict[str, str]:
-    assigned: dict[str, str] = {}
-    for text in texts:
-        name, _, value = (part.strip() for part in text.partition("="))
-        if not (name and value):
-            raise UsageError(f"{option} takes {form}, not {text!r}.")
-        if assigned.setdefault(name, value) != value:
-            raise UsageError(f"{option} gives {name} two values: {assigned[name]} and {value}.")
-    return assigned
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -107,62 +78,29 @@ def _parser() -> argparse.ArgumentParser:
         help="CSV, Excel, Parquet, Feather, Stata, SPSS, SAS, or - for stdin",
     )
     add("--version", action="version", version=f"dagcheck {__version__}")
-
-    add = parser.add_argument_group("tests").add_argument
-    add("--engine", metavar="NAME[,NAME]", action="append", help=f"{_choices(ENGINES)}; the first decides")
-    add("--learner", metavar="NAME", help=_choices(LEARNERS))
-    add("--statements", metavar="KIND", help=_choices(KINDS))
-    add("--test", metavar="STATEMENT", action="append", help='test only "x _||_ y | a, b" (repeatable)')
-    add("--alpha", metavar="A", type=float, help="level of the whole check (default 0.05)")
-    add("--correction", metavar="NAME", help=_choices(CORRECTIONS))
-    add("--tolerance", metavar="T", type=float, help="only an effect shown to exceed T is a violation")
-    add("--seed", metavar="N", dest="rng", type=int, help="same input and seed, same report (default 0)")
-
-    add = parser.add_argument_group("graph and repairs").add_argument
-    add("--latent", metavar="NODES", action="append", help="nodes that have no column, with commas between")
-    add("--exposure", metavar="NODES", action="append", help="with --outcome, shows what to adjust for")
-    add("--outcome", metavar="NODES", action="append", help="see --exposure")
-    add("--order", metavar="TIERS", help='time order for repairs: "age, sex < drug < stroke"')
-    add("--forbid", metavar="EDGES", action="append", help='edges that no repair may make: "drug -> age"')
-    add("--relabel", metavar="N", type=int, nargs="?", const=20, help="compare with N relabelled graphs (20)")
-
-    add = parser.add_argument_group("table").add_argument
-    add(
-        "--type",
-        metavar="COLUMN=KIND",
-        action="append",
-        help="continuous, count, binary, ordinal, nominal, or low<mid<high",
-    )
-    add("--cluster", metavar="COLUMN", help="rows come in groups, such as hospitals or persons")
-    add("--weights", metavar="COLUMN", help="sampling weights")
-    add("--group", metavar="NODE=COLUMNS", action="append", help='a node that is a curve: "temp=temp_*"')
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--decimal", metavar="MARK", help="the decimal mark, . or , where the file leaves it in doubt")
-    add(
-        "--encoding", metavar="NAME", help="of a text file that is not UTF-8, UTF-16 or cp1252: cp1251, cp932"
-    )
-    add("--dayfirst", nargs=0, const=True, help="01/02/2024 is the 1st of February")
-    add("--no-dayfirst", nargs=0, const=False, dest="dayfirst", help="01/02/2024 is the 2nd of January")
-    add(
-        "--missing",
-        metavar="VALUE",
-        action="append",
-        help="another value that means missing (repeatable); '' keeps labels such as N/A",
-    )
-
-    add = parser.add_argument_group("output (a FILE of - is standard output)").add_argument
-    add("--json", metavar="FILE", help="every result, with settings and versions")
-    add("--csv", metavar="FILE", help="one row for each test")
-    add("--html", metavar="FILE", help="one page with the drawing and plots")
-    add("--dot", metavar="FILE", help="the graph with its findings marked")
     add("-v", "--verbose", "--all", action="store_true", help="print every finding and every test")
-
-    add = parser.add_argument_group("speed").add_argument
-    add("--jobs", metavar="N", dest="n_jobs", type=int, help="local cores (default all)")
-    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster: tcp://HOST:8786")
+    for title, options in SECTIONS.items():
+        section = parser.add_argument_group(title)
+        for option in options:
+            for flag, arguments in _flags(option).items():
+                section.add_argument(flag, dest=option.keyword, **arguments)
     return parser
 
 
-def _choices(names: Any) -> str:
-    first, *others = names
-    return ", ".join([f"{first} (default)", *others])
+def _flags(option: Option) -> dict[str, dict[str, Any]]:
+    """The option's flags, each with its arguments for argparse."""
+    if option.flag is None:
+        return {}
+    if option.opposite:
+        return {
+            option.flag: {"nargs": 0, "const": True, "help": option.help},
+            option.opposite: {"nargs": 0, "const": False, "help": f"The opposite of {option.flag}."},
+        }
+    arguments: dict[str, Any] = {"action": "append"} if option.repeatable else {"type": option.parse}
+    remarks = ["Repeatable."] if option.repeatable else []
+    if option.bare is not None:
+        arguments |= {"nargs": "?", "const": option.bare}
+        remarks.append(f"Without {option.metavar}: {option.bare}.")
+    elif option.default not in (None, ()):
+        remarks.append(f"Default: {option.default}.")
+    return {option.flag: arguments | {"metavar": option.metavar, "help": " ".join([option.help, *remarks])}}

@@ -7,18 +7,19 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from dagcheck.cli.arguments import FORMATS, parse_arguments
+from dagcheck.cli.arguments import parse_arguments
+from dagcheck.common.quoting import split_names
 from dagcheck.common.wording import printable
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
 from dagcheck.report.listing import Listing
 from dagcheck.report.save import STDOUT, checked_outputs, standard_output, write_outputs
+from dagcheck.run.options import OPTIONS, OUTPUT_OPTIONS, ROLE_OPTIONS
 from dagcheck.run.statements import asked_statements
 
 STATUS = {"not_contradicted": 0, "contradicted": 1, "inconclusive": 3}
 BAD_INPUT, FAULT = 2, 4
-_ROLES = ("latent", "exposure", "outcome")
 _WITHOUT_DATA = {"statements", "test", "rng", "n_jobs"}
 
 
@@ -46,8 +47,9 @@ def _run(options: dict[str, Any]) -> int:
     model, data, verbose = options.pop("model"), options.pop("data", None), options.pop("verbose")
     if model == "-":
         raise UsageError("Only the table can come from standard input. Give the graph as a file or as text.")
-    outputs = checked_outputs({form: options.pop(form, None) for form in FORMATS}, model, data)
-    graph = _graph(model, {role: options.pop(role, []) for role in _ROLES})
+    files = {form.keyword: options.pop(form.keyword, None) for form in OUTPUT_OPTIONS}
+    outputs = checked_outputs(files, model, data)
+    graph = _graph(model, {role.keyword: options.pop(role.keyword, []) for role in ROLE_OPTIONS})
     if data is None:
         listing = _listing(graph, options)
         if _write(listing, outputs):
@@ -67,20 +69,20 @@ def _run(options: dict[str, Any]) -> int:
 
 def _graph(model: str, roles: Mapping[str, list[str]]) -> Graph:
     graph = read_graph(model)
-
-    def names(text: str) -> list[str]:
-        return [text] if text in graph.nodes else [name.strip() for name in text.split(",") if name.strip()]
-
-    return read_graph(
-        graph, **{role: [n for text in texts for n in names(text)] for role, texts in roles.items()}
-    )
+    named = {
+        role: [name for text in texts for name in split_names(text, graph.nodes)]
+        for role, texts in roles.items()
+    }
+    return read_graph(graph, **named)
 
 
 def _listing(graph: Graph, options: Mapping[str, Any]) -> Listing:
     # A listing exits with 0, so a gate that lost its table must not get one.
     if idle := sorted(options.keys() - _WITHOUT_DATA):
-        raise UsageError(f"--{idle[0]} needs a table: dagcheck MODEL DATA --{idle[0]} ...")
-    return Listing(graph, *asked_statements(graph, options.get("statements", "pairs"), options.get("test")))
+        flag = OPTIONS[idle[0]].flag
+        raise UsageError(f"{flag} needs a table: dagcheck MODEL DATA {flag} ...")
+    kind = options.get("statements", OPTIONS["statements"].default)
+    return Listing(graph, *asked_statements(graph, kind, options.get("test")))
 
 
 def _write(result: object, outputs: Mapping[str, str]) -> bool:

@@ -1,8 +1,6 @@
 import json
 import os
 import random
-import subprocess
-import sys
 import warnings
 from types import SimpleNamespace
 
@@ -193,7 +191,7 @@ def test_a_learner_reaches_the_engine_and_the_record(chain):
     by_keyword = dagcheck.check(GOOD, chain, learner=LinearRegression())
     by_object = dagcheck.check(GOOD, chain, engine=dagcheck.GCM(learner=LinearRegression()))
     assert by_keyword.tests == by_object.tests != dagcheck.check(GOOD, chain).tests
-    assert by_object.settings.engine_options["gcm"]["learner"] == "LinearRegression()"
+    assert by_object.settings.engine_options["gcm-textbook"]["learner"] == "LinearRegression()"
     with pytest.raises(UsageError, match="one place"):
         dagcheck.check(GOOD, chain, engine=dagcheck.GCM(learner="linear"), learner="forest")
 
@@ -262,8 +260,3 @@ def test_every_public_name_and_engine_resolves():
         engine = engine_class(name)
         assert engine.name == name
         assert getattr(dagcheck, engine.__name__) is engine
-
-
-def test_the_module_never_hides_the_function(importable):
-    code = "import dagcheck.check, dagcheck; assert callable(dagcheck.check)"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import dagcheck
+from dagcheck.cli import main
 from dagcheck.cli.arguments import parse_arguments
-from dagcheck.cli.command import main
 
 COMMAND = [sys.executable, "-m", "dagcheck"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -26,7 +26,7 @@ def run(study, capfd):
 
 @pytest.fixture
 def no_tests(monkeypatch):
-    monkeypatch.setitem(dagcheck.check.__globals__, "run_family", lambda *_: pytest.fail("a test ran"))
+    monkeypatch.setattr(dagcheck.GCM, "screen", lambda *_: pytest.fail("a test ran"))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_bad_input_gets_a_short_message_and_status_2(run, arguments, cause):
 
 
 def test_a_crash_is_never_a_verdict(run, monkeypatch):
-    monkeypatch.setitem(dagcheck.check.__globals__, "run_family", lambda *_: 1 / 0)
+    monkeypatch.setattr(dagcheck.GCM, "screen", lambda *_: 1 / 0)
     code, out, err = run("good.dot", "data.csv")
     assert (code, out) == (4, "")
     assert "ZeroDivisionError" in err
@@ -118,6 +118,12 @@ def test_types_may_be_listed_and_their_names_may_hold_commas():
         ["m", "d", "--type", "a=nominal, weight, kg=continuous", "--type", "x=low<mid, or so<=5"]
     )
     assert parsed["type"] == {"a": "nominal", "weight, kg": "continuous", "x": "low<mid, or so<=5"}
+
+
+def test_a_name_with_a_comma_can_be_listed_in_quotes(run):
+    graph = 'dag { "weight, kg" -> b -> c -> d }'
+    _, out, _ = run(graph, "--latent", '"weight, kg", b', "--dot", "-")
+    assert dagcheck.read_graph(out).latent == ("b", "weight, kg")
 
 
 def test_a_listing_says_whether_a_named_statement_is_implied(run):

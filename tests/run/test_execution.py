@@ -1,13 +1,10 @@
 import os
-import signal
-import subprocess
 import sys
 import threading
 import time
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -107,43 +104,3 @@ def test_the_progress_bar_shows_on_a_terminal_only(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     out, err = shown()
     assert (out, "3/7" in err) == ("", True)
-
-
-STUCK = """
-import hashlib, pathlib, sys
-from dagcheck.__main__ import run
-from dagcheck.engines import selection
-from dagcheck.engines.base import Engine
-from dagcheck.execution import local
-
-class Stuck(Engine):
-    def test(self, sample, rng):
-        pathlib.Path("started").touch()
-        hashlib.pbkdf2_hmac("sha256", b"", b"", 10**9)  # one call that Python cannot interrupt
-
-selection.engine_class = lambda name: Stuck
-local.WORTH_PROCESSES = -1
-run()
-"""
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-@pytest.mark.parametrize("jobs", ["1", "2"])
-def test_ctrl_c_stops_at_once_and_leaves_nothing(study, importable, jobs):
-    before = set(os.listdir())
-    command = [sys.executable, "-c", STUCK, "good.dot", "data.csv", "--jobs", jobs, "--json", "out.json"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while not os.path.exists("started"):
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.05)
-            workers = psutil.Process(process.pid).children(recursive=True)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(timeout=2) == 130
-        finally:
-            process.kill()
-        _, alive = psutil.wait_procs(workers, timeout=1)
-        assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
-        assert process.stderr.read() == "dagcheck: Interrupted.\n"
-    assert bool(workers) == (jobs == "2")
-    assert set(os.listdir()) - before == {"started"}

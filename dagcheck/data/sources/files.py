@@ -54,7 +54,7 @@ def file_table(
         encoding = "utf-8"
     try:
         with ExitStack() as stack:
-            file = unpacked(_open(source, path, name, stack), name, stack)
+            file = unpacked(opened(source, path, name, stack), name, stack)
             start = file.read(32)
             file.seek(0)
             kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
@@ -90,7 +90,7 @@ def _check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def _open(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
+def opened(source: Any, path: str, name: str, stack: ExitStack) -> IO[bytes]:
     """The bytes, in a file that can be read more than once."""
     if is_stream(source):
         return spooled(blocks(source), name, stack)

@@ -1,9 +1,9 @@
 """What the user knows beforehand: a time order, and edges that cannot exist."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from dagcheck.common.quoting import split_names, split_outside_quotes
 from dagcheck.common.wording import did_you_mean, listed
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
@@ -19,9 +19,9 @@ _MARKS = ("<->", "->", "<-", "--")
 def parse_order(order: OrderOption, graph: Graph) -> Tiers:
     """Tiers from the text `age, sex < drug < stroke`, or from a list with a name or names for each tier."""
     tiers = []
-    for tier in _split(order, "<") if isinstance(order, str) else _items(order):
+    for tier in split_outside_quotes(order, "<") if isinstance(order, str) else _items(order):
         if isinstance(tier, str):
-            tier = [tier] if tier in graph.nodes else _split(tier, ",")
+            tier = split_names(tier, graph.nodes)
         tiers.append(tuple(sorted({_node(name, graph, "time order") for name in _items(tier)})))
     names = [name for tier in tiers for name in tier]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
@@ -35,7 +35,11 @@ def parse_forbidden(forbid: ForbidOption, graph: Graph) -> tuple[Arrow, ...]:
     """Edges from texts such as `a -> b, c <-> d`, pairs or triples. `a -- b` forbids all three edges."""
     arrows: set[Arrow] = set()
     for item in _items(forbid):
-        written = [_edge_parts(text) for text in _split(item, "[,;]")] if isinstance(item, str) else [item]
+        written = (
+            [_edge_parts(text) for text in split_outside_quotes(item, "[,;]")]
+            if isinstance(item, str)
+            else [item]
+        )
         for parts in written:
             arrows.update(_arrows(_items(parts), graph))
     return tuple(sorted(arrows))
@@ -63,14 +67,8 @@ def _items(value: object) -> list[Any]:
     return [] if value is None else [value]
 
 
-def _split(text: str, separator: str) -> list[str]:
-    """The parts of `text` between separators that stand outside double quotes."""
-    parts = re.split(rf'{separator}(?=(?:[^"]*"[^"]*")*[^"]*$)', text)
-    return [part.strip() for part in parts if part.strip()]
-
-
 def _edge_parts(text: str) -> list[str]:
-    return _split(text, f"({'|'.join(_MARKS)})")
+    return split_outside_quotes(text, f"({'|'.join(_MARKS)})")
 
 
 def _arrows(parts: Sequence[str], graph: Graph) -> list[Arrow]:

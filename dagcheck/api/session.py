@@ -1,0 +1,307 @@
+"""The pipeline: from one table and any number of graphs to their reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from dagcheck.api.keywords import (
+    Correction,
+    DaskClient,
+    Data,
+    Decimal,
+    GraphSource,
+    Missing,
+    Seed,
+    StatementKind,
+    keywords_for,
+    public,
+)
+from dagcheck.common.json_values import json_value
+from dagcheck.common.validation import Names, as_names, job_count, seed_from
+from dagcheck.data.dataset import Dataset
+from dagcheck.data.load import Types
+from dagcheck.data.matching import Groups
+from dagcheck.data.snapshot import Source, snapshot
+from dagcheck.diagnose.diagnose import diagnose
+from dagcheck.diagnose.repair.background import ForbidOption, OrderOption, parse_forbidden, parse_order
+from dagcheck.engines.base import Plan
+from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
+from dagcheck.errors import UsageError
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.read import read_graph
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.learners import Learner
+from dagcheck.report.report import Report
+from dagcheck.report.result import ColumnSummary
+from dagcheck.run.decide import run_family
+from dagcheck.run.options import READING_OPTIONS, check_options
+from dagcheck.run.pool import Pool, Request
+from dagcheck.run.runner import SMALL_PVALUE, Runner
+from dagcheck.run.settings import Settings
+from dagcheck.run.statements import Tests, asked_statements, statement_about, written_statements
+from dagcheck.run.threads import single_threaded
+from dagcheck.run.workers import open_workers
+from dagcheck.stats.correction import strictest_level
+from dagcheck.stats.result import CIResult
+
+_LOADER_KEYWORDS = {"type": "types", "group": "groups"}
+
+
+@public
+class Session:
+    """One table and its test results, for any number of graphs.
+
+    Columns are read when a graph first needs them, and no statement is tested twice. So a second check,
+    after an edit to the graph, costs only the statements that are new.
+
+    Parameters
+    ----------
+    %(data)s
+    %(options)s
+    copy : bool, default True
+        Keep a copy of a frame, or the content of a stream, so that later changes do not reach the session.
+        With False, a frame must stay as it is and a stream serves one graph. A file is never copied: if it
+        changes, it is read again and the results are forgotten.
+
+    See Also
+    --------
+    check, ci_test : The same for one graph or one statement.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+    >>> session = dagcheck.Session(frame)
+    >>> session.check("a -> b <- c").verdict
+    'contradicted'
+    >>> session.check("a -> b -> c").verdict
+    'not_contradicted'
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        *,
+        engine: EngineChoice | Sequence[EngineChoice] = "gcm",
+        learner: Learner = "auto",
+        alpha: float = 0.05,
+        correction: Correction = "holm",
+        tolerance: float = 0.0,
+        rng: Seed = 0,
+        n_jobs: int | None = None,
+        scheduler: str | DaskClient | None = None,
+        progress: bool = False,
+        type: Types | None = None,
+        group: Groups | None = None,
+        cluster: str | None = None,
+        weights: str | None = None,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        decimal: Decimal | None = None,
+        dayfirst: bool | None = None,
+        missing: Missing | None = None,
+        copy: bool = True,
+    ) -> None:
+        options = keywords_for(Session, locals())
+        check_options(options)
+        self._engines = choose_engines(
+            engine, learner, tolerance=tolerance or None, cluster=cluster, weights=weights
+        )
+        self._jobs, self._scheduler, self._progress = job_count(n_jobs), scheduler, progress
+        given = [option.keyword for option in READING_OPTIONS if options[option.keyword] is not None]
+        reading = {keyword: _detached(options[keyword]) for keyword in given}
+        self._settings = Settings(
+            engines=tuple(self._engines),
+            engine_options={label: engine_options(each) for label, each in self._engines.items()},
+            learner=json_value(learner, by_repr=True),
+            alpha=alpha,
+            correction=correction,
+            tolerance=tolerance,
+            seed=seed_from(rng),
+            cluster=cluster,
+            weights=weights,
+            reading=json_value(reading, by_repr=True),
+        )
+        loading = {_LOADER_KEYWORDS.get(keyword, keyword): value for keyword, value in reading.items()}
+        self._pool = Pool(snapshot(data) if copy else Source(data), loading | {"weights": weights})
+
+    def __repr__(self) -> str:
+        return f"Session(engine={','.join(self._engines)!r}, rng={self._settings.seed})"
+
+    @public
+    def check(
+        self,
+        graph: GraphSource,
+        *,
+        statements: StatementKind = "pairs",
+        test: Tests = None,
+        latent: Names = (),
+        exposure: Names = (),
+        outcome: Names = (),
+        order: OrderOption = None,
+        forbid: ForbidOption = None,
+        relabel: int = 0,
+        alpha: float | None = None,
+        correction: Correction | None = None,
+    ) -> Report:
+        """Test what a graph implies, reusing every result that the session has.
+
+        Parameters
+        ----------
+        %(graph)s
+        %(options)s
+        alpha : float, optional
+            The significance level, in place of the session's.
+        correction : {"holm", "bonferroni", "bh", "by", "none"}, optional
+            The correction for the number of tests, in place of the session's.
+
+        Returns
+        -------
+        Report
+            The report that `dagcheck.check` gives for this graph, table and options.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+        >>> dagcheck.Session(frame).check("a -> b -> c", alpha=0.01).verdict
+        'not_contradicted'
+        """
+        model = read_graph(
+            graph, latent=as_names(latent), exposure=as_names(exposure), outcome=as_names(outcome)
+        )
+        settings = replace(
+            self._settings,
+            alpha=self._settings.alpha if alpha is None else alpha,
+            correction=self._settings.correction if correction is None else correction,
+            relabel=relabel,
+            cluster=self._cluster_of(model),
+        )
+        undecided = tuple(name for name, _ in model.possible_edges)
+        request = Request(
+            tuple(model.observed), settings.cluster, undecided, tuple(dict(model.aliases).items())
+        )
+        # Options are refused before a large table is read, unless the graph itself depends on its columns.
+        if undecided:
+            model = model.given_columns(self._pool.table(request)[0].variables)
+        asked, kind = asked_statements(model, statements, test)
+        settings = replace(
+            settings, statements=kind, order=parse_order(order, model), forbid=parse_forbidden(forbid, model)
+        )
+        return self._report(model, asked, settings, request)
+
+    @public
+    def test(self, x: Names, y: Names, given: Names | None = ()) -> CIResult:
+        """Test whether `x` is independent of `y` given `given`, with no correction.
+
+        Parameters
+        ----------
+        %(x, y, given)s
+
+        Returns
+        -------
+        CIResult
+            The result that `dagcheck.ci_test` gives.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+        >>> dagcheck.Session(frame).test("a", "c", given="b").pvalue > 0.05
+        True
+        """
+        return self.test_many([statement_about(x, y, given)])[0]
+
+    @public
+    def test_many(self, statements: Iterable[str | Statement]) -> list[CIResult]:
+        """Test several statements at once, so that they share work and cores. Nothing is corrected.
+
+        Parameters
+        ----------
+        statements : list of str or Statement
+            Statements such as "x _||_ y | a, b".
+
+        Returns
+        -------
+        list of CIResult
+            One for each statement, in their order.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+        >>> results = dagcheck.Session(frame).test_many(["a _||_ b", "a _||_ c | b"])
+        >>> [result.pvalue < 0.05 for result in results]
+        [True, False]
+        """
+        if not (asked := written_statements(statements)):
+            return []
+        with self._runner_for(asked) as runner:
+            results = runner.run(asked, confirm_below=max(SMALL_PVALUE, self._settings.alpha))
+        return [replace(result, notes=runner.data.notes) for result in results]
+
+    def _cluster_of(self, graph: Graph) -> str | None:
+        """The session's cluster column, or the one that the formulas' random effects group the rows by."""
+        if self._settings.cluster is not None or not graph.groups:
+            return self._settings.cluster
+        outermost = sorted({term[0] for term in graph.groups})
+        if len(outermost) > 1:
+            raise UsageError(
+                f"The formulas group the rows by {' and by '.join(outermost)}, and a check takes one "
+                "grouping. Name it with --cluster. If one lies within the other, name the outer one."
+            )
+        choose_engines(list(self._engines.values()), "auto", cluster=outermost[0])  # refuses what it must
+        return outermost[0]
+
+    def _report(self, graph: Graph, asked: list[Statement], settings: Settings, request: Request) -> Report:
+        table, results = self._pool.table(request)
+        level = strictest_level(len(asked), settings.correction, settings.alpha)
+        plan = Plan(settings.seed, settings.tolerance, level)
+        with open_workers(table, self._jobs, self._scheduler) as workers, single_threaded():
+            runners = {
+                label: Runner(table, engine, plan, workers, cache=results[label], progress=self._progress)
+                for label, engine in self._engines.items()
+            }
+            for runner in runners.values():
+                runner.validate(asked)
+            families = [
+                run_family(graph, asked, label, runner, settings) for label, runner in runners.items()
+            ]
+            diagnosis = diagnose(graph, families[0], runners[settings.engines[0]], settings)
+        tests = tuple(outcome for family in families for outcome in family)
+        return Report(
+            graph, settings, tests, diagnosis, table.n_rows, _columns(table), graph.notes + table.notes
+        )
+
+    @contextmanager
+    def _runner_for(self, statements: Sequence[Statement]) -> Iterator[Runner]:
+        """The one engine's runner, on the columns of statements that belong to no graph."""
+        if len(self._engines) > 1:
+            raise UsageError("A single test takes one engine. `check` runs several side by side.")
+        ((label, engine),), settings = self._engines.items(), self._settings
+        names = dict.fromkeys(name for statement in statements for name in statement.names)
+        table, results = self._pool.columns(Request(tuple(names), settings.cluster))
+        plan = Plan(settings.seed, settings.tolerance, settings.alpha)
+        # One statement is one task, which does not repay sending the table to a cluster.
+        with open_workers(table, self._jobs, self._scheduler if len(statements) > 1 else None) as workers:
+            runner = Runner(table, engine, plan, workers, cache=results[label], progress=self._progress)
+            runner.validate(statements)
+            yield runner
+
+
+def _detached(value: object) -> object:
+    """An option's value in containers of our own, which the caller can neither change nor use up."""
+    if isinstance(value, Mapping):
+        return {key: _detached(item) for key, item in value.items()}
+    return list(value) if isinstance(value, list | Iterator) else value
+
+
+def _columns(table: Dataset) -> dict[str, ColumnSummary]:
+    return {
+        name: ColumnSummary(
+            variable.kind, len(variable.levels) or None, table.n_rows - int(variable.observed.sum())
+        )
+        for name, variable in sorted(table.variables.items())
+    }
