@@ -9,10 +9,8 @@ from dagcheck.api.keywords import (
     DaskClient,
     Data,
     Decimal,
-    GraphSource,
     Missing,
     Seed,
-    StatementKind,
     keywords_for,
     public,
 )
@@ -22,6 +20,8 @@ from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.diagnose.repair.background import ForbidOption, OrderOption
 from dagcheck.engines.selection import EngineChoice
+from dagcheck.graph.implications import StatementKind
+from dagcheck.graph.read import GraphSource
 from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
 from dagcheck.report.save import File, checked_outputs, write_outputs

@@ -171,7 +171,8 @@ def _test_pairs(
     if not pairs:
         raise UsageError("At least two columns are needed.")
     level = strictest_level(len(pairs), options["correction"], options["alpha"])
-    session = Session(data, copy=False, **dict(options, alpha=level))
+    at_that_level: dict[str, Any] = options | {"alpha": level}
+    session = Session(data, copy=False, **at_that_level)
     results = session.test_many(statement_about(*pair, [n for n in names if n not in pair]) for pair in pairs)
     pvalues = [deciding_pvalue(result) for result in results]
     adjusted = adjust(pvalues, options["correction"])

@@ -13,7 +13,6 @@ import pandas as pd
 
 from dagcheck.common.wording import did_you_mean
 from dagcheck.errors import UsageError
-from dagcheck.graph.graph import Graph
 from dagcheck.run.options import OPTIONS, Option
 
 
@@ -33,10 +32,7 @@ class DaskClient(Protocol):
 Data = (
     str | os.PathLike[str] | IO[Any] | pd.DataFrame | ArrowFrame | Mapping[Any, Any] | np.ndarray | list[Any]
 )
-# Graphs of networkx and pgmpy, frames and lists of pairs are all iterable.
-GraphSource = Graph | str | os.PathLike[str] | Iterable[Any]
 Correction = Literal["holm", "bonferroni", "bh", "by", "none"]
-StatementKind = Literal["pairs", "all-minimal", "basis", "shipley"]
 Decimal = Literal[".", ","]
 Missing = str | float | Iterable[str | float]
 Seed = int | np.random.Generator | None

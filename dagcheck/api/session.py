@@ -11,10 +11,8 @@ from dagcheck.api.keywords import (
     DaskClient,
     Data,
     Decimal,
-    GraphSource,
     Missing,
     Seed,
-    StatementKind,
     keywords_for,
     public,
 )
@@ -30,7 +28,8 @@ from dagcheck.engines.base import Plan
 from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.read import read_graph
+from dagcheck.graph.implications import StatementKind
+from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
@@ -160,7 +159,8 @@ class Session:
         Returns
         -------
         Report
-            The report that `dagcheck.check` gives for this graph, table and options.
+            The report that `dagcheck.check` gives for this graph, table and options. A reused figure can
+            differ in its last digits, since statements that are tested together share their arithmetic.
 
         Examples
         --------

@@ -11,10 +11,9 @@ import pytest
 
 import dagcheck
 from dagcheck import Session, integrations, simulate
-from dagcheck.api.keywords import Correction, StatementKind
+from dagcheck.api.keywords import Correction
 from dagcheck.cli import main
 from dagcheck.common.validation import CORRECTIONS
-from dagcheck.graph.implications import KINDS
 from dagcheck.run.options import DESIGN_OPTIONS, OPTIONS, READING_OPTIONS
 
 PUBLIC = {
@@ -85,7 +84,7 @@ def test_every_option_reaches_the_functions_that_it_concerns():
     assert {*keywords(Session), *keywords(Session.check)} ^ set(OPTIONS) == {"copy", *outputs}
     for function in TABLE_READERS:
         assert {option.keyword for option in DESIGN_OPTIONS + READING_OPTIONS} <= set(keywords(function))
-    assert (get_args(Correction), get_args(StatementKind)) == (CORRECTIONS, KINDS)
+    assert get_args(Correction) == CORRECTIONS
 
 
 def test_every_flag_is_in_the_help_and_the_manual(root, capsys):
