@@ -7,6 +7,7 @@ from .api.discovery import (
     conditional_independence_graph as conditional_independence_graph,
     variable_importance as variable_importance,
 )
+from .api.matrix_test import partial_correlation_test as partial_correlation_test
 from .api.residual_tests import gcm_test as gcm_test, ghcm_test as ghcm_test
 from .api.session import Session as Session
 from .api.testing import (
@@ -45,7 +46,6 @@ from .graph.read import read_graph as read_graph
 from .graph.statement import Statement as Statement
 from .report.report import Report as Report
 from .run.outcome import Outcome as Outcome
-from .stats.partial_correlation import partial_correlation_test as partial_correlation_test
 from .stats.result import CIResult as CIResult
 
 __version__: str

@@ -1,5 +1,7 @@
 """The errors that dagcheck raises on purpose. Each message names the cause and, where it can, the fix."""
 
+from collections.abc import Sequence
+
 
 class DagcheckError(Exception):
     """The base of every deliberate error. The command prints the message and exits with status 2.
@@ -96,3 +98,10 @@ class Untestable(Exception):
     def __init__(self, reason: str, determined: tuple[str, ...] = ()) -> None:
         super().__init__(reason)
         self.determined = determined
+
+    @classmethod
+    def fixed(cls, names: Sequence[str], given: Sequence[str]) -> "Untestable":
+        """Nothing is left of these variables once the `given` ones are known."""
+        verb = "is" if len(names) == 1 else "are"
+        reason = f"{', '.join(names)} {verb} fixed by {', '.join(given) or 'the rows in use'}"
+        return cls(reason, tuple(names))

@@ -23,9 +23,38 @@ def gcm_test(
     guarded: bool = False,
     rng: int | np.random.Generator = 0,
 ) -> CIResult:
-    """The GCM from residuals: vectors, or matrices with a row for each observation.
+    """The generalised covariance measure, from the residuals of your own regressions.
 
-    `guarded` adds the small-sample protection that the engines use. Weights and clusters imply it.
+    Parameters
+    ----------
+    rx, ry : array_like
+        Vectors, or matrices with a row for each observation.
+    statistic : {"quadratic", "max"}
+        For matrices, whether to pool the products or take the largest.
+    weights, cluster : array_like, optional
+        A sampling weight, and a cluster's label, for each row.
+    tolerance : float
+        If above 0, `pvalue_beyond` is against an effect of this size.
+    guarded : bool
+        Whether to add the engines' protection for small samples. Weights and clusters imply it.
+    rng : int or numpy.random.Generator
+        For the tail of the maximum, which is simulated.
+
+    Returns
+    -------
+    CIResult
+
+    References
+    ----------
+    Shah and Peters (2020). The hardness of conditional independence testing and the generalised covariance
+    measure. Annals of Statistics 48, 1514-1538.
+
+    Examples
+    --------
+    >>> import dagcheck, numpy
+    >>> rx, noise = numpy.random.default_rng(0).normal(size=(2, 500))
+    >>> round(dagcheck.gcm_test(rx, 0.5 * rx + noise).effect, 1)
+    0.5
     """
     one_of("statistic", statistic, STATISTICS)
     fraction("tolerance", tolerance, zero_allowed=True)
@@ -47,10 +76,37 @@ def ghcm_test(
     tolerance: float = 0.0,
     guarded: bool = False,
 ) -> CIResult:
-    """The GHCM from residual curves, one in each row.
+    """The generalised Hilbertian covariance measure, from residual curves.
 
-    Without a grid, every column counts equally. With one, a column counts for the stretch of the grid that
-    it covers, and NaN marks a point at which that row was not measured.
+    Parameters
+    ----------
+    rx, ry : array_like
+        A curve in each row, or a vector.
+    x_grid, y_grid : array_like, optional
+        Where the curves were measured. A column then counts for the stretch that it covers, and NaN marks a
+        point that a row lacks. Without a grid, every column counts equally.
+    weights, cluster : array_like, optional
+        A sampling weight, and a cluster's label, for each row.
+    tolerance : float
+        If above 0, `pvalue_beyond` is against an effect of this size.
+    guarded : bool
+        Whether to add the engines' protection for small samples. Weights and clusters imply it.
+
+    Returns
+    -------
+    CIResult
+
+    References
+    ----------
+    Lundborg, Shah and Peters (2022). Conditional independence testing in Hilbert spaces with applications to
+    functional data analysis. Journal of the Royal Statistical Society B 84, 1821-1850.
+
+    Examples
+    --------
+    >>> import dagcheck, numpy
+    >>> curves = numpy.random.default_rng(0).normal(size=(200, 10)).cumsum(axis=1)
+    >>> dagcheck.ghcm_test(curves, curves[:, 2], x_grid=range(10)).pvalue < 0.05
+    True
     """
     fraction("tolerance", tolerance, zero_allowed=True)
     x, y = _curves("rx", rx, x_grid), _curves("ry", ry, y_grid)

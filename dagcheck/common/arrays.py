@@ -8,3 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Rows = slice | Ints
+
+ALL_ROWS = slice(None)

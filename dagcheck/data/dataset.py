@@ -40,6 +40,14 @@ class Variable:
         present = ~np.isnan(self.values)
         return present if present.ndim == 1 else np.asarray(present.any(axis=1))
 
+    @cached_property
+    def n_missing(self) -> int:
+        return int(np.count_nonzero(~self.observed))
+
+    @cached_property
+    def n_distinct(self) -> int:
+        return len(np.unique(self.values[self.observed]))
+
     def take(self, rows: Mask | Ints) -> "Variable":
         return replace(self, values=self.values[rows])
 

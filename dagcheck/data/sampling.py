@@ -49,6 +49,11 @@ class SamplingDesign:
     def n_units(self) -> int:
         return len(self.unit_shares)
 
+    @property
+    def effective_units(self) -> float:
+        """Kish's number of equal units that carry as much information."""
+        return 1 / float(self.unit_shares @ self.unit_shares)
+
     def take(self, rows: Mask | Ints) -> "SamplingDesign":
         n = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         weights = None if self.weights is None else self.weights[rows]
@@ -74,6 +79,11 @@ class SamplingDesign:
         return Jackknife(self, fitted_df, guarded or not self.simple)
 
 
+def variance_inflation(units: float, fitted_df: Floats | float) -> Floats:
+    """How much more products of residuals vary than they seem to, since both lack the fitted directions."""
+    return np.asarray(units / np.maximum(units - fitted_df, 1))
+
+
 class Jackknife:
     """The delete-one-unit variance of weighted means, with degrees of freedom for t and F tails.
 
@@ -88,8 +98,9 @@ class Jackknife:
             raise Untestable(f"too few {'rows' if design.clusters is None else 'clusters'} ({self.n_units})")
         if design.unit_shares.max() > 1 - 1e-9:
             raise Untestable("one row or cluster has all the weight")
-        self.residual_df = self.n_units - fitted_df if guarded else math.inf
-        inflation = (self.n_units - 1) / (self.n_units - fitted_df)
+        df = min(self.n_units - fitted_df, max(design.effective_units - 1, 1.0))
+        self.residual_df = df if guarded else math.inf
+        inflation = float(variance_inflation(self.n_units - 1, fitted_df - 1))
         # The variance of a mean of independent rows that each have variance 1.
         self.independent_variance = float(self.shares @ self.shares) * inflation
         # What each unit's deviation from its share of the total is multiplied by.

@@ -11,15 +11,16 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.diagnose.results import Profile, Series
 from dagcheck.engines.base import Plan, Sample
 from dagcheck.engines.gcm.engine import GCM, residuals
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
-from dagcheck.regress.encoding import standardised
 from dagcheck.run.outcome import Outcome
 from dagcheck.stats.effects import Z_95
 from dagcheck.stats.result import CIResult
+from dagcheck.stats.transforms import standardised
 
 MIN_BIN_ROWS = 10  # reports are shared, so no average may come close to one person's value
 ROWS_PER_BIN, MAX_BINS = 40, 10
@@ -143,7 +144,7 @@ def _by_quantile(label: str, values: Floats, sample: Sample) -> _Bins:
         if len(values) - start < max(target // 2, MIN_BIN_ROWS):
             break
         edges.append(ordered[start])
-    codes, weights = np.digitize(values, edges), _weights(sample)
+    codes, weights = np.digitize(values, edges), sample.design.shares
     centres = np.bincount(codes, weights * values) / np.bincount(codes, weights)
     return _Bins(label, codes, tuple(centres.tolist()))
 
@@ -157,14 +158,9 @@ def _bin_means(values: Floats, bins: _Bins, sample: Sample) -> Iterator[tuple[fl
     """Each bin's weighted mean, with a margin of error that treats a cluster as one observation."""
     for code in range(len(bins.centres)):
         rows = bins.codes == code
-        shares = _weights(sample)[rows] / _weights(sample)[rows].sum()
-        mean = float(shares @ values[rows])
-        pulls = shares * (values[rows] - mean)
-        clusters = () if sample.clusters is None else sample.clusters[rows]
-        if len(np.unique(clusters)) > 1:
-            pulls = np.bincount(np.unique(clusters, return_inverse=True)[1], pulls)
-        yield mean, Z_95 * float(np.sqrt(pulls @ pulls * len(pulls) / (len(pulls) - 1)))
-
-
-def _weights(sample: Sample) -> Floats:
-    return np.ones(sample.n) if sample.weights is None else sample.weights
+        design = sample.design.take(rows)
+        try:
+            jackknife = design.jackknife()
+        except Untestable:  # the bin lies in a cluster or two, so only its rows can show how it varies
+            jackknife = SamplingDesign(design.n).jackknife()
+        yield float(design.shares @ values[rows]), Z_95 * jackknife.variance(values[rows]) ** 0.5

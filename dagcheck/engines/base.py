@@ -2,8 +2,8 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
@@ -12,8 +12,10 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.sampling import SamplingDesign
+from dagcheck.engines.eligibility import too_few_rows
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
+from dagcheck.stats.linalg import COLLINEAR
 from dagcheck.stats.result import CIResult
 
 Cost = Literal["low", "high"]
@@ -89,6 +91,16 @@ class Sample:
         design = self.design.take(rows)
         return Sample(x, y, given, design.weights, design.clusters, self.plan)
 
+    def require_rows(self, needed: int) -> None:
+        if self.n < needed:
+            raise too_few_rows(self.n, needed)
+
+    def require_left_over(self, r_squared: Mapping[str, float]) -> None:
+        """Raise `Untestable` if regressions that fit this well leave only rounding error of one side."""
+        for side in (self.x, self.y):
+            if all(r_squared[variable.name] > 1 - COLLINEAR for variable in side):
+                raise Untestable.fixed([each.name for each in side], [each.name for each in self.given])
+
     def at_most(self, rows: int | None) -> "Sample":
         """A random part. Samples of one size get the same draw, so that they can share fits."""
         if rows is None or self.n <= rows:
@@ -156,6 +168,7 @@ class Engine(ABC):
         for statement in statements:
             sample = Sample.of(data, statement.canonical(), plan)
             try:
+                sample.require_rows(self.min_rows)  # a side of several variables may have lost more
                 results.append(self.test(sample, plan.rng(statement.canonical())))
             except Untestable as untestable:
                 results.append(CIResult.skip(untestable, sample.n))
@@ -166,3 +179,11 @@ class Engine(ABC):
     ) -> list[CIResult]:
         """Look again at `provisional` results that have one conditioning set. No p-value may fall."""
         return list(screened)
+
+
+def described(result: CIResult, sample: Sample, **details: object) -> CIResult:
+    """The result with more details, and with its shape if a side is nominal: a sign means nothing there."""
+    nominal = any(variable.kind == "nominal" for variable in sample.x + sample.y)
+    return replace(
+        result, shape="categories" if nominal else result.shape, details={**result.details, **details}
+    )

@@ -10,15 +10,15 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.common.validation import one_of
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.engines import eligibility
+from dagcheck.engines import refusals
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.determinism import cell_codes
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.stats.contingency import SparseNull, expected_counts, g_statistic, pearson_statistic
 from dagcheck.stats.effects import chi_square_log_tail
 from dagcheck.stats.estimate import Estimate, evidence
 from dagcheck.stats.result import CIResult
+from dagcheck.stats.transforms import cell_codes, codes_by_frequency
 
 MAX_NUMERIC_LEVELS = 20
 MAX_CELLS = 5_000_000
@@ -28,15 +28,28 @@ MAX_BIAS = 0.25  # of the classical statistic, in standard deviations
 
 @dataclass(frozen=True)
 class ChiSquare(Engine):
-    """For categories only. `statistic` is "pearson" or "g".
+    """The chi-square or G test of categories, added up over the strata of the conditioning set.
 
     The chi-square distribution is wrong for both when strata are sparse. Those statements get the G
     statistic, with a tail worked out from the tables' margins.
+
+    Parameters
+    ----------
+    statistic : {"pearson", "g"}
+        The statistic for well-filled tables.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> table = {"smoker": [0] * 50 + [1] * 50, "cough": [0] * 40 + [1] * 40 + [0] * 20}
+    >>> round(dagcheck.ci_test(table, "smoker", "cough", engine=dagcheck.ChiSquare()).statistic, 2)
+    16.67
     """
 
     statistic: Literal["pearson", "g"] = "pearson"
 
     name: ClassVar[str] = "chisq"
+    min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"tolerance"})
 
@@ -44,16 +57,15 @@ class ChiSquare(Engine):
         one_of("statistic", self.statistic, ("pearson", "g"))
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        eligibility.refuse_columns(
+        refusals.refuse_columns(
             self.name,
-            eligibility.variables_of(data, statements),
+            refusals.variables_of(data, statements),
             _is_continuous,
             f"It needs categories, not continuous columns or counts with over {MAX_NUMERIC_LEVELS} values. "
             "Use the default engine or, if these are codes, set their type to nominal.",
         )
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = eligibility.testable(sample)
         stacks = _tables(*(_cells(part, sample.n) for part in (sample.given, sample.x, sample.y)))
         shapes = np.array([tables.shape for tables in stacks]) - [0, 1, 1]
         df = int(shapes.prod(axis=1).sum())
@@ -80,19 +92,16 @@ class ChiSquare(Engine):
 
 def _is_continuous(variable: Variable) -> bool:
     if variable.kind == "count":
-        return eligibility.distinct_count(variable) > MAX_NUMERIC_LEVELS
+        return variable.n_distinct > MAX_NUMERIC_LEVELS
     return variable.kind in ("continuous", "curve")
 
 
 def _cells(variables: Sequence[Variable], n: int) -> Ints:
     """A code for each combination of levels, from the rarest to the commonest."""
-    if not variables:
-        return np.zeros(n, dtype=int)
-    codes = cell_codes([variable.values for variable in variables])
-    # Breaking ties by first appearance keeps the labels of the levels out of the result.
-    first = np.full(codes.max() + 1, n)
-    np.minimum.at(first, codes, np.arange(n))
-    return np.argsort(np.lexsort([first, np.bincount(codes)]))[codes]
+    codes, counts = codes_by_frequency(
+        cell_codes([np.zeros(n), *(variable.values for variable in variables)])
+    )
+    return len(counts) - 1 - codes
 
 
 def _within(strata: Ints, codes: Ints) -> tuple[Ints, Ints]:

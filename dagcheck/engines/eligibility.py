@@ -1,99 +1,123 @@
-"""What engines refuse before they start, and the samples about which they can say nothing."""
+"""Whether the data can say anything about a statement. This is decided once, and alike for every engine."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from dagcheck.common.arrays import Mask
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.engines.base import Sample
-from dagcheck.engines.determinism import is_determined
-from dagcheck.errors import EngineError, Untestable
+from dagcheck.engines.determinism import determined_by
+from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
+from dagcheck.stats.result import CIResult
 
-MIN_ROWS = 10
-MAX_LEVELS = 200  # of a nominal variable that is tested: each level needs its own regression
-MAX_PREDICTORS = 1000  # columns of an encoded conditioning set
-MAX_DESIGN_CELLS = 250_000_000
-NAMES_SHOWN = 8
+FEWEST_DIFFERING_ROWS = 2
+FEWEST_ROWS_OF_COMMONEST_LEVEL = 3
 
 
-def variables_of(
-    data: Dataset, statements: Sequence[Statement], *, sides_only: bool = False
-) -> list[Variable]:
-    """The variables that the statements use, in order of name."""
-    names = {name for s in statements for name in (s.x + s.y if sides_only else s.names)}
-    return [data.variables[name] for name in sorted(names)]
+def too_few_rows(n: int, needed: int) -> Untestable:
+    return Untestable(f"only {n} complete rows; this test needs {needed}")
 
 
-def refuse_columns(
-    engine: str, variables: Iterable[Variable], unsuitable: Callable[[Variable], bool], why: str
-) -> None:
-    """Raise `EngineError` with the names of the unsuitable variables. `why` is a sentence with the remedy."""
-    if names := [variable.name for variable in variables if unsuitable(variable)]:
-        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-        raise EngineError(f"The {engine} engine cannot use {', '.join(names[:NAMES_SHOWN])}{more}. {why}")
+def review(
+    data: Dataset, statements: Iterable[Statement], min_rows: int
+) -> dict[Statement, Statement | CIResult]:
+    """For each statement, a skipped result or what to test: its sides keep the variables that are free."""
+    by_given = defaultdict(list)
+    for statement in statements:
+        by_given[statement.given].append(statement)
+    reviewed: dict[Statement, Statement | CIResult] = {}
+    for given, group in by_given.items():
+        reviewer = _Reviewer(data, given, {name for each in group for name in each.x + each.y}, min_rows)
+        for statement in group:
+            try:
+                reviewed[statement] = reviewer.testable(statement)
+            except Untestable as why:
+                reviewed[statement] = CIResult.skip(why, int(data.complete(statement.names).sum()))
+    return reviewed
 
 
-def refuse_many_levels(engine: str, data: Dataset, statements: Sequence[Statement]) -> None:
-    refuse_columns(
-        engine,
-        variables_of(data, statements, sides_only=True),
-        lambda variable: variable.kind == "nominal" and len(variable.levels) > MAX_LEVELS,
-        f"It tests categories of at most {MAX_LEVELS} levels. Merge rare levels, or use the default engine.",
-    )
+class _Reviewer:
+    """Of statements about `names`, given one conditioning set."""
+
+    def __init__(self, data: Dataset, given: tuple[str, ...], names: set[str], min_rows: int) -> None:
+        self._data, self._given, self._min_rows = data, given, min_rows
+        self._rows = rows = data.complete(given)
+        sides, conditioning = ([data.variables[name] for name in part] for part in (sorted(names), given))
+        self._identifier = _identifier(conditioning, rows, min_rows)
+        self._determined = set() if self._identifier else determined_by(sides, conditioning, rows)
+        # How many more rows each variable can lose and surely be sound. It spares most statements a look.
+        lost = data.n_rows - int(np.count_nonzero(rows))
+        self._spare = {
+            each.name: min(_rows_to_spare(each), data.n_rows - each.n_missing - min_rows) - lost
+            for each in sides
+        }
+
+    def testable(self, statement: Statement) -> Statement:
+        if self._identifier:
+            raise Untestable(f"{self._identifier} differs in every row, so no two rows can be compared")
+        x, y = self._free(statement.x, statement.y), self._free(statement.y, statement.x)
+        return statement if (x, y) == (statement.x, statement.y) else Statement(x, y, self._given).canonical()
+
+    def _free(self, side: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+        """Raise `Untestable` unless some of these variables vary, and do so given the conditioning set."""
+        # Against several variables, one is judged on its own rows, since some engines test pair by pair.
+        partner = other[:1] if len(other) == 1 else ()
+        lost = self._data.variables[other[0]].n_missing if partner else 0
+        flaws = {
+            name: flaw for name in side if lost > self._spare[name] and (flaw := self._flaw(name, partner))
+        }
+        if len(flaws) == len(side):
+            raise flaws[side[0]]
+        free = tuple(name for name in side if name not in flaws and name not in self._determined)
+        if not free:
+            raise Untestable.fixed([name for name in side if name not in flaws], self._given)
+        return free
+
+    def _flaw(self, name: str, partner: tuple[str, ...]) -> Untestable | None:
+        variable = self._data.variables[name].take(self._rows & self._data.complete([name, *partner]))
+        if len(variable.values) < self._min_rows:
+            return too_few_rows(len(variable.values), self._min_rows)
+        flaw = _lack_of_variation(variable)
+        return Untestable(f"{name} {flaw}") if flaw else None
 
 
-def distinct_count(variable: Variable) -> int:
-    if "distinct_count" not in variable.memo:
-        variable.memo["distinct_count"] = len(np.unique(variable.values[variable.observed]))
-    return int(variable.memo["distinct_count"])
+def _identifier(given: Sequence[Variable], rows: Mask, min_rows: int) -> str | None:
+    n = int(np.count_nonzero(rows))
+    crowded = (each for each in given if each.kind == "nominal" and each.n_distinct >= n >= min_rows)
+    return next((each.name for each in crowded if each.take(rows).n_distinct == n), None)
 
 
-def width(variable: Variable) -> int:
-    """How many columns `design_matrix` gives a variable that is no curve."""
-    return distinct_count(variable) if variable.kind == "nominal" else 1
+def _rows_to_spare(variable: Variable) -> int:
+    """A number of rows that can be lost, whichever they are, with no lack of variation."""
+    if variable.kind == "curve" or not variable.observed.any():
+        return -1
+    if "rows_to_spare" not in variable.memo:
+        values = variable.values[variable.observed]
+        # The commonest value lies in one of three groups, and the rows of the other two differ from it.
+        groups = [
+            np.count_nonzero(test(values, np.median(values[:1001])))
+            for test in (np.less, np.equal, np.greater)
+        ]
+        spare = len(values) - int(max(groups)) - FEWEST_DIFFERING_ROWS
+        if variable.kind == "nominal":
+            spare = min(spare, _commonest(variable) - FEWEST_ROWS_OF_COMMONEST_LEVEL)
+        variable.memo["rows_to_spare"] = spare
+    return int(variable.memo["rows_to_spare"])
 
 
-def is_constant(variable: Variable) -> bool:
-    """Whether all rows are the same. Curves are compared where both were measured."""
-    return not (np.fmax.reduce(variable.values) > np.fmin.reduce(variable.values)).any()
+def _commonest(variable: Variable) -> int:
+    return int(np.unique(variable.values[variable.observed], return_counts=True)[1].max())
 
 
-def require_rows(sample: Sample, min_rows: int = MIN_ROWS) -> None:
-    if sample.n < min_rows:
-        raise Untestable(f"only {sample.n} complete rows; this test needs {min_rows}")
-
-
-def require_room(n: int, columns: int) -> None:
-    """Raise `Untestable` if a matrix of predictors would be too large to fit."""
-    if columns > MAX_PREDICTORS or n * columns > MAX_DESIGN_CELLS:
-        raise Untestable(f"{columns:,} encoded columns by {n:,} rows are too many for this engine")
-
-
-def fixed_error(names: Sequence[str], given: Sequence[str]) -> Untestable:
-    verb = "is" if len(names) == 1 else "are"
-    return Untestable(f"{', '.join(names)} {verb} fixed by {', '.join(given)}", tuple(names))
-
-
-def testable(sample: Sample, min_rows: int = MIN_ROWS) -> Sample:
-    """The sample without any tested variable that is constant, or that the conditioning set fixes.
-
-    Raises `Untestable` if that empties a side, if there are too few rows, or if a conditioning category
-    differs in every row.
-    """
-    require_rows(sample, min_rows)
-    for variable in sample.given:
-        if variable.kind == "nominal" and distinct_count(variable) == sample.n:
-            raise Untestable(f"{variable.name} differs in every row, so no two rows can be compared")
-    return replace(sample, x=_free(sample.x, sample.given), y=_free(sample.y, sample.given))
-
-
-def _free(side: tuple[Variable, ...], given: tuple[Variable, ...]) -> tuple[Variable, ...]:
-    varying = [variable for variable in side if not is_constant(variable)]
-    if not varying:
-        raise Untestable(f"{', '.join(v.name for v in side)} {'is' if len(side) == 1 else 'are'} constant")
-    free = tuple(variable for variable in varying if not is_determined(variable, given))
-    if not free:
-        raise fixed_error([v.name for v in varying], [v.name for v in given])
-    return free
+def _lack_of_variation(variable: Variable) -> str | None:
+    values = variable.values
+    if variable.kind == "curve":  # compared where both rows were measured
+        return None if (np.fmax.reduce(values) > np.fmin.reduce(values)).any() else "is constant"
+    commonest = _commonest(variable)
+    if len(values) - commonest < FEWEST_DIFFERING_ROWS:
+        return "is constant" if commonest == len(values) else "differs in only one row"
+    if variable.kind == "nominal" and commonest < FEWEST_ROWS_OF_COMMONEST_LEVEL:
+        return "has no level with three rows"
+    return None

@@ -10,14 +10,13 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import whole_number
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.engines import eligibility
-from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.textbook import described
+from dagcheck.engines import refusals
+from dagcheck.engines.base import Engine, Plan, Sample, described
 from dagcheck.graph.statement import Statement
 from dagcheck.regress import curves
-from dagcheck.regress.crossfit import Regressions, require_left_over
-from dagcheck.regress.encoding import design_matrix
-from dagcheck.regress.learners import Learner, check_learner, fit_quality, require_regressor
+from dagcheck.regress.crossfit import CrossFitter, fit_quality
+from dagcheck.regress.encoding import design_matrix, require_room
+from dagcheck.regress.learners import Learner, check_learner, require_regressor
 from dagcheck.stats.gcm import ghcm
 from dagcheck.stats.result import CIResult
 
@@ -26,16 +25,36 @@ GAP_PASSES = 3
 
 @dataclass(frozen=True)
 class GHCM(Engine):
-    """Curves or scalars on either side and in the conditioning set.
+    """The generalised Hilbertian covariance measure, for curves on either side or in the conditioning set.
 
-    A curve is regressed, and regressed on, through its principal component scores. `folds` of 0 or 1 fits and
-    tests on the same rows.
+    A curve is regressed, and regressed on, through its principal component scores.
+
+    Parameters
+    ----------
+    learner : {"auto", "xgboost", "forest", "linear"} or scikit-learn estimator
+        The regression. An estimator is cloned, seeded and given one thread.
+    folds : int
+        Cross-fitting folds. 1 fits and tests on the same rows.
+
+    References
+    ----------
+    Lundborg, Shah and Peters (2022). Conditional independence testing in Hilbert spaces with applications to
+    functional data analysis. Journal of the Royal Statistical Society B 84, 1821-1850.
+
+    Examples
+    --------
+    >>> import dagcheck, numpy, pandas
+    >>> walks = numpy.random.default_rng(0).normal(size=(100, 12)).cumsum(axis=1)
+    >>> frame = pandas.DataFrame(walks).add_prefix("temp_").assign(crop=walks[:, 3] + walks[::-1, 0])
+    >>> dagcheck.ci_test(frame, "temp", "crop", engine=dagcheck.GHCM()).pvalue < 0.05
+    True
     """
 
     learner: Learner = "auto"
     folds: int = 5
 
     name: ClassVar[str] = "ghcm"
+    min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance", "curves"})
 
@@ -45,38 +64,26 @@ class GHCM(Engine):
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         check_learner(self.learner, weighted=data.design.weights is not None)
-        eligibility.refuse_many_levels(self.name, data, statements)
+        refusals.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = eligibility.testable(sample)
-        _require_free_of_curves(sample)
-        regressions = Regressions(self.learner, sample, _predictors(sample), self.folds, rng)
+        regressions = CrossFitter(self.learner, sample.design, _predictors(sample), self.folds, rng)
         rx, ry = (
             np.hstack([_residuals(regressions, each) for each in side]) for side in (sample.x, sample.y)
         )
-        require_left_over(sample, regressions.r_squared)
-        result = ghcm(rx, ry, regressions.units(), sample.plan.tolerance)
+        sample.require_left_over(regressions.r_squared)
+        result = ghcm(rx, ry, regressions.jackknife(sample.x, sample.y), sample.plan.tolerance)
         return described(result, sample, r_squared=regressions.r_squared)
-
-
-def _require_free_of_curves(sample: Sample) -> None:
-    """Raise `Untestable` if a side is a linear function of one conditioning curve, such as its average."""
-    for curve in (variable for variable in sample.given if variable.kind == "curve"):
-        for side in (sample.x, sample.y):
-            if all(variable.kind != "nominal" and curves.is_linear_in(variable, curve) for variable in side):
-                raise eligibility.fixed_error([variable.name for variable in side], [curve.name])
 
 
 def _predictors(sample: Sample) -> Floats:
     scalars = [variable for variable in sample.given if variable.kind != "curve"]
     scores = [curves.scores(variable) for variable in sample.given if variable.kind == "curve"]
-    eligibility.require_room(
-        sample.n, sum(map(eligibility.width, scalars)) + sum(part.shape[1] for part in scores)
-    )
+    require_room(sample.n, scalars, sum(part.shape[1] for part in scores))
     return np.hstack([design_matrix(scalars, sample.n), *scores])
 
 
-def _residuals(regressions: Regressions, variable: Variable) -> Floats:
+def _residuals(regressions: CrossFitter, variable: Variable) -> Floats:
     """With mean square 1, so that no variable's units give it more say than another."""
     left = (
         _curve_residuals(regressions, variable)
@@ -86,7 +93,7 @@ def _residuals(regressions: Regressions, variable: Variable) -> Floats:
     return left / (math.sqrt((left**2).sum(axis=1).mean()) or 1.0)
 
 
-def _curve_residuals(regressions: Regressions, curve: Variable) -> Floats:
+def _curve_residuals(regressions: CrossFitter, curve: Variable) -> Floats:
     values, grid = curves.rescaled(curve.values), curves.grid_of(curve)
     roots = np.sqrt(curves.spans(grid))
     vectors = curves.as_vectors(values, grid)
@@ -96,12 +103,12 @@ def _curve_residuals(regressions: Regressions, curve: Variable) -> Floats:
         fitted = _fitted(regressions, curve.name, vectors)
         left = curves.as_vectors(values - fitted / roots, grid)
         vectors = fitted + left
-    regressions.r_squared[curve.name] = fit_quality(vectors, left, regressions.sample.weights)
+    regressions.r_squared[curve.name] = fit_quality(vectors, left, regressions.design.weights)
     return left
 
 
-def _fitted(regressions: Regressions, name: str, vectors: Floats) -> Floats:
-    mean = np.average(vectors, axis=0, weights=regressions.sample.weights)
+def _fitted(regressions: CrossFitter, name: str, vectors: Floats) -> Floats:
+    mean = np.average(vectors, axis=0, weights=regressions.design.weights)
     axes = curves.leading_axes(vectors - mean)
     scores = (vectors - mean) @ axes
     scale = float(scores[:, 0].std())

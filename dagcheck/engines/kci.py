@@ -11,11 +11,11 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import whole_number
-from dagcheck.engines import eligibility
 from dagcheck.engines.base import Engine, Sample
 from dagcheck.errors import UsageError
-from dagcheck.regress.encoding import design_matrix
-from dagcheck.regress.leave_one_out import LeaveOneOut
+from dagcheck.regress.basis import gaussian_kernel
+from dagcheck.regress.encoding import design_matrix, require_room
+from dagcheck.regress.ridge import Smoother
 from dagcheck.stats.gcm import ghcm
 from dagcheck.stats.result import CIResult
 
@@ -31,12 +31,34 @@ MAX_ROWS = 100_000
 
 @dataclass(frozen=True)
 class KCI(Engine):
-    """Kernel widths are `width` times the median distance. `rank` limits the conditioning kernel's factor."""
+    """The kernel conditional independence test, in low rank. It gives no effect size.
+
+    Parameters
+    ----------
+    width : float
+        The kernels' width, as a multiple of the median distance between rows.
+    rank : int
+        The most columns in the factor of the conditioning kernel.
+
+    References
+    ----------
+    Zhang, Peters, Janzing and Schölkopf (2011). Kernel-based conditional independence test and application in
+    causal discovery. Proceedings of UAI 27, 804-813.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("linear", 2000, rng=0)
+    >>> engine = dagcheck.KCI(rank=60)
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=engine).pvalue < 0.05
+    True
+    """
 
     width: float = 1.0
     rank: int = 150
 
     name: ClassVar[str] = "kci"
+    min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -47,20 +69,18 @@ class KCI(Engine):
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         details = {"complete_rows": sample.n, "subsampled": sample.n > MAX_ROWS}
-        sample = eligibility.testable(sample.at_most(MAX_ROWS))
-        eligibility.require_room(
-            sample.n, max(self.rank, sum(map(eligibility.width, sample.x + sample.y + sample.given)))
-        )
+        sample = sample.at_most(MAX_ROWS)
+        require_room(sample.n, sample.x + sample.y + sample.given, self.rank)
         x, y, z = (design_matrix(part, sample.n) for part in (sample.x, sample.y, sample.given))
         # Joining Z to one side lets the test see an effect whose sign changes with Z.
         joined = np.hstack([x, z / (2 * np.sqrt(max(len(sample.given), 1)))])
         rank = round(SIDE_RANK_SHARE * self.rank)
         features = [kernel_factor(side, self.width, rank, rng) for side in (joined, y)]
         conditioning = kernel_factor(z, CONDITIONING_WIDTH * self.width, min(self.rank, sample.n // 2), rng)
-        smoother = LeaveOneOut(conditioning)
+        smoother = Smoother(conditioning)
         fits = [smoother.fit(side, undersmoothing=1) for side in features]
         rx, ry = (side - fit.fitted for side, fit in zip(features, fits, strict=True))
-        units = sample.design.jackknife(max(fit.dof for fit in fits))
+        units = sample.design.jackknife(max(fit.fitted_df for fit in fits))
         result = ghcm(rx, ry, units, tolerance=0.0)
         return CIResult(
             result.pvalue,
@@ -75,15 +95,14 @@ class KCI(Engine):
 def kernel_factor(points: Floats, width: float, rank: int, rng: np.random.Generator) -> Floats:
     """At most `rank` columns whose inner products across rows approximate a Gaussian kernel."""
     n = len(points)
-    sharpness = 0.5 / (width**2 * _median_squared_distance(points, rng))
-    norms = (points**2).sum(axis=1)
+    bandwidth = width * _median_squared_distance(points, rng) ** 0.5
     factor, lacking = np.empty((rank, n)), np.ones(n)
     for done in range(rank):
         if lacking.max() <= TOLERANCE:
             return factor[:done].T
         pivot = rng.choice(n, p=lacking / lacking.sum())
-        distances = (norms + norms[pivot] - 2 * points @ points[pivot]).clip(0)
-        column = np.exp(-sharpness * distances) - factor[:done, pivot] @ factor[:done]
+        similarity = gaussian_kernel(points[[pivot]].T, points.T, bandwidth)[0]
+        column = similarity - factor[:done, pivot] @ factor[:done]
         factor[done] = column / np.sqrt(lacking[pivot])
         lacking = (lacking - factor[done] ** 2).clip(0)
         lacking[lacking < TOLERANCE**2] = 0

@@ -10,18 +10,18 @@ from scipy import special
 
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.engines import eligibility
+from dagcheck.engines import refusals
 from dagcheck.engines.base import Engine, Plan, Sample
-from dagcheck.engines.cci.holdout import polynomial_design
-from dagcheck.engines.cci.sides import Side, preferred_side
-from dagcheck.engines.determinism import cell_codes
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
-from dagcheck.regress.encoding import COLLINEAR, indicators, principal_axes, standardised
+from dagcheck.regress.encoding import polynomial_design, require_room
 from dagcheck.regress.learners import classifiable
+from dagcheck.regress.sides import Side, preferred_side
 from dagcheck.stats.effects import chi_square_log_tail
 from dagcheck.stats.estimate import Estimate, evidence
+from dagcheck.stats.linalg import orthonormal
 from dagcheck.stats.result import CIResult
+from dagcheck.stats.transforms import cell_codes, indicators, standardised
 
 MAX_COEFFICIENTS = 1000
 ROWS_PER_COEFFICIENT = 3
@@ -33,27 +33,38 @@ CONVERGED = 1e-7
 
 @dataclass(frozen=True)
 class Multinomial(Engine):
-    """Predicts a categorical side. Each conditioning number enters with its square and its cube."""
+    """A likelihood-ratio test between two multinomial logistic regressions of a categorical side.
+
+    Each conditioning number enters with its square and its cube. It has no settings.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("A1-false", 800, rng=0)
+    >>> engine = dagcheck.Multinomial()
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=engine).pvalue < 0.05
+    True
+    """
 
     name: ClassVar[str] = "multinomial"
+    min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        eligibility.refuse_many_levels(self.name, data, statements)
+        refusals.refuse_many_levels(self.name, data, statements)
         numeric = [
             s for s in statements if not _categorical(*([data.variables[n] for n in p] for p in (s.x, s.y)))
         ]
-        eligibility.refuse_columns(
+        refusals.refuse_columns(
             self.name,
-            eligibility.variables_of(data, numeric, sides_only=True),
+            refusals.variables_of(data, numeric, sides_only=True),
             lambda variable: not classifiable(variable),
             "One side of each statement must be categorical. Set a column's type, or use the default engine.",
         )
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = eligibility.testable(sample)
         n = sample.n
-        eligibility.require_room(n, sum(map(eligibility.width, sample.x + sample.y + sample.given)))
+        require_room(n, sample.x + sample.y + sample.given)
         outcome = preferred_side(_categorical(sample.x, sample.y), sample.given)
         other = sample.x if outcome == sample.y else sample.y
         codes = cell_codes([variable.values for variable in outcome])
@@ -64,7 +75,7 @@ class Multinomial(Engine):
         )
         free, added = int(codes.max()), with_other.shape[1] - without.shape[1]
         if added == 0:
-            raise eligibility.fixed_error([v.name for v in other], [v.name for v in sample.given])
+            raise Untestable.fixed([v.name for v in other], [v.name for v in sample.given])
         if (count := free * with_other.shape[1]) > min(MAX_COEFFICIENTS, n / ROWS_PER_COEFFICIENT):
             raise Untestable(f"{count:,} coefficients are too many for this engine on {n:,} rows")
         classes = indicators(codes.astype(float))
@@ -90,9 +101,7 @@ def _terms(variable: Variable) -> Floats:
 
 def _spanning(columns: Floats) -> Floats:
     """Uncorrelated columns with mean square 1 that span the same space."""
-    scaled = columns / np.maximum(np.linalg.norm(columns, axis=0), 1)
-    axes, squares = principal_axes(scaled, COLLINEAR)
-    return scaled @ (axes * np.sqrt(len(columns) / squares))
+    return orthonormal(columns / np.maximum(np.linalg.norm(columns, axis=0), 1)) * math.sqrt(len(columns))
 
 
 def deviance(design: Floats, classes: Floats) -> float:

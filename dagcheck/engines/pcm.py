@@ -16,26 +16,20 @@ from dagcheck.common.arrays import Floats, Mask
 from dagcheck.common.validation import whole_number
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.sampling import SamplingDesign
-from dagcheck.engines import eligibility
+from dagcheck.engines import refusals
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.errors import EngineError, Untestable, UsageError
 from dagcheck.graph.statement import Statement
-from dagcheck.regress.crossfit import Regressions, require_left_over
-from dagcheck.regress.encoding import COLLINEAR, design_matrix, response
-from dagcheck.regress.learners import (
-    Learner,
-    check_learner,
-    cross_fit,
-    regress,
-    require_regressor,
-)
-from dagcheck.regress.named import Predictor
+from dagcheck.regress.crossfit import CrossFitter, cross_fit
+from dagcheck.regress.encoding import design_matrix, require_room, response
+from dagcheck.regress.learners import Learner, check_learner, fit_predict, require_regressor
 from dagcheck.stats.estimate import Estimate, evidence
 from dagcheck.stats.gcm import correlation_estimate
+from dagcheck.stats.linalg import COLLINEAR
 from dagcheck.stats.result import CIResult
 from dagcheck.stats.tails import normal_equivalent
 
-MIN_ROWS, MIN_CLUSTERS = 40, 6
+MIN_CLUSTERS = 6
 FOLDS, INNER_FOLDS = 5, 3
 # No row counts for more than this many typical ones, however small its fitted variance.
 MAX_PRECISION = 10
@@ -43,10 +37,31 @@ MAX_PRECISION = 10
 
 @dataclass(frozen=True)
 class PCM(Engine):
-    """Tests whether either side changes the other's mean, given the conditioning set.
+    """The projected covariance measure: does either side change the other's mean, in any way?
 
-    `splits` is how many halves of the rows are tested; their statistics are averaged. `outcome` names the one
-    variable whose mean is of interest, which halves both the time and the p-value.
+    Parameters
+    ----------
+    learner : {"auto", "xgboost", "forest", "linear"} or scikit-learn estimator
+        The regression. An estimator is cloned, seeded and given one thread.
+    splits : int
+        How many halves of the rows are tested. Their statistics are averaged.
+    variance_weighting : bool
+        Whether rows in which the outcome is noisy get less say.
+    outcome : str, optional
+        The one variable whose mean is of interest, which halves both the time and the p-value.
+
+    References
+    ----------
+    Lundborg, Kim, Shah and Samworth (2024). The projected covariance measure for assumption-lean variable
+    significance testing. Annals of Statistics 52, 2851-2878.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("linear", 4000, rng=0)
+    >>> engine = dagcheck.PCM(learner="linear", outcome="Y")
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=engine).pvalue < 0.05
+    True
     """
 
     learner: Learner = "auto"
@@ -55,6 +70,7 @@ class PCM(Engine):
     outcome: str | None = None
 
     name: ClassVar[str] = "pcm"
+    min_rows: ClassVar[int] = 40
     thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
@@ -65,7 +81,7 @@ class PCM(Engine):
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         check_learner(self.learner, weighted=data.design.weights is not None)
-        eligibility.refuse_many_levels(self.name, data, statements)
+        refusals.refuse_many_levels(self.name, data, statements)
         for statement in statements:
             if self.outcome is not None and self.outcome not in statement.x + statement.y:
                 raise EngineError(f"The pcm engine's outcome, {self.outcome}, is no side of {statement}.")
@@ -73,12 +89,12 @@ class PCM(Engine):
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         sides = sorted([sample.x, sample.y], key=_names)
         outcomes = [i for i, side in enumerate(sides) if self.outcome is None or self.outcome in _names(side)]
-        sample = eligibility.testable(replace(sample, x=sides[0], y=sides[1]), MIN_ROWS)
-        if sample.clusters is not None and (count := len(np.unique(sample.clusters))) < MIN_CLUSTERS:
+        sample = replace(sample, x=sides[0], y=sides[1])
+        if (count := sample.design.n_units) < MIN_CLUSTERS:
             raise Untestable(f"only {count} clusters; this test needs {MIN_CLUSTERS}")
-        eligibility.require_room(sample.n, sum(map(eligibility.width, sample.given + sample.x + sample.y)))
+        require_room(sample.n, sample.given + sample.x + sample.y)
         z = design_matrix(sample.given, sample.n)
-        regressions = Regressions(self.learner, sample, z, FOLDS, rng)
+        regressions = CrossFitter(self.learner, sample.design, z, FOLDS, rng)
         fits = [
             _Side(
                 _names(side),
@@ -87,8 +103,8 @@ class PCM(Engine):
             )
             for side in (sample.x, sample.y)
         ]
-        require_left_over(sample, regressions.r_squared)
-        results = [_Direction(self, sample, z, fits[1 - i], fits[i], rng).test() for i in outcomes]
+        sample.require_left_over(regressions.r_squared)
+        results = [_Projection(self, sample, z, fits[1 - i], fits[i], rng).test() for i in outcomes]
         best = max(results, key=lambda result: result.statistic)
         # Bonferroni's correction for having looked in both directions.
         log_pvalue = min(float(special.log_ndtr(-best.statistic)) + math.log(len(results)), 0.0)
@@ -113,7 +129,7 @@ class _Side:
     residuals: Floats  # cross-fitted, given the conditioning set
 
 
-class _Direction:
+class _Projection:
     """Whether `x` changes the mean of the outcome, `y`."""
 
     def __init__(
@@ -162,12 +178,16 @@ class _Direction:
 
     def _projection(self, rows: Mask) -> tuple[Floats, Floats]:
         """What x adds to the outcome's mean over its variance, and that variance, learnt from `rows`."""
-        mean = self._regress(rows, self.xz, self.y[rows])
-        means = mean(self.xz)
+        # The rows again with x at its expected value, which are only predicted.
+        features, train = np.vstack([self.xz, self.expected_xz]), np.append(rows, np.zeros_like(rows))
+        both = fit_predict(
+            self.settings.learner, features, self.y[rows], train, self.rng, self._weights(rows)
+        )
+        means, at_expected_x = np.split(both, 2)
         # Any function of z may be taken off here. This one removes the fit's part in z alone exactly, where a
         # regression would leave its sharp edges: the very places where the outcome's residual is wrong too.
-        added = means - mean(self.expected_xz)
-        added -= self._regress(rows, self.z, added[rows])(self.z)
+        added = means - at_expected_x
+        added -= self._regress(rows, self.z, added[rows])
         agreement = np.average(
             ((self.y - means + added) * added)[rows].sum(axis=1), weights=self._weights(rows)
         )
@@ -182,20 +202,20 @@ class _Direction:
             means = self._fitted(rows, self.xz, self.y[rows])
         squares = ((self.y[rows] - means) ** 2).sum(axis=1, keepdims=True)
         squares /= squares.mean() or 1.0
-        fitted = self._regress(rows, self.xz, squares)(self.xz).clip(0)
+        fitted = self._regress(rows, self.xz, squares).clip(0)
         # The least shift at which the standardised squares average no more than 1, as true variances give.
         shifts = np.geomspace(1 / MAX_PRECISION, 1, 12)
         too_small = int(((squares / (fitted[rows] + shifts)).mean(axis=0) > 1).sum())
         return np.asarray(fitted + shifts[min(too_small, len(shifts) - 1)])
 
-    def _regress(self, rows: Mask, features: Floats, targets: Floats) -> Predictor:
-        return regress(self.settings.learner, features[rows], targets, self.rng, self._weights(rows))
+    def _regress(self, rows: Mask, features: Floats, targets: Floats) -> Floats:
+        return fit_predict(self.settings.learner, features, targets, rows, self.rng, self._weights(rows))
 
     def _fitted(self, rows: Mask, features: Floats, targets: Floats) -> Floats:
         """Fitted values. A user's learner may interpolate and leave no residual, so it is cross-fitted."""
         learner = self.settings.learner
         folds = SamplingDesign(len(targets)).folds(1 if isinstance(learner, str) else INNER_FOLDS, self.rng)
-        return cross_fit(learner, features[rows], targets, folds, self.rng, self._weights(rows))
+        return cross_fit(learner, features[rows], targets, folds, self.rng, self._weights(rows)).held_out
 
     def _weights(self, rows: Mask) -> Floats | None:
         return None if self.sample.weights is None else self.sample.weights[rows]

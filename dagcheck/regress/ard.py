@@ -9,9 +9,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from dagcheck.common.arrays import Floats, Ints, Mask
-from dagcheck.regress.basis import FREE, Term
-from dagcheck.regress.ridge import Design
-from dagcheck.regress.row_blocks import Layout
+from dagcheck.regress.basis import FREE, Features, Term
+from dagcheck.regress.row_blocks import RowBlocks
 
 ROUNDS = 6
 # A term stays only if it explains this many times what noise would, and more where terms crowd the rows.
@@ -24,40 +23,52 @@ JITTER = 1e-10
 UNDERSMOOTHING = 5
 
 
-class AdaptiveRidge:
-    """Fits each row of `targets`. A prior holds each coefficient's variance over the noise variance."""
+class ARD:
+    """Fits each row of `targets`. A prior holds each coefficient's variance over the noise variance.
+
+    Each target has its own prior, unless they are `pooled`.
+    """
 
     def __init__(
-        self, layout: Layout, terms: Sequence[Term], targets: Floats, start: Floats | None = None
+        self,
+        layout: RowBlocks,
+        terms: Sequence[Term],
+        targets: Floats,
+        start: Floats | None = None,
+        *,
+        pooled: bool = False,
     ) -> None:
-        self.layout, self.targets, self.design = layout, targets, Design(layout, terms, np.float64)
-        size = len(self.design.scales)
+        self.layout, self.targets, self.features = layout, targets, Features(layout, terms, np.float64)
+        size = len(self.features.scales)
         self.gram, self.moments = np.zeros((size, size)), np.zeros((len(targets), size))
         for block in layout.blocks:
-            features = self.design.features(block)
+            features = self.features.at(block)
             self.gram += features @ features.T
             self.moments += targets[:, block.span] @ features.T
+        self.squares = np.vecdot(targets, targets)
         opens = np.concatenate([(np.arange(term.size) == 0) | term.separate for term in terms])
-        self._groups, self._free = np.cumsum(opens) - 1, self.design.scales == FREE
-        self.priors = np.tile(np.where(self._free, FREE**2, 0.1 * self.design.scales**2), (len(targets), 1))
-        doubt = np.repeat([term.doubt for term in terms], [term.size for term in terms])[opens]
+        self._groups, self._free = np.cumsum(opens) - 1, self.features.scales == FREE
+        self.priors = np.tile(np.where(self._free, FREE**2, 0.1 * self.features.scales**2), (len(targets), 1))
+        penalty_factor = np.repeat([term.penalty_factor for term in terms], [term.size for term in terms])[
+            opens
+        ]
         # Single features crowd each other, and so do blocks, but many products say nothing against a block.
         single = np.bincount(self._groups) == 1
         rivals = np.where(single, single.sum(), (~single).sum())
-        self._sparsity = doubt * (SPARSITY + CROWDING * rivals / layout.n)
-        self.dof = np.zeros(len(targets))
+        self._sparsity = penalty_factor * (SPARSITY + CROWDING * rivals / layout.n)
+        self.fitted_df = np.zeros(len(targets))
         if start is not None:
             self.priors[:, : start.shape[1]] = start
         for _ in range(ROUNDS):
-            for side in range(len(targets)):
-                self._update_prior(side)
+            for group in [slice(None)] if pooled else [slice(at, at + 1) for at in range(len(targets))]:
+                self._update_prior(group)
 
-    def extended(self, terms: Sequence[Term]) -> "AdaptiveRidge":
+    def extended(self, terms: Sequence[Term]) -> "ARD":
         """A new fit on the terms that proved useful here, and on `terms`."""
-        sizes = [term.size for term in self.design.terms]
+        sizes = [term.size for term in self.features.terms]
         useful = np.logical_or.reduceat(self.priors.any(axis=0), np.cumsum([0, *sizes[:-1]]))
-        kept = [term for term, keep in zip(self.design.terms, useful, strict=True) if keep]
-        return AdaptiveRidge(self.layout, [*kept, *terms], self.targets, self.priors[:, useful.repeat(sizes)])
+        kept = [term for term, keep in zip(self.features.terms, useful, strict=True) if keep]
+        return ARD(self.layout, [*kept, *terms], self.targets, self.priors[:, useful.repeat(sizes)])
 
     def fitted(self) -> Floats:
         return self._predict(
@@ -73,9 +84,7 @@ class AdaptiveRidge:
         removed = np.eye(len(kept)) - kept @ kept
 
         def smooth(targets: Floats) -> Floats:
-            moments = sum(
-                targets[:, block.span] @ self.design.features(block).T for block in self.layout.blocks
-            )
+            moments = sum(targets[:, block.span] @ self.features.at(block).T for block in self.layout.blocks)
             coefficients = np.zeros((len(targets), len(self.gram)))
             coefficients[:, live] = np.asarray(moments)[:, live] @ whitening.T @ whitening
             return self._predict(coefficients)
@@ -85,29 +94,26 @@ class AdaptiveRidge:
     def fitted_space(self, side: int, rows: Mask) -> Floats:
         """A matrix M over the chosen rows, such that `M.T @ M` is their hat matrix."""
         live, penalty, whitening = self._factorise(self.priors[side])
-        pieces = [
-            self.design.features(block)[live].compress(rows[block.span], 1) for block in self.layout.blocks
-        ]
+        pieces = [self.features.at(block)[live].compress(rows[block.span], 1) for block in self.layout.blocks]
         features = np.hstack(pieces)
         if not rows.all():
             whitening = _whitening(features @ features.T, penalty * rows.mean())
         return whitening @ features
 
-    def _update_prior(self, side: int) -> None:
-        live, penalty, whitening = self._factorise(self.priors[side])
-        scores = whitening @ self.moments[side, live]
-        coefficients = scores @ whitening
+    def _update_prior(self, group: slice) -> None:
+        """MacKay's update: a term's prior variance is its coefficients' size for each that the data fix."""
+        live, penalty, whitening = self._factorise(self.priors[group][0])
+        scores = self.moments[group][:, live] @ whitening.T
+        sizes = ((scores @ whitening) ** 2).sum(axis=0)
         used = 1 - penalty * (whitening**2).sum(axis=0)
-        self.dof[side] = used.sum()
-        square = self.targets[side] @ self.targets[side]
-        rss = max(square - scores @ scores - penalty @ coefficients**2, JITTER * square, 1e-30)
+        self.fitted_df[group] = used.sum()
+        square = self.squares[group].sum()
+        rss = max(square - (scores**2).sum() - penalty @ sizes, JITTER * square, 1e-30)
         noise = rss / max(self.layout.n - self.layout.absorbed - used.sum(), 1)
-        energy, dof = (
-            np.bincount(self._groups[live], v, self._groups[-1] + 1) for v in (coefficients**2, used)
-        )
-        learned = energy / (self._sparsity * noise * np.maximum(dof, NEGLIGIBLE))
-        learned[(dof <= NEGLIGIBLE) | (learned < 1e-12)] = 0
-        self.priors[side] = np.where(self._free, FREE**2, learned[self._groups])
+        energy, df = (np.bincount(self._groups[live], v, self._groups[-1] + 1) for v in (sizes, used))
+        learned = energy / (self._sparsity * noise * np.maximum(df, NEGLIGIBLE))
+        learned[(df <= NEGLIGIBLE) | (learned < 1e-12)] = 0
+        self.priors[group] = np.where(self._free, FREE**2, learned[self._groups])
 
     def _factorise(self, prior: Floats) -> tuple[Ints, Floats, Floats]:
         live = np.flatnonzero(prior)
@@ -122,7 +128,7 @@ class AdaptiveRidge:
         return coefficients
 
     def _predict(self, coefficients: Floats) -> Floats:
-        return np.hstack([coefficients @ self.design.features(block) for block in self.layout.blocks])
+        return np.hstack([coefficients @ self.features.at(block) for block in self.layout.blocks])
 
 
 def _whitening(gram: Floats, penalty: Floats) -> Floats:

@@ -1,29 +1,35 @@
-"""The features of a conditioning set: lines, bumps, products and a kernel, each with a prior scale."""
+"""The features of a conditioning set: linear terms, radial bases, products and a Gaussian kernel."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
-from dagcheck.regress.columns import Column, Rows, one_hot
+from dagcheck.common.arrays import Floats, Ints, Rows
+from dagcheck.regress.encoding import Encoding, one_hot
+from dagcheck.regress.row_blocks import RowBlock, RowBlocks
 
 # A prior this wide leaves a term unpenalised for all practical purposes.
 FREE = 3000.0
-# Bumps and kernels cover this range of a position. Lines, squares and products carry on beyond it.
+# Radial bases cover this range of a score. Linear terms, squares and products carry on beyond it.
 REACH = 3.5
 LEVELS_THAT_INTERACT = 8
+# A basis grows with the cube root of the rows, up to this many.
+MOST_ROWS = 20_000
+COARSE_PRODUCTS, FINE_PRODUCTS = 80, 200
+# With more columns, two radial bases for each would crowd the rows.
+MAX_FINE_COLUMNS = 8
 
 
 @dataclass(frozen=True)
 class Term:
-    """Features that belong together, computed for any rows on demand."""
+    """Features that belong together, computed for any rows on demand, with features down and rows across."""
 
     make: Callable[[Rows], Floats]
     size: int
     scale: float  # prior standard deviation of each coefficient, relative to the other terms
     separate: bool = False  # whether each feature can matter without the others
-    doubt: float = 1.0  # above 1 for a term that was shaped by the target, and so fits its noise too well
+    penalty_factor: float = 1.0  # above 1 for a term that was shaped by the target, and so fits its noise
 
 
 def intercept(n_rows: int) -> Term:
@@ -31,7 +37,7 @@ def intercept(n_rows: int) -> Term:
     return Term(lambda rows: ones[rows], 1, FREE)
 
 
-def line(values: Floats) -> Term:
+def linear(values: Floats) -> Term:
     return Term(lambda rows: values[rows], 1, FREE)
 
 
@@ -43,12 +49,21 @@ def levels(codes: np.ndarray, count: int, scale: float) -> Term:
     return Term(lambda rows: one_hot(codes[rows], count), count, scale)
 
 
-def bumps(values: Floats, count: int) -> Term:
-    """Evenly spaced Gaussian bumps over the range of a standardised column."""
+def radial(values: Floats, count: int) -> Term:
+    """Evenly spaced Gaussian functions over the range of a standardised column."""
     low, high = max(float(values.min()), -REACH), min(float(values.max()), REACH)
     centres = np.linspace(low, high, count, dtype=np.float32)[:, None]
     sharpness = np.float32(-0.5 * ((count - 1) / max(high - low, 1e-3)) ** 2)
     return Term(lambda rows: _decay(sharpness * (values[rows] - centres) ** 2), count, 1.0)
+
+
+def gaussian_kernel(centres: Floats, points: Floats, width: float) -> Floats:
+    """Centres down and points across. Both arguments have their axes down."""
+    centres, points = (part * (2 * width**2) ** -0.5 for part in (centres, points))
+    # With two extra axes, one matrix product gives every squared distance.
+    left = np.vstack([2 * centres, -(centres**2).sum(axis=0), -np.ones(centres.shape[1], centres.dtype)])
+    right = np.vstack([points, np.ones(points.shape[1], points.dtype), (points**2).sum(axis=0)])
+    return _decay(left.T @ right)
 
 
 def _decay(exponent: Floats) -> Floats:
@@ -56,65 +71,122 @@ def _decay(exponent: Floats) -> Floats:
     return np.exp(exponent.clip(-20, 0, out=exponent), out=exponent)
 
 
-class Coordinates:
-    """The conditioning columns as points in space: one axis for a number, and one for each common level."""
+def features_of(terms: Sequence[Term], rows: Rows, n: int, dtype: type = np.float64) -> Floats:
+    """The features of these `n` rows."""
+    features: Floats = np.empty((sum(term.size for term in terms), n), dtype=dtype)
+    start = 0
+    for term in terms:
+        features[start : start + term.size] = term.make(rows)
+        start += term.size
+    return features
 
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = columns
-        sizes = [1 if c.position is not None else min(c.levels, LEVELS_THAT_INTERACT) for c in columns]
-        self.owner = np.repeat(np.arange(len(columns)), sizes)
 
-    def at(self, rows: Rows) -> Floats:
-        return np.vstack([self._axes(column, rows) for column in self.columns])
+def scales_of(terms: Sequence[Term]) -> Floats:
+    return np.repeat([float(term.scale) for term in terms], np.array([term.size for term in terms], int))
 
-    @staticmethod
-    def _axes(column: Column, rows: Rows) -> Floats:
-        if column.position is not None:
-            return column.position[rows].clip(-2 * REACH, 2 * REACH)
-        assert column.codes is not None
-        return 1.5 * one_hot(column.codes[rows], min(column.levels, LEVELS_THAT_INTERACT))
 
-    def pairs(self) -> tuple[Ints, Ints]:
-        """The pairs of axes that belong to different columns."""
-        first, second = np.nonzero(self.owner[:, None] < self.owner)
-        return first, second
+class Features:
+    """Terms on blocks of rows. They are made block by block, so memory does not grow with the rows."""
 
-    def products(self, first: Ints, second: Ints) -> Term:
+    def __init__(self, layout: RowBlocks, terms: Sequence[Term], dtype: type = np.float32) -> None:
+        self.layout, self.terms, self.dtype, self.scales = layout, terms, dtype, scales_of(terms)
+        self._latest: tuple[RowBlock, Floats] | None = None
+
+    def at(self, block: RowBlock) -> Floats:
+        if self._latest is None or self._latest[0] is not block:
+            features = features_of(self.terms, block.rows, len(block.weights), self.dtype)
+            self._latest = block, block.prepare(features)
+        return self._latest[1]
+
+
+class Basis:
+    """The terms that these columns can have on the rows of `layout`, at a coarse or a fine resolution."""
+
+    def __init__(self, columns: Sequence[Encoding], layout: RowBlocks) -> None:
+        self.columns, self.layout = columns, layout
+        self.resolution = min(layout.n, MOST_ROWS) ** (1 / 3)
+        sizes = [1 if c.score is not None else min(c.levels, LEVELS_THAT_INTERACT) for c in columns]
+        self._owner = np.repeat(np.arange(len(columns)), np.array(sizes, int))  # of each axis
+        self._units = [self._independent_values(column) for column in columns]
+
+    def terms(self, rng: np.random.Generator, *, fine: bool = False) -> list[Term]:
+        """A coarse basis is small enough to be fast. A fine one needs a penalty for each term."""
+        size = self.resolution
+        two_scales = fine and len(self.columns) <= MAX_FINE_COLUMNS
+        counts = [5, round(4 + 1.2 * size)] if two_scales else [round(2 + 0.7 * size)]
+        terms = [intercept(self.layout.n_rows), *self._additive(counts)]
+        if len(self.columns) > 1:
+            terms.append(self._products(FINE_PRODUCTS if fine else COARSE_PRODUCTS))
+            terms.append(self.nystrom(6 * size, 0.7, rng) if fine else self.kernel(20 + 2.5 * size, 0.6, rng))
+        return terms
+
+    def points(self, rows: Rows) -> Floats:
+        """The rows as points in space: one axis for a number, and one for each common level."""
+        return np.vstack([_axes(column, rows) for column in self.columns])
+
+    def kernel(
+        self, count: float, width: float, rng: np.random.Generator, projection: Floats | None = None
+    ) -> Term:
+        """Gaussian functions around `count` random rows, after `projection` if one is given."""
+        return self._kernel(self._landmarks(count, rng), width, projection)
+
+    def nystrom(
+        self, count: float, width: float, rng: np.random.Generator, projection: Floats | None = None
+    ) -> Term:
+        """That kernel's Nyström features, under which fine detail is not penalised twice over."""
+        landmarks = self._landmarks(count, rng)
+        kernel = self._kernel(landmarks, width, projection)
+        values, vectors = np.linalg.eigh(kernel.make(landmarks).astype(float))
+        keep = values > 1e-5 * values[-1]
+        rotation = (vectors[:, keep] / np.sqrt(values[keep])).T.astype(np.float32)
+        return Term(lambda rows: rotation @ kernel.make(rows), len(rotation), 2.0)
+
+    def _independent_values(self, column: Encoding) -> int:
+        """The rows, or the clusters if the column describes whole clusters."""
+        clusters = self.layout.clusters
+        if clusters is None or column.score is None:
+            return self.layout.n
+        varies_within = np.diff(column.score[self.layout.rows])[np.diff(clusters) == 0].any()
+        return self.layout.n if varies_within else self.layout.design.n_units
+
+    def _additive(self, counts: Sequence[int]) -> list[Term]:
+        """Each column's own terms. Radial functions never outnumber the rows, or single out clusters."""
+        terms = []
+        for column, units in zip(self.columns, self._units, strict=True):
+            most = min(self.layout.n // (2 * len(self.columns)), units // 5)
+            sizes = sorted({min(count, most) for count in counts} - {0, 1})
+            terms += [linear(values) for values in (column.score, column.raw) if values is not None]
+            if column.codes is not None and column.levels > 2:
+                terms.append(levels(column.codes, column.levels, 5.0))
+            elif column.codes is None and column.score is not None and sizes:
+                terms += [square(column.score), *(radial(column.score, size) for size in sizes)]
+        return terms
+
+    def _products(self, most: int) -> Term:
+        first, second = (axes[:most] for axes in np.nonzero(self._owner[:, None] < self._owner))
+
         def make(rows: Rows) -> Floats:
-            points = self.at(rows)
+            points = self.points(rows)
             return points[first] * points[second]
 
         return Term(make, len(first), 0.5, separate=True)
 
-    def kernel(self, landmarks: Ints, width: float, projection: Floats | None = None) -> Term:
-        """Gaussian bumps around the landmark rows, after `projection` if one is given."""
-        if projection is None:
-            projection = np.eye(len(self.owner)) / np.sqrt(len(self.columns))
-        stretch = (projection / (np.sqrt(2) * width)).astype(np.float32)
-        centres = stretch @ self.at(landmarks)
-        # With two extra axes, one matrix product gives every squared distance.
-        left = np.vstack([2 * centres, -(centres**2).sum(axis=0), -np.ones_like(centres[0])]).T.copy()
+    def _landmarks(self, count: float, rng: np.random.Generator) -> Ints:
+        return rng.choice(self.layout.rows, max(min(round(count), max(self._units) // 4), 1), replace=False)
 
-        def make(rows: Rows) -> Floats:
-            points = stretch @ self.at(rows)
-            return _decay(left @ np.vstack([points, np.ones_like(points[0]), (points**2).sum(axis=0)]))
-
-        return Term(make, len(landmarks), 3 / np.sqrt(len(landmarks)))
+    def _kernel(self, landmarks: Ints, width: float, projection: Floats | None) -> Term:
+        plain = np.eye(len(self._owner)) / np.sqrt(len(self.columns))
+        stretch = (plain if projection is None else projection).astype(np.float32)
+        centres = stretch @ self.points(landmarks)
+        return Term(
+            lambda rows: gaussian_kernel(centres, stretch @ self.points(rows), width),
+            len(landmarks),
+            3 / np.sqrt(len(landmarks)),
+        )
 
 
-def decorrelated(kernel: Term, landmarks: Ints) -> Term:
-    """The kernel's Nyström features, under which fine detail is not penalised twice over."""
-    values, vectors = np.linalg.eigh(kernel.make(landmarks).astype(float))
-    keep = values > 1e-5 * values[-1]
-    rotation = (vectors[:, keep] / np.sqrt(values[keep])).T.astype(np.float32)
-    return Term(lambda rows: rotation @ kernel.make(rows), len(rotation), 2.0)
-
-
-def column_terms(column: Column, bump_counts: Sequence[int]) -> list[Term]:
-    """What one column contributes on its own."""
-    terms = [line(values) for values in (column.position, column.raw) if values is not None]
-    if column.codes is not None and column.levels > 2:
-        terms.append(levels(column.codes, column.levels, 5.0))
-    elif column.codes is None and column.position is not None and bump_counts:
-        terms += [square(column.position), *(bumps(column.position, count) for count in bump_counts)]
-    return terms
+def _axes(column: Encoding, rows: Rows) -> Floats:
+    if column.score is not None:
+        return column.score[rows].clip(-2 * REACH, 2 * REACH)
+    assert column.codes is not None
+    return 1.5 * one_hot(column.codes[rows], min(column.levels, LEVELS_THAT_INTERACT))

@@ -1,48 +1,59 @@
-"""Boosted trees on top of another fit, for as many rounds as help on held-out rows."""
+"""Boosted trees. XGBoost is slow to import, so it loads only when trees are grown."""
 
 from typing import Any
 
 import numpy as np
-import xgboost
 
 from dagcheck.common.arrays import Floats, Mask
-from dagcheck.regress.named import Predictor
 
-BOOSTING = {"eta": 0.2, "max_depth": 4, "min_child_weight": 5, "base_score": 0.0, "nthread": 1}
+# Few and shallow, since every use here has a smooth fit beside the trees.
+TREES = {"max_depth": 4, "learning_rate": 0.25, "min_child_weight": 4}
+ROUNDS = 40
 MAX_ROUNDS, PATIENCE = 300, 6
 LEAST_PROGRESS = 0.002  # of the first error, within PATIENCE rounds
+_NATIVE = TREES | {"base_score": 0.0, "nthread": 1}
 
 
-class Boosting:
-    """Trees on what `start` leaves. `errors` has the error on the `held` rows after 0, 1, ... rounds."""
+def boosted_trees(*, classify: bool = False, rounds: int = ROUNDS) -> Any:
+    """As a scikit-learn estimator."""
+    from xgboost import XGBClassifier, XGBRegressor
+
+    return (XGBClassifier if classify else XGBRegressor)(n_estimators=rounds, **TREES)
+
+
+class StoppedBoosting:
+    """Trees on what the fit `start` leaves of `targets`, for as many rounds as help on the `held` rows.
+
+    `features` and `start` have all rows, and the rest only the `train` rows. `errors` has the held-out error
+    after 0, 1, ... rounds.
+    """
 
     def __init__(
-        self, start: Predictor, features: Floats, targets: Floats, weights: Floats, held: Mask
+        self, start: Floats, features: Floats, targets: Floats, train: Mask, weights: Floats, held: Mask
     ) -> None:
-        self.start, self.features, self.weights = start, features, weights
-        self.left = targets - start(features)
+        import xgboost
+
+        self._start, self._features, left = start, features, targets - start[train]
         # XGBoost ignores gains below a fixed size, so its targets get a scale of 1.
-        self.scale = float(self.left.std()) or 1.0
-        train, check = self._matrix(~held), self._matrix(held)
-        trial = xgboost.Booster(BOOSTING, [train, check])
-        self.errors = errors = [float(weights[held] @ (self.left[held] ** 2).sum(axis=1))]
+        self._scale = float(left.std()) or 1.0
+        self._all, learn, check = (
+            xgboost.DMatrix(features[train][rows], left[rows] / self._scale, weight=weights[rows], nthread=1)
+            for rows in (np.ones_like(held), ~held, held)
+        )
+        trial = xgboost.Booster(_NATIVE, [learn, check])
+        self.errors = errors = [float(weights[held] @ (left[held] ** 2).sum(axis=1))]
         for step in range(MAX_ROUNDS):
             if step >= PATIENCE and min(errors) >= min(errors[:-PATIENCE]) - LEAST_PROGRESS * errors[0]:
                 break
-            trial.update(train, step)
-            misses = self.left[held] - self.scale * trial.predict(check).reshape(-1, targets.shape[1])
+            trial.update(learn, step)
+            misses = left[held] - self._scale * trial.predict(check).reshape(-1, targets.shape[1])
             errors.append(float(weights[held] @ (misses**2).sum(axis=1)))
 
-    def _matrix(self, rows: Mask | slice) -> Any:
-        return xgboost.DMatrix(
-            self.features[rows], self.left[rows] / self.scale, weight=self.weights[rows], nthread=1
-        )
+    def predictions(self) -> Floats:
+        """For all rows, from the best number of rounds run on all the training rows."""
+        import xgboost
 
-    def fitted(self) -> Predictor:
-        """The best number of rounds, run on all rows."""
         if not (rounds := int(np.argmin(self.errors))):
-            return self.start
-        booster = xgboost.train(BOOSTING, self._matrix(slice(None)), rounds)
-        return lambda rows: (
-            self.start(rows) + self.scale * booster.inplace_predict(rows).reshape(len(rows), -1)
-        )
+            return self._start
+        trees = xgboost.train(_NATIVE, self._all, rounds).inplace_predict(self._features)
+        return np.asarray(self._start + self._scale * trees.reshape(self._start.shape))

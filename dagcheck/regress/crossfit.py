@@ -1,57 +1,77 @@
-"""Both sides of a sample regressed on its conditioning set, with what a statistic must know of the fits."""
+"""Cross-fitting: each row is predicted by a learner that has not seen its fold."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats
+from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.dataset import Variable
-from dagcheck.data.sampling import Jackknife
-from dagcheck.engines import eligibility
-from dagcheck.engines.base import Sample
-from dagcheck.regress.encoding import COLLINEAR, principal_axes, response
-from dagcheck.regress.learners import Learner, fit_quality, fold_models
+from dagcheck.data.sampling import Jackknife, SamplingDesign
+from dagcheck.regress.encoding import response
+from dagcheck.regress.learners import Learner, fit_predict
+from dagcheck.stats.linalg import COLLINEAR, principal_axes
+from dagcheck.stats.transforms import group_sums
 
 # A learner that memorises has a leverage near 1, but ties rows together no more than this does.
-MAX_LEVERAGE = 0.4
+MAX_TIE = 0.4
 
 
-class Regressions:
-    """Cross-fits with one set of folds. `r_squared` has the fit of each variable so far."""
+class CrossFit(NamedTuple):
+    held_out: Floats
+    in_sample: Floats  # each row's prediction by one of the fits that did see it
+
+
+def cross_fit(
+    learner: Learner,
+    features: Floats,
+    targets: Floats,
+    folds: Ints,
+    rng: np.random.Generator,
+    weights: Floats | None = None,
+) -> CrossFit:
+    """Predict each fold's `targets` (a matrix) from the other folds. One fold gives in-sample fits."""
+    fits, count = CrossFit(*np.empty((2, *targets.shape))), folds.max() + 1
+    for fold in range(count):
+        held, following = folds == fold, folds == (fold + 1) % count
+        train = ~held | (count == 1)
+        kept = None if weights is None else weights[train]
+        fitted = fit_predict(learner, features, targets[train], train, rng, kept)
+        fits.held_out[held], fits.in_sample[following] = fitted[held], fitted[following]
+    return fits
+
+
+def fit_quality(targets: Floats, residuals: Floats, weights: Floats | None = None) -> float:
+    """R squared over all columns: 1 is a perfect fit, and below 0 is worse than the mean."""
+    centred = targets - np.average(targets, axis=0, weights=weights)
+    total, left = (np.average(part**2, axis=0, weights=weights).sum() for part in (centred, residuals))
+    return float(1 - left / total) if total > 0 else 0.0
+
+
+class CrossFitter:
+    """Regresses several variables on the same features and folds. `r_squared` has each one's fit so far."""
 
     def __init__(
-        self, learner: Learner, sample: Sample, features: Floats, folds: int, rng: np.random.Generator
+        self, learner: Learner, design: SamplingDesign, features: Floats, folds: int, rng: np.random.Generator
     ) -> None:
-        self.learner, self.sample, self.features, self.rng = learner, sample, features, rng
+        self.learner, self.design, self.features, self.rng = learner, design, features, rng
         # A plain mean needs no cross-fitting.
-        self.folds = sample.design.folds(max(folds, 1) if sample.given else 1, rng)
+        self.folds = design.folds(max(folds, 1) if features.shape[1] else 1, rng)
         self.r_squared: dict[str, float] = {}
         self._leverage: dict[str, float] = {}
 
     def fitted(self, name: str, targets: Floats, learner: Learner = None) -> Floats:
-        """Each row's prediction from the other folds."""
         learner = self.learner if learner is None else learner
-        unseen, seen = np.empty((2, *targets.shape))
-        count = self.folds.max() + 1
-        for fold, model in fold_models(
-            learner, self.features, targets, self.folds, self.rng, self.sample.weights
-        ):
-            held, trained = self.folds == fold, self.folds == (fold + 1) % count
-            unseen[held], seen[trained] = model(self.features[held]), model(self.features[trained])
-        self.r_squared[name] = fit_quality(targets, targets - unseen, self.sample.weights)
+        fits = cross_fit(learner, self.features, targets, self.folds, self.rng, self.design.weights)
+        self.r_squared[name] = fit_quality(targets, targets - fits.held_out, self.design.weights)
         # A smoother of leverage h has errors on its own rows that are 1 - h times those on new rows.
-        inside, outside = self._size(targets - seen), self._size(targets - unseen)
-        self._leverage[name] = float(np.clip(1 - inside / outside, 0, MAX_LEVERAGE)) if outside else 0.0
-        return np.asarray(unseen)
+        outside, inside = (self._length(targets - fitted) for fitted in fits)
+        self._leverage[name] = float(np.clip(1 - inside / outside, 0, MAX_TIE)) if outside else 0.0
+        return fits.held_out
 
-    def _size(self, errors: Floats) -> float:
-        """The length of the units' total errors."""
-        if self.sample.weights is not None:
-            errors = errors * (self.sample.weights / self.sample.weights.mean())[:, None]
-        if self.sample.clusters is not None:
-            errors = np.array([np.bincount(self.sample.clusters, column) for column in errors.T])
-        return math.sqrt((errors**2).sum())
+    def _length(self, errors: Floats) -> float:
+        """Of the units' total errors."""
+        return float(np.linalg.norm(group_sums(errors * self.design.shares[:, None], self.design.units)))
 
     def residuals(self, variables: Sequence[Variable]) -> Floats:
         """Side by side, for variables that are not curves."""
@@ -62,20 +82,11 @@ class Regressions:
         axes, _ = principal_axes(targets - targets.mean(axis=0), COLLINEAR)
         return residuals if axes.shape[1] == len(axes) else residuals @ axes @ axes.T
 
-    def units(self, guarded: bool = True) -> Jackknife:
+    def jackknife(self, x: Sequence[Variable], y: Sequence[Variable], guarded: bool = True) -> Jackknife:
         """Each unit's noise enters the other folds' residuals, so their products are not quite independent.
 
         Their mean varies 1 / (1 - h) times more than it seems to, which matters when the units are few.
         """
-        sample = self.sample
-        count = sample.n if sample.clusters is None else len(np.unique(sample.clusters))
-        sides = [max(self._leverage[variable.name] for variable in side) for side in (sample.x, sample.y)]
-        spent = max(count * sum(sides) / 2, 1.0) if guarded else 1.0
-        return sample.design.jackknife(spent, guarded=guarded)
-
-
-def require_left_over(sample: Sample, r_squared: Mapping[str, float]) -> None:
-    """Raise `Untestable` if the regressions leave nothing of one side but rounding error."""
-    for side in (sample.x, sample.y):
-        if all(r_squared[variable.name] > 1 - COLLINEAR for variable in side):
-            raise eligibility.fixed_error([v.name for v in side], [v.name for v in sample.given])
+        leverages = [max(self._leverage[variable.name] for variable in side) for side in (x, y)]
+        fitted_df = max(self.design.n_units * sum(leverages) / 2, 1.0) if guarded else 1.0
+        return self.design.jackknife(fitted_df, guarded=guarded)

@@ -4,7 +4,7 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Variable
-from dagcheck.regress.encoding import COLLINEAR, principal_axes
+from dagcheck.stats.linalg import COLLINEAR, principal_axes
 
 MAX_SCORES = 40
 SPARE_ROWS = 8  # beyond those that any linear rule could fit

@@ -1,32 +1,96 @@
-"""Variables as numeric columns, for regressions and statistics."""
+"""Variables as numeric columns: an `Encoding` for our regressions, and plain matrices for other learners."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Variable
+from dagcheck.errors import Untestable
+from dagcheck.stats.transforms import (
+    codes_by_frequency,
+    indicators,
+    normal_scores,
+    robust_range,
+    standardised,
+)
 
-COLLINEAR = 1e-12  # a variance this small, relative to the largest, is rounding error
+MAX_PREDICTORS = 1000  # columns of a matrix of predictors
+MAX_DESIGN_CELLS = 250_000_000
+# Up to here, the values of an ordinal variable are also treated as unordered codes.
+MAX_ORDINAL_LEVELS = 15
+LIGHT_KURTOSIS = 4.5
+LIGHT_EXTREME = 7.0
+# In standard deviations. If a wild row leaves the others less room, single precision cannot tell them apart.
+RESOLVABLE_RANGE = 0.02
 
 
-def indicators(values: Floats) -> Floats:
-    """One 0/1 column for each value that occurs."""
-    return (values[:, None] == np.unique(values)).astype(float)
+@dataclass(frozen=True)
+class Encoding:
+    """Arrays have one entry for each row of the table. A missing row holds zero, or the code -1."""
+
+    name: str
+    observed: Mask | None  # None if no row is missing
+    score: Floats | None = None  # standardised values if their tails are light, else normal scores
+    raw: Floats | None = None  # the standardised values, where `score` holds normal scores
+    codes: Ints | None = None  # the commonest level is 0, so nothing depends on the labels
+    counts: Ints | None = None  # rows for each code
+
+    @property
+    def levels(self) -> int:
+        return 0 if self.counts is None else len(self.counts)
 
 
-def standardised(values: Floats) -> Floats:
-    """Mean 0 and variance 1 in each column, at any scale. A constant column becomes 0."""
-    # Dividing first keeps the squares of 1e200 finite.
-    scaled = values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
-    centred = scaled - scaled.mean(axis=0)
-    spread = centred.std(axis=0)
-    return centred / np.where(spread > 0, spread, np.inf)
+def encode(variable: Variable) -> Encoding:
+    if "encoding" not in variable.memo:
+        variable.memo["encoding"] = _encode(variable)
+    return variable.memo["encoding"]
 
 
-def robust_range(values: Floats) -> float:
-    """The range without the extreme rows, one of which could make all other differences look like nothing."""
-    return float(np.ptp(np.quantile(values, [0.05, 0.95], method="nearest")) or np.ptp(values))
+def with_levels(variable: Variable) -> Encoding:
+    """A numeric variable whose values are also taken as unordered codes."""
+    coded = _encode(replace(variable, kind="nominal"))
+    return replace(encode(variable), codes=coded.codes, counts=coded.counts)
+
+
+def one_hot(codes: np.ndarray, levels: int) -> Floats:
+    """Indicators, with levels down and rows across like every matrix in this package."""
+    return (np.arange(levels, dtype=codes.dtype)[:, None] == codes).astype(np.float32)
+
+
+def _encode(variable: Variable) -> Encoding:
+    observed = None if variable.observed.all() else variable.observed
+    values = variable.values if observed is None else variable.values[observed]
+
+    def spread_out(present: np.ndarray, dtype: type, missing: int = 0) -> np.ndarray:
+        if observed is None:
+            return present.astype(dtype)
+        full: np.ndarray = np.full(len(observed), missing, dtype=dtype)
+        full[observed] = present
+        return full
+
+    if len(values) == 0:
+        return Encoding(variable.name, observed, score=spread_out(values, np.float32))
+    codes = counts = score = raw = None
+    if variable.categorical or variable.kind == "ordinal":
+        present, counts = codes_by_frequency(values)
+        codes = spread_out(present, np.int32, missing=-1)
+    if not variable.categorical and (counts is None or len(counts) > MAX_ORDINAL_LEVELS):
+        codes = counts = None
+    if variable.kind != "nominal" or (counts is not None and len(counts) <= 2):
+        scaled = standardised(values)
+        if variable.categorical or _is_light_tailed(scaled):
+            score = spread_out(scaled, np.float32)
+        else:
+            score = spread_out(normal_scores(values), np.float32)
+            raw = spread_out(scaled, np.float32) if robust_range(scaled) > RESOLVABLE_RANGE else None
+    return Encoding(variable.name, observed, score, raw, codes, counts)
+
+
+def _is_light_tailed(scaled: Floats) -> bool:
+    squares = scaled * scaled
+    return bool(squares @ squares < LIGHT_KURTOSIS * len(scaled) and squares.max() < LIGHT_EXTREME**2)
 
 
 def design_matrix(variables: Sequence[Variable], n: int) -> Floats:
@@ -38,6 +102,12 @@ def design_matrix(variables: Sequence[Variable], n: int) -> Floats:
     return np.column_stack([np.empty((n, 0)), *blocks])
 
 
+def polynomial_design(variables: tuple[Variable, ...], n: int) -> Floats:
+    """The variables, with the square and cube of each number."""
+    numbers = design_matrix([variable for variable in variables if not variable.categorical], n)
+    return np.column_stack([design_matrix(variables, n), numbers**2, numbers**3])
+
+
 def response(variable: Variable) -> Floats:
     """A variable as regression targets: one standardised column, or an indicator for each nominal level."""
     if variable.kind == "nominal":
@@ -46,13 +116,8 @@ def response(variable: Variable) -> Floats:
     return standardised(variable.values).reshape(len(variable.values), -1)
 
 
-def principal_axes(matrix: Floats, smallest: float) -> tuple[Floats, Floats]:
-    """Orthonormal axes for the rows of `matrix`, and the sum of squares along each, largest first.
-
-    Axes under `smallest` times the largest are left out. Only the smaller Gram matrix is formed.
-    """
-    wide = matrix.shape[1] > len(matrix)
-    values, vectors = np.linalg.eigh(matrix @ matrix.T if wide else matrix.T @ matrix)
-    kept = np.flatnonzero(values > smallest * values.max(initial=0.0))[::-1]
-    values, vectors = values[kept], vectors[:, kept]
-    return (matrix.T @ vectors / np.sqrt(values) if wide else vectors), values
+def require_room(n: int, variables: Sequence[Variable], more_columns: int = 0) -> None:
+    """Raise `Untestable` if the `design_matrix` of these variables would be too large to fit."""
+    columns = more_columns + sum(each.n_distinct if each.kind == "nominal" else 1 for each in variables)
+    if columns > MAX_PREDICTORS or n * columns > MAX_DESIGN_CELLS:
+        raise Untestable(f"{columns:,} encoded columns by {n:,} rows are too many for this engine")

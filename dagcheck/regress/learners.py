@@ -1,18 +1,18 @@
-"""Learners by name or as scikit-learn estimators: checked, cloned, seeded, and cross-fitted.
+"""Learners by name or as scikit-learn estimators: checked, cloned, seeded and fitted.
 
 scikit-learn and XGBoost are slow to import, so they load only when a learner is built.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.common.validation import LEARNERS
 from dagcheck.data.dataset import Variable
 from dagcheck.errors import EngineError, UsageError
-from dagcheck.regress.named import Predictor, fit_named, named_estimator
+from dagcheck.regress.named import fit_named, named_estimator
 
 Learner = Any  # one of LEARNERS, or a scikit-learn regressor, classifier or pipeline
 
@@ -132,13 +132,13 @@ def _predictions(model: Any, method: str, features: Floats) -> Floats:
     return values
 
 
-def regress(
+def fit_estimator(
     learner: Learner,
     features: Floats,
     targets: Floats,
     rng: np.random.Generator,
     weights: Floats | None = None,
-) -> Predictor:
+) -> Callable[[Floats], Floats]:
     """Regress each column of `targets`, and return a function from features to a matrix of means.
 
     A classifier takes each distinct row of `targets` as a class.
@@ -146,8 +146,6 @@ def regress(
     if features.shape[1] == 0 or not np.ptp(targets, axis=0).any():
         means = np.average(targets, axis=0, weights=weights)
         return lambda rows: np.tile(means, (len(rows), 1))
-    if isinstance(learner, str):
-        return fit_named(learner, features, targets, rng, weights)
     if is_classifier(learner):
         classes, labels = np.unique(targets, axis=0, return_inverse=True)
         classifier = fit(make_learner(learner, rng), features, labels.ravel(), weights)
@@ -156,39 +154,15 @@ def regress(
     return lambda rows: np.hstack([_predictions(model, "predict", rows) for model in models])
 
 
-def cross_fit(
+def fit_predict(
     learner: Learner,
     features: Floats,
     targets: Floats,
-    folds: Ints,
+    train: Mask,
     rng: np.random.Generator,
     weights: Floats | None = None,
 ) -> Floats:
-    """Predict each fold's `targets` (a matrix) from the other folds. One fold gives in-sample fits."""
-    fitted = np.empty(targets.shape)
-    for fold, model in fold_models(learner, features, targets, folds, rng, weights):
-        fitted[folds == fold] = model(features[folds == fold])
-    return fitted
-
-
-def fold_models(
-    learner: Learner,
-    features: Floats,
-    targets: Floats,
-    folds: Ints,
-    rng: np.random.Generator,
-    weights: Floats | None,
-) -> Iterator[tuple[int, Predictor]]:
-    """Each fold with a regression on the other folds, or on all rows if there is no other."""
-    labels = np.unique(folds).tolist()
-    for fold in labels:
-        train = (folds != fold) | (len(labels) == 1)
-        kept = None if weights is None else weights[train]
-        yield fold, regress(learner, features[train], targets[train], rng, kept)
-
-
-def fit_quality(targets: Floats, residuals: Floats, weights: Floats | None = None) -> float:
-    """R squared over all columns: 1 is a perfect fit, and below 0 is worse than the mean."""
-    centred = targets - np.average(targets, axis=0, weights=weights)
-    total, left = (np.average(part**2, axis=0, weights=weights).sum() for part in (centred, residuals))
-    return float(1 - left / total) if total > 0 else 0.0
+    """Predictions for all rows of `features`. `targets` and `weights` are those of the `train` rows."""
+    if isinstance(learner, str) and features.shape[1] and np.ptp(targets, axis=0).any():
+        return fit_named(learner, features, targets, train, rng, weights)
+    return fit_estimator(learner, features[train], targets, rng, weights)(features)

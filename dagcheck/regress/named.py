@@ -4,14 +4,12 @@ Trees approximate a slope by steps. Both sides of a statement would keep the sam
 dependence, so as regressions the tree learners start from a smooth fit and learn only what it leaves.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats
-
-Predictor = Callable[[Floats], Floats]
+from dagcheck.common.arrays import Floats, Mask
+from dagcheck.regress.boosting import StoppedBoosting, boosted_trees
 
 HELD_OUT = 0.2
 MIN_TREE_ROWS = 40
@@ -30,49 +28,46 @@ def named_estimator(name: str, classify: bool) -> Any:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         return (RandomForestClassifier if classify else RandomForestRegressor)(min_samples_leaf=5)
-    from xgboost import XGBClassifier, XGBRegressor
-
-    return (XGBClassifier if classify else XGBRegressor)(n_estimators=120, learning_rate=0.1, max_depth=3)
+    return boosted_trees(classify=classify)
 
 
 def fit_named(
-    name: str, features: Floats, targets: Floats, rng: np.random.Generator, weights: Floats | None
-) -> Predictor:
-    """Regress the columns of `targets`. Besides the public names, "ridge" is "auto" without the trees."""
-    weights = np.ones(len(features)) if weights is None else weights / weights.mean()
+    name: str,
+    features: Floats,
+    targets: Floats,
+    train: Mask,
+    rng: np.random.Generator,
+    weights: Floats | None,
+) -> Floats:
+    """Predictions for all rows. Besides the public names, "ridge" is "auto" without the trees."""
+    n = len(targets)
+    weights = np.ones(n) if weights is None else weights / weights.mean()
     if name == "linear":
-        return _least_squares(features, targets, weights)
-    from dagcheck.regress.smooth import Ridge
+        return _least_squares(features, targets, train, weights)
+    from dagcheck.regress.smooth import smooth_fit  # it loads scipy.linalg, which a passing check is spared
 
-    start = Ridge(features, targets, rng, weights)
-    if name == "ridge" or len(features) < MIN_TREE_ROWS:
+    start = smooth_fit(features, targets, train, weights, rng)
+    if name == "ridge" or n < MIN_TREE_ROWS:
         return start
     if name == "forest":
-        return _forest(start, features, targets, rng, weights)
-    from dagcheck.regress.boosting import Boosting
-
-    held = rng.permutation(len(features)) < HELD_OUT * len(features)
-    smooth = Boosting(start, features, targets, weights, held)
+        forest = named_estimator(name, classify=False).set_params(
+            max_features=0.7, max_samples=min(n, FOREST_ROWS), random_state=int(rng.integers(2**31))
+        )
+        left = targets - start[train]
+        forest.fit(features[train], left if left.shape[1] > 1 else left[:, 0], sample_weight=weights)
+        return np.asarray(start + forest.predict(features).reshape(start.shape))
+    held = rng.permutation(n) < HELD_OUT * n
+    smooth = StoppedBoosting(start, features, targets, train, weights, held)
     if name == "auto" and min(smooth.errors) >= (1 - WORTHWHILE) * smooth.errors[0]:
         return start
     # A smooth fit ripples around a jump, and then trees do better from a plain line.
-    plain = Boosting(_least_squares(features, targets, weights), features, targets, weights, held)
-    return min(smooth, plain, key=lambda boosting: min(boosting.errors)).fitted()
+    line = _least_squares(features, targets, train, weights)
+    plain = StoppedBoosting(line, features, targets, train, weights, held)
+    return min(smooth, plain, key=lambda boosting: min(boosting.errors)).predictions()
 
 
-def _least_squares(features: Floats, targets: Floats, weights: Floats) -> Predictor:
-    centre, mean = (np.average(part, axis=0, weights=weights) for part in (features, targets))
+def _least_squares(features: Floats, targets: Floats, train: Mask, weights: Floats) -> Floats:
+    centre, mean = (np.average(part, axis=0, weights=weights) for part in (features[train], targets))
     roots = np.sqrt(weights)[:, None]
-    slopes = np.linalg.lstsq((features - centre) * roots, (targets - mean) * roots, rcond=1e-10)[0]
-    return lambda rows: (rows - centre) @ slopes + mean
-
-
-def _forest(
-    start: Predictor, features: Floats, targets: Floats, rng: np.random.Generator, weights: Floats
-) -> Predictor:
-    forest = named_estimator("forest", classify=False).set_params(
-        max_features=0.7, max_samples=min(len(features), FOREST_ROWS), random_state=int(rng.integers(2**31))
-    )
-    left = targets - start(features)
-    forest.fit(features, left if left.shape[1] > 1 else left[:, 0], sample_weight=weights)
-    return lambda rows: start(rows) + forest.predict(rows).reshape(len(rows), -1)
+    slopes = np.linalg.lstsq((features[train] - centre) * roots, (targets - mean) * roots, rcond=1e-10)[0]
+    return np.asarray((features - centre) @ slopes + mean)

@@ -7,6 +7,8 @@ gradients. This finds the few columns that matter among many, and sums of column
 import numpy as np
 
 from dagcheck.common.arrays import Floats
+from dagcheck.regress.basis import gaussian_kernel
+from dagcheck.regress.ridge import Ridge
 
 ROUNDS = 5
 LANDMARKS = 80
@@ -34,11 +36,9 @@ def learn_projection(points: Floats, target: Floats, rng: np.random.Generator) -
 
 def _kernel_fit(mapped: Floats, chosen: np.ndarray, lines: Floats, target: Floats) -> tuple[float, Floats]:
     """The sum of squares that the kernel explains beyond the lines, and the fit's gradient at each row."""
-    squares = (mapped**2).sum(axis=0)
-    closeness = 2 * mapped[:, chosen].T @ mapped - squares - squares[chosen, None]
-    kernel = np.exp(np.maximum(closeness / (2 * WIDTH**2), -30))
+    kernel = gaussian_kernel(mapped[:, chosen], mapped, WIDTH)
     curved = kernel - (kernel @ lines) @ lines.T
     moments = curved @ target
-    coefficients = np.linalg.solve(curved @ curved.T + PENALTY * np.eye(len(chosen)), moments)
+    coefficients = Ridge(curved @ curved.T, np.ones(len(chosen)), len(target)).solve(moments, PENALTY)
     gradients = (mapped[:, chosen] * coefficients) @ kernel - mapped * (coefficients @ kernel)
     return float(coefficients @ moments), gradients

@@ -7,19 +7,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints, Mask
-from dagcheck.data.dataset import Dataset
-from dagcheck.regress.columns import Rows
+from dagcheck.common.arrays import Floats, Ints, Mask, Rows
+from dagcheck.data.sampling import SamplingDesign
 
 BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RowBlock:
     """Some rows. A cluster never spans two blocks, and its rows are adjacent."""
 
     rows: Rows  # in the table
     span: slice  # in the layout
+    units: slice  # in the layout's sampling design
     weights: Floats  # mean 1 over the whole layout
     weighted: bool
     cluster_starts: Ints | None
@@ -51,28 +51,29 @@ class Block:
         return order, _run_starts(codes[order]), codes
 
 
-class Layout:
+class RowBlocks:
     """The rows of `mask`. `strata` is a category with too many levels for indicators."""
 
-    def __init__(self, data: Dataset, mask: Mask, strata: Ints | None = None) -> None:
+    def __init__(self, design: SamplingDesign, mask: Mask, strata: Ints | None = None) -> None:
         rows = np.flatnonzero(mask)
         if strata is not None:
             # A row that is alone in its stratum has nothing to be compared with.
             rows = rows[np.bincount(strata[rows])[strata[rows]] > 1]
-        together = strata if data.design.clusters is None else data.design.clusters
+        together = strata if design.clusters is None else design.clusters
         if together is not None:
             rows = rows[np.argsort(together[rows], kind="stable")]
-        self.rows, self.n, self.n_rows = rows, len(rows), data.n_rows
-        self.clusters = None if data.design.clusters is None else data.design.clusters[rows]
-        weights = np.ones(self.n) if data.design.weights is None else data.design.weights[rows]
-        self.weights = (weights / (weights.mean() if self.n else 1)).astype(np.float32)
-        in_place = together is None and self.n == data.n_rows
-        self.blocks: Sequence[Block] = [
-            Block(
+        self.rows, self.n, self.n_rows, self.design = rows, len(rows), design.n, design.take(rows)
+        self.clusters = self.design.clusters
+        self.weights = (self.design.shares * self.n).astype(np.float32)
+        in_place = together is None and self.n == design.n
+        units = self.design.units
+        self.blocks: Sequence[RowBlock] = [
+            RowBlock(
                 slice(start, stop) if in_place else rows[start:stop],
                 slice(start, stop),
+                slice(units[start], units[stop - 1] + 1),
                 self.weights[start:stop],
-                data.design.weights is not None,
+                design.weights is not None,
                 None if self.clusters is None else _run_starts(self.clusters[start:stop]),
                 None if strata is None else strata[rows[start:stop]],
             )
@@ -81,8 +82,8 @@ class Layout:
         self.absorbed = sum(block.stratum_count for block in self.blocks)
 
     def sample(self, most: int, rng: np.random.Generator) -> Mask:
-        """A mask over the layout that keeps about `most` rows, or all if there are fewer."""
-        return rng.random(self.n) * self.n < most
+        """A mask over the layout that keeps at most this many rows."""
+        return np.isin(np.arange(self.n), self.design.subsample(most, rng))
 
     def scatter(self, values: Floats | Ints) -> Floats:
         """Values for the layout's rows, placed at those rows of the table."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
+from dagcheck.engines.eligibility import review
 from dagcheck.engines.selection import require_suitable
 from dagcheck.errors import EngineError, Untestable
 from dagcheck.graph.statement import Statement
@@ -29,6 +30,7 @@ class ResultCache:
 
     screened: dict[Statement, CIResult] = field(default_factory=dict)
     confirmed: dict[tuple[Statement, float], CIResult] = field(default_factory=dict)  # with `confirm_below`
+    reduced: dict[Statement, Statement] = field(default_factory=dict)  # to the variables that can be tested
 
 
 class Runner:
@@ -85,20 +87,30 @@ class Runner:
 
     def _screen(self, keys: set[Statement]) -> dict[Statement, CIResult]:
         screened = self._cache.screened
-        batches = self._batches({key for key in keys if key not in screened})
-        screened.update(self._execute([Task(self.engine, self.plan, batch) for batch in batches], "Testing"))
+        reviewed = review(self.data, (key for key in keys if key not in screened), self.engine.min_rows)
+        new = {each for each in reviewed.values() if isinstance(each, Statement) and each not in screened}
+        screened.update(
+            self._execute([Task(self.engine, self.plan, batch) for batch in self._batches(new)], "Testing")
+        )
+        for key, found in reviewed.items():
+            screened[key] = screened[found] if isinstance(found, Statement) else found
+            if isinstance(found, Statement) and found is not key:
+                self._cache.reduced[key] = found
         return {key: screened[key] for key in keys}
 
     def _confirm(self, keys: set[Statement], below: float) -> dict[Statement, CIResult]:
         screened, confirmed = self._cache.screened, self._cache.confirmed
-        plan = replace(self.plan, confirm_below=below)
+        plan, tested = (
+            replace(self.plan, confirm_below=below),
+            {key: self._cache.reduced.get(key, key) for key in keys},
+        )
         tasks = [
             Task(self.engine, plan, batch, tuple(screened[key] for key in batch))
-            for batch in self._batches({key for key in keys if (key, below) not in confirmed})
+            for batch in self._batches({key for key in tested.values() if (key, below) not in confirmed})
         ]
         for key, result in self._execute(tasks, "Confirming").items():
             confirmed[key, below] = result
-        return {key: confirmed[key, below] for key in keys}
+        return {key: confirmed[tested[key], below] for key in keys}
 
     def _batches(self, keys: set[Statement]) -> list[tuple[Statement, ...]]:
         """Batches never depend on the workers, because their make-up can move a result's last digits."""

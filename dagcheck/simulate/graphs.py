@@ -14,8 +14,8 @@ from dagcheck.common.validation import one_of, whole_number
 from dagcheck.errors import GraphError, UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import GraphSource, read_graph
-from dagcheck.regress.encoding import standardised
 from dagcheck.simulate.draws import Seed, choose, coin
+from dagcheck.stats.transforms import standardised
 
 SimulatedKind = Literal["continuous", "binary", "nominal", "ordinal", "count"]
 KIND_SHARES = {"continuous": 0.5, "binary": 0.2, "nominal": 0.1, "ordinal": 0.1, "count": 0.1}

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from dagcheck.common.arrays import Floats, Ints
-from dagcheck.engines.determinism import cell_codes
 from dagcheck.errors import Untestable
+from dagcheck.stats.transforms import cell_codes
 
 # A 2 by 2 table whose count varies more than this has a G that is chi-square for our purposes.
 DENSE_VARIANCE = 25.0

@@ -39,6 +39,11 @@ def effect_interval(
     return (min(low * standard_error, 1.0), min(high * standard_error, 1.0))
 
 
+def t_widening(residual_df: float) -> float:
+    """How much wider than the normal one a 95% interval is, given that its variance was estimated."""
+    return 1.0 if math.isinf(residual_df) else float(special.stdtrit(residual_df, 0.975) / Z_95)
+
+
 def debiased(effect: float, standard_error: float, df: float) -> float:
     """An unsigned effect, less the length that noise adds in the other `df - 1` directions."""
     return min(math.sqrt(max(effect**2 - (df - 1) * standard_error**2, 0.0)), 1.0)

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from scipy import special
-
-from dagcheck.stats.effects import Z_95, debiased, effect_interval, pvalue_beyond
+from dagcheck.stats.effects import debiased, effect_interval, pvalue_beyond, t_widening
 from dagcheck.stats.result import CIResult, Shape
 from dagcheck.stats.tails import normal_equivalent
 
@@ -24,8 +22,9 @@ class Estimate:
     residual_df: float = math.inf  # behind the standard errors
 
     def interval(self) -> tuple[float, float]:
-        widening = 1.0 if math.isinf(self.residual_df) else special.stdtrit(self.residual_df, 0.975) / Z_95
-        return effect_interval(self.value, float(self.error * widening), self.df, signed=self.signed)
+        return effect_interval(
+            self.value, self.error * t_widening(self.residual_df), self.df, signed=self.signed
+        )
 
     def beyond(self, tolerance: float) -> float:
         error = self.error

@@ -15,9 +15,9 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.sampling import Jackknife
 from dagcheck.errors import Untestable
-from dagcheck.regress.encoding import COLLINEAR, principal_axes
 from dagcheck.stats.effects import chi_square_log_tail
 from dagcheck.stats.estimate import Estimate, evidence
+from dagcheck.stats.linalg import COLLINEAR, orthonormal, principal_axes
 from dagcheck.stats.result import CIResult
 from dagcheck.stats.tails import (
     f_log_tail,
@@ -81,11 +81,8 @@ def _unit_columns(residuals: Floats, units: Jackknife) -> Floats:
 
 def whitened(residuals: Floats, units: Jackknife) -> Floats:
     """Uncorrelated columns with mean square 1. A single column keeps its sign."""
-    columns = _unit_columns(residuals, units)
-    if columns.shape[1] == 1:
-        return columns
-    scores, variances = _axes(columns, units)
-    return scores / np.sqrt(variances)
+    roots = np.sqrt(units.shares)[:, None]
+    return orthonormal(_unit_columns(residuals, units) * roots) / roots
 
 
 def _floor(units: Jackknife) -> float:

@@ -5,11 +5,11 @@ from hypothesis import given, settings, strategies as st
 from scipy import stats
 
 import dagcheck
+from dagcheck.api.matrix_test import partial_correlation_test
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.engines.linear.engine import Linear
 from dagcheck.graph.statement import Statement
-from dagcheck.stats.partial_correlation import partial_correlation_test
 from tests.benchmarks import scenarios
 
 

@@ -21,7 +21,7 @@ from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan, Sample
 from dagcheck.graph.statement import Statement
 from dagcheck.regress import learners
-from dagcheck.regress.crossfit import Regressions
+from dagcheck.regress.crossfit import CrossFitter, fit_quality
 from tests.benchmarks import scenarios
 
 ENGINES = [TextbookGCM("linear"), PCM("linear"), GHCM("linear"), dagcheck.Linear()]
@@ -72,15 +72,7 @@ def test_weights_reach_the_learner(learner):
     frame, rng = table(), np.random.default_rng(0)
     z, x, w = frame[["z"]].to_numpy(), frame[["x"]].to_numpy(), frame.w.to_numpy(float)
     expected = np.polyval(np.polyfit(frame.z, frame.x, 1, w=np.sqrt(w)), z)
-    assert learners.regress(learner, z, x, rng, w)(z) == pytest.approx(expected)
-
-
-def test_folds_keep_clusters_whole():
-    rng = np.random.default_rng(0)
-    clusters = 7 * rng.integers(12, size=300)
-    folds = learners.fold_labels(300, 5, rng, clusters)
-    assert pd.Series(folds).groupby(clusters).nunique().max() == 1
-    assert set(folds) == set(range(5))
+    assert learners.fit_predict(learner, z, x, np.ones(len(z), dtype=bool), rng, w) == pytest.approx(expected)
 
 
 def test_without_cross_fitting_it_is_the_published_statistic():
@@ -102,10 +94,9 @@ def test_named_learners_fit_a_curve_and_a_jump(learner):
     rng = np.random.default_rng(0)
     z = rng.normal(size=(900, 2))
     truth = np.sin(2 * z[:, :1]) + 2 * (z[:, 1:] > 0.3)
-    model = learners.regress(learner, z[:500], truth[:500] + 0.2 * rng.normal(size=(500, 1)), rng)
-    assert learners.fit_quality(truth[500:], truth[500:] - model(z[500:])) > (
-        0.9 if learner == "forest" else 0.95
-    )
+    noisy = truth[:500] + 0.2 * rng.normal(size=(500, 1))
+    fitted = learners.fit_predict(learner, z, noisy, np.arange(900) < 500, rng)
+    assert fit_quality(truth[500:], (truth - fitted)[500:]) > (0.9 if learner == "forest" else 0.95)
 
 
 @pytest.mark.parametrize("statistic", ["quadratic", "max"])
@@ -228,7 +219,7 @@ def test_a_flexible_fit_costs_degrees_of_freedom():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(200, 42))).add_prefix("v")
     sample = Sample.of(load_dataset(frame, frame.columns), Statement(("v0",), ("v1",), ("v2",)), Plan())
-    regressions = Regressions("linear", sample, frame.to_numpy()[:, 2:], 5, rng)
+    regressions = CrossFitter("linear", sample.design, frame.to_numpy()[:, 2:], 5, rng)
     regressions.residuals(sample.x + sample.y)
     # Least squares on 40 columns and 160 training rows has a leverage of a quarter.
-    assert regressions.units().residual_df == pytest.approx(150, abs=12)
+    assert regressions.jackknife(sample.x, sample.y).residual_df == pytest.approx(150, abs=12)

@@ -10,7 +10,7 @@ from scipy import stats
 
 from dagcheck import DagcheckError
 from dagcheck.api.residual_tests import gcm_test, ghcm_test
-from dagcheck.stats import tails, variance
+from dagcheck.stats import tails
 
 QUICK = settings(derandomize=True, max_examples=20, deadline=None)
 
@@ -90,17 +90,6 @@ def test_quadratic_statistic_ignores_mixing_units_and_order(seed, scale):
     rx, ry = rng.normal(size=(120, 3)), rng.normal(size=(120, 2))
     mixed = scale * rx @ (rng.normal(size=(3, 4)) + 3 * np.eye(3, 4))
     assert gcm_test(ry, mixed, guarded=True).pvalue == pytest.approx(gcm_test(rx, ry, guarded=True).pvalue)
-
-
-@pytest.mark.parametrize("block", [1, 7, 10**6])
-def test_variance_is_the_jackknife_over_clusters(monkeypatch, block):
-    monkeypatch.setattr(variance, "BLOCK_CELLS", block)
-    rng = np.random.default_rng(2)
-    values, weights, clusters = rng.normal(size=90), rng.uniform(1, 4, 90), 3 * rng.integers(8, size=90)
-    mean = np.average(values, weights=weights)
-    without = [np.average(values[clusters != c], weights=weights[clusters != c]) for c in np.unique(clusters)]
-    expected = 7 / 8 * ((np.array(without) - mean) ** 2).sum()
-    assert variance.Units(90, weights, clusters).variance(values) == pytest.approx(expected)
 
 
 def test_guard_stops_rare_events_that_never_meet_from_looking_dependent():

@@ -44,8 +44,10 @@ class Oracle(SlowOracle):
 def checked(claim, engine, statements=None, **options):
     """The arguments of `diagnose`."""
     graph, settings = read_graph(claim), Settings(**options, statements="custom" if statements else "pairs")
+    noise = np.random.default_rng(0).normal(size=(len(graph.observed), 40))  # which the oracle ignores
     data = Dataset(
-        {name: Variable(name, "continuous", np.zeros(1)) for name in graph.observed}, SamplingDesign(1)
+        {name: Variable(name, "continuous", noise[at]) for at, name in enumerate(graph.observed)},
+        SamplingDesign(40),
     )
     runner = Runner(data, engine, Plan())
     return (

@@ -4,6 +4,7 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.common.wording import counted
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.table import Raw
 from dagcheck.data.values.cells import as_categories, as_numbers
 from dagcheck.data.values.column import SourceColumn
@@ -28,8 +29,9 @@ def read_weights(column: SourceColumn, raw: Raw, empty: Mask) -> Floats:
     if zeros := int((weights == 0).sum()):
         column.note(f"{counted(zeros, 'row')} with a weight of zero left out.")
     weights = np.where(absent, 0.0, weights) if absent.any() else weights
-    shares = weights / weights.sum()
-    if (worth := round(1 / (shares @ shares))) < UNEVEN_WEIGHTS * np.count_nonzero(weights):
+    if (
+        worth := round(SamplingDesign(len(weights), weights).effective_units)
+    ) < UNEVEN_WEIGHTS * np.count_nonzero(weights):
         column.note(f"the weights are so uneven that the rows are worth about {worth:,} of equal weight.")
     return weights
 

@@ -11,15 +11,16 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import as_names, fraction, whole_number
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.engines import eligibility
+from dagcheck.engines import refusals
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.cci.holdout import Holdout
 from dagcheck.engines.cci.metrics import MetricOption, Scorer
-from dagcheck.engines.cci.sides import Side, preferred_side
 from dagcheck.engines.cci.tuning import Grid, check_grid, grid_of, search
 from dagcheck.errors import EngineError, UsageError
 from dagcheck.graph.statement import Statement
+from dagcheck.regress.encoding import require_room
 from dagcheck.regress.learners import Learner, check_learner, classifiable, is_classifier
+from dagcheck.regress.sides import Side, preferred_side
 from dagcheck.stats.result import CIResult
 
 MIN_ROWS = 20
@@ -40,13 +41,7 @@ class Inspection:
 
 @dataclass(frozen=True)
 class HeldOutEngine(Engine):
-    """A test that compares held-out scores.
-
-    `predict` names the variables to predict wherever a statement has one; otherwise the data choose.
-    `tune` is True for a small built-in search, or the values to try for each of the learner's parameters.
-    The search uses `tuning_share` of the rows, which the test then leaves out. Of more than `max_rows`
-    rows, that many are drawn at random.
-    """
+    """What the two tests that compare held-out scores share. `CCI` explains the settings."""
 
     learner: Learner = "auto"
     metric: MetricOption = "auto"
@@ -87,7 +82,7 @@ class HeldOutEngine(Engine):
             )
         if unknown := [name for name in as_names(self.predict) if name not in data.variables]:
             raise UsageError(f"predict names {', '.join(unknown)}, which is not among the variables.")
-        eligibility.refuse_many_levels(self.name, data, statements)
+        refusals.refuse_many_levels(self.name, data, statements)
         for statement in statements:
             x, y = (tuple(data.variables[name] for name in side) for side in (statement.x, statement.y))
             self.candidates(x, y)
@@ -116,9 +111,7 @@ class HeldOutEngine(Engine):
         """The rows to test, and details that account for the others. `tuned` has the learner's parameters."""
         details: dict[str, Any] = {"complete_rows": sample.n, "tuning_rows": 0, "tuned": {}}
         if self.tune:
-            eligibility.require_rows(
-                sample, math.ceil(MIN_ROWS / min(self.tuning_share, 1 - self.tuning_share))
-            )
+            sample.require_rows(math.ceil(MIN_ROWS / min(self.tuning_share, 1 - self.tuning_share)))
             aside, kept = np.split(rng.permutation(sample.n), [round(self.tuning_share * sample.n)])
             tuning, sample = sample.take(np.sort(aside[: self.max_rows])), sample.take(np.sort(kept))
             _require_room(tuning)
@@ -126,10 +119,11 @@ class HeldOutEngine(Engine):
             chosen = search(learner, grid_of(self.learner, self.tune), features, targets, rng)
             details |= {"tuning_rows": tuning.n, "tuned": chosen}
         details["subsampled"] = self.max_rows is not None and sample.n > self.max_rows
-        sample = eligibility.testable(sample.at_most(self.max_rows), MIN_ROWS)
+        sample = sample.at_most(self.max_rows)
+        sample.require_rows(MIN_ROWS)
         _require_room(sample)
         return sample, details
 
 
 def _require_room(sample: Sample) -> None:
-    eligibility.require_room(sample.n, sum(map(eligibility.width, sample.x + sample.y + sample.given)))
+    require_room(sample.n, sample.x + sample.y + sample.given)

@@ -6,29 +6,29 @@ from functools import cached_property
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import ALL_ROWS, Floats, Ints
 from dagcheck.data.dataset import Variable
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.engines.cci.forecasts import Baseline
-from dagcheck.engines.determinism import cell_codes
 from dagcheck.regress import basis
-from dagcheck.regress.columns import encode
-from dagcheck.regress.encoding import design_matrix, standardised
-from dagcheck.regress.learners import Learner, cross_fit, fit_quality, is_classifier
-from dagcheck.regress.leave_one_out import LeaveOneOut
+from dagcheck.regress.basis import Basis
+from dagcheck.regress.crossfit import cross_fit, fit_quality
+from dagcheck.regress.encoding import design_matrix, encode
+from dagcheck.regress.learners import Learner, is_classifier
 from dagcheck.regress.projection import learn_projection
+from dagcheck.regress.ridge import Smoother
+from dagcheck.regress.row_blocks import RowBlocks
+from dagcheck.stats.transforms import cell_codes, standardised
 
-ALL = slice(None)
 # Rows are permuted within each combination of conditioning values, if those are this well filled.
 ROWS_PER_CELL = 5
 MAX_LONE_SHARE = 0.05
-MAX_PRODUCTS = 80
 MAX_MODIFIERS = 24
 # A variable that is explained this well has so little noise that a small error of fit would stand out.
 PRECISE = 0.9
 FOLDS = 5
 MAX_LEARNED_CLASSES = 4
-PREDICTION_BUMPS = 6
+PREDICTION_RADIALS = 6
 
 
 @dataclass(frozen=True)
@@ -39,26 +39,20 @@ class Learned:
     features: Floats  # kernels that suit this variable
 
 
-class Adjustment:
+class Covariates:
     """`points` places each row in the conditioning space. `cells` is set where the test can be exact."""
 
     def __init__(self, given: Sequence[Variable], n: int, rng: np.random.Generator) -> None:
         self.given, self.n, self.cells = given, n, _cells(given, n)
-        columns = [encode(variable) for variable in given]
-        self._coordinates = basis.Coordinates(columns)
-        self.points = self._coordinates.at(ALL).T.astype(float) if given else np.empty((n, 0))
-        self._size = min(n, 20_000) ** (1 / 3)  # the basis grows slowly with the rows
-        bumps = round(2 + 0.7 * self._size)
-        terms = [term for column in columns for term in basis.column_terms(column, [bumps])]
-        if len(columns) > 1:
-            first, second = self._coordinates.pairs()
-            terms.append(self._coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]))
-            terms.append(self._coordinates.kernel(self._landmarks(6, rng), 0.6))
-        self._features = self._matrix(terms)
+        self._basis = Basis(
+            [encode(variable) for variable in given], RowBlocks(SamplingDesign(n), np.ones(n, dtype=bool))
+        )
+        self.points = self._basis.points(ALL_ROWS).T.astype(float) if given else np.empty((n, 0))
+        self._features = self._matrix(self._basis.terms(rng)[1:])  # the smoother has its own intercept
 
     @cached_property
-    def smoother(self) -> LeaveOneOut:
-        return LeaveOneOut(self._features)
+    def smoother(self) -> Smoother:
+        return Smoother(self._features)
 
     @cached_property
     def modifiers(self) -> Floats:
@@ -72,11 +66,13 @@ class Adjustment:
             indices, projection = self._directions(baseline, rng)
             # Trees split on one column at a time. The indices let them follow a slanted boundary.
             predictors = np.hstack([predictors, indices])
-            kernels.append(self._coordinates.kernel(self._landmarks(4, rng), 0.5, projection))
+            kernels.append(self._basis.kernel(4 * self._basis.resolution, 0.5, rng, projection))
             if fit_quality(baseline.main, baseline.residuals) > PRECISE:
-                kernels.append(self._coordinates.kernel(self._landmarks(20, rng), 0.4))
+                kernels.append(self._basis.kernel(20 * self._basis.resolution, 0.4, rng))
         targets = baseline.main if is_classifier(learner) else _regression_targets(baseline)
-        predictions = cross_fit(learner, predictors, targets, SamplingDesign(self.n).folds(FOLDS, rng), rng)
+        predictions = cross_fit(
+            learner, predictors, targets, SamplingDesign(self.n).folds(FOLDS, rng), rng
+        ).held_out
         features = self._matrix([replace(kernel, scale=1.0) for kernel in kernels])
         return Learned(np.hstack([predictions, self._raw_line(baseline)]), features)
 
@@ -97,21 +93,17 @@ class Adjustment:
         line, order = design @ np.linalg.lstsq(design, values)[0], np.argsort(values)
         return np.interp(line, values[order], baseline.main[order, 0])[:, None]
 
-    def stacked(self, learned: Sequence[Learned]) -> LeaveOneOut:
+    def stacked(self, learned: Sequence[Learned]) -> Smoother:
         """A smoother that may also use, and bend, what was learned about every variable of a statement."""
         predictions = standardised(np.hstack([each.predictions for each in learned]))
         terms = []
         for column in predictions.T[predictions.any(axis=0)]:
-            terms += [basis.line(column), basis.bumps(column, PREDICTION_BUMPS)]
+            terms += [basis.linear(column), basis.radial(column, PREDICTION_RADIALS)]
         extra = [self._matrix(terms), *(each.features for each in learned)]
-        return LeaveOneOut(np.hstack([self._features, *extra]))
-
-    def _landmarks(self, per_size: int, rng: np.random.Generator) -> Ints:
-        return rng.choice(self.n, min(round(per_size * self._size), self.n // 4), replace=False)
+        return Smoother(np.hstack([self._features, *extra]))
 
     def _matrix(self, terms: Sequence[basis.Term]) -> Floats:
-        blocks = [term.scale * np.atleast_2d(term.make(ALL)).T.astype(float) for term in terms]
-        return np.hstack([np.empty((self.n, 0)), *blocks])
+        return basis.features_of(terms, ALL_ROWS, self.n).T * basis.scales_of(terms)
 
 
 def _regression_targets(baseline: Baseline) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan, Sample
-from dagcheck.engines.cci.base import HeldOutEngine, Inspection
+from dagcheck.engines.cci.base import MIN_ROWS, HeldOutEngine, Inspection
 from dagcheck.engines.cci.fits import Fits, fast_learner
 from dagcheck.engines.cci.holdout import TRAIN_SHARE, Holdout
 from dagcheck.engines.cci.metrics import Scorer, log_loss
@@ -39,14 +39,43 @@ class _Round:
 
 @dataclass(frozen=True)
 class CCI(HeldOutEngine):
-    """`permutations` is the most that are drawn: a clear answer takes fewer, and a tail is fitted past them.
+    """Does one side improve a held-out forecast of the other? Rows with like forecasts are permuted to tell.
 
-    The metric "auto" is the log loss, which for a number scores both its centre and its spread.
+    Parameters
+    ----------
+    learner : {"auto", "xgboost", "forest", "linear"} or scikit-learn estimator
+        The regression. An estimator is cloned, seeded and given one thread.
+    metric : {"auto", "logloss", "kappa", "rmse", "mae"}, function or Metric
+        How forecasts are scored. "auto" is the log loss, which for a number scores its centre and spread.
+    predict : str or list of str, optional
+        The variables to predict, wherever a statement has one. Otherwise the data choose.
+    tune : bool or dict
+        True for a small built-in search, or the values to try for each of the learner's parameters.
+    tuning_share : float
+        The share of the rows that the search uses, and the test then leaves out.
+    max_rows : int or None
+        Of more rows, this many are drawn at random.
+    permutations : int
+        The most that are drawn. A clear answer takes fewer, and a tail is fitted past them.
+
+    References
+    ----------
+    Thorjussen, Liland, Måge and Solberg (2024). Computational test for conditional independence.
+    Algorithms 17, 323.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("A1-false", 800, rng=0)
+    >>> engine = dagcheck.CCI(learner="linear")
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=engine).pvalue < 0.05
+    True
     """
 
     permutations: int = 2000
 
     name: ClassVar[str] = "cci"
+    min_rows: ClassVar[int] = MIN_ROWS
     thread_safe: ClassVar[bool] = True
 
     def smallest_pvalue(self) -> float:
@@ -101,7 +130,7 @@ class CCI(HeldOutEngine):
         oriented = sample if either else self.oriented(sample)
         contest = fits.contest(oriented, either=either, with_learner=with_learner)
         result, null = contest.test(self.permutations, rng)
-        exact = fits.adjustment.cells is not None
+        exact = fits.covariates.cells is not None
         details = {**result.details, **details, "exact": exact, "learner_fit": with_learner}
         result = replace(result, provisional=not (exact or with_learner), details=details)
         return _Round(result, null, contest)
@@ -132,7 +161,7 @@ class CCI(HeldOutEngine):
 
     def tuning_problem(self, sample: Sample) -> tuple[Learner, Floats, Floats]:
         features = design_matrix(sample.given, sample.n)
-        return fast_learner(self.learner, sample.n), features, response(sample.y[0])
+        return fast_learner(self.learner), features, response(sample.y[0])
 
 
 def _larger(first: CIResult, second: CIResult) -> CIResult:

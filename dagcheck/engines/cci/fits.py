@@ -5,22 +5,18 @@ from typing import Any
 
 from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Sample
-from dagcheck.engines.cci.conditioning import Adjustment, Learned
+from dagcheck.engines.cci.conditioning import Covariates, Learned
 from dagcheck.engines.cci.forecasts import Baseline, ClassBaseline, NumberBaseline
 from dagcheck.engines.cci.metrics import Scorer
 from dagcheck.engines.cci.permutation import Contest
 from dagcheck.engines.cci.tuning import with_parameters
+from dagcheck.regress.boosting import boosted_trees
 from dagcheck.regress.learners import Learner, classifiable, is_classifier
 
 
-def fast_learner(learner: Learner, n: int) -> Learner:
-    """XGBoost needs few trees here, because the smoother that is stacked on it does the smooth part."""
-    if not (isinstance(learner, str) and learner in ("auto", "xgboost")):
-        return learner
-    from xgboost import XGBRegressor
-
-    trees, depth = (40, 3) if n <= 3000 else (60, 4)
-    return XGBRegressor(n_estimators=trees, max_depth=depth, learning_rate=0.25, min_child_weight=3)
+def fast_learner(learner: Learner) -> Learner:
+    """Plain trees will do, because the smoother that is stacked on them does the smooth part."""
+    return boosted_trees() if isinstance(learner, str) and learner in ("auto", "xgboost") else learner
 
 
 class Fits:
@@ -31,17 +27,17 @@ class Fits:
     ) -> None:
         self._plan, self._given = sample.plan, tuple(variable.name for variable in sample.given)
         self._learner, self._parameters, self._scorer = learner, parameters, scorer
-        self.adjustment = Adjustment(sample.given, sample.n, self._plan.rng("cci", self._given))
+        self.covariates = Covariates(sample.given, sample.n, self._plan.rng("cci", self._given))
         self._smooth: dict[str, Baseline] = {}
         self._learned: dict[str, Learned] = {}
 
     def contest(self, sample: Sample, *, either: bool, with_learner: bool) -> Contest:
         baselines = [self._smoothed(variable) for variable in sample.x + sample.y]
         if with_learner:
-            stacked = self.adjustment.stacked([self._learn(baseline) for baseline in baselines])
+            stacked = self.covariates.stacked([self._learn(baseline) for baseline in baselines])
             baselines = [self._kind(first.variable)(first.variable, stacked, first) for first in baselines]
         cut = len(sample.x)
-        return Contest(baselines[:cut], baselines[cut:], self.adjustment, self._scorer, either)
+        return Contest(baselines[:cut], baselines[cut:], self.covariates, self._scorer, either)
 
     def _kind(self, variable: Variable) -> type[ClassBaseline | NumberBaseline]:
         classes = variable.kind == "nominal" or self._scorer.as_classes(variable)
@@ -49,15 +45,15 @@ class Fits:
 
     def _smoothed(self, variable: Variable) -> Baseline:
         if variable.name not in self._smooth:
-            self._smooth[variable.name] = self._kind(variable)(variable, self.adjustment.smoother)
+            self._smooth[variable.name] = self._kind(variable)(variable, self.covariates.smoother)
         return self._smooth[variable.name]
 
     def _learn(self, baseline: Baseline) -> Learned:
         name = baseline.variable.name
         if name not in self._learned:
-            learner = with_parameters(fast_learner(self._learner, baseline.n), self._parameters)
+            learner = with_parameters(fast_learner(self._learner), self._parameters)
             if is_classifier(learner) and not classifiable(baseline.variable):
-                learner = fast_learner("auto", baseline.n)
+                learner = fast_learner("auto")
             rng = self._plan.rng("cci", self._given, name)
-            self._learned[name] = self.adjustment.learn(learner, baseline, rng)
+            self._learned[name] = self.covariates.learn(learner, baseline, rng)
         return self._learned[name]

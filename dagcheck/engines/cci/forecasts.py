@@ -10,24 +10,21 @@ from functools import cached_property
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints, Rows
 from dagcheck.data.dataset import Variable
-from dagcheck.engines import eligibility
 from dagcheck.engines.cci.groups import (
     BEND_WEIGHT,
     LEVELS_WEIGHT,
     SPREAD_WEIGHT,
     WAVE_WEIGHT,
     Group,
-    orthonormal,
+    decorrelated,
 )
 from dagcheck.engines.cci.metrics import LOGISTIC_SCALE, Classes, Forecasts, Numbers
-from dagcheck.engines.cci.sides import mid_ranks
-from dagcheck.regress.columns import encode
-from dagcheck.regress.encoding import indicators, standardised
-from dagcheck.regress.leave_one_out import LeaveOneOut
-
-Rows = slice | Ints
+from dagcheck.errors import Untestable
+from dagcheck.regress.encoding import encode
+from dagcheck.regress.ridge import Smoother
+from dagcheck.stats.transforms import cell_codes, codes_by_frequency, indicators, mid_ranks, standardised
 
 MAX_CLASSES = 40
 FREQUENCIES = np.pi * np.arange(3, 9)
@@ -48,7 +45,7 @@ class Baseline(ABC):
     plain_residuals: Floats  # for the effect size
 
     def __init__(
-        self, variable: Variable, main: Floats, smoother: LeaveOneOut, first: "Baseline | None"
+        self, variable: Variable, main: Floats, smoother: Smoother, first: "Baseline | None"
     ) -> None:
         self.variable, self.main, self.n = variable, main, len(main)
         self.fit = smoother.fit(main, undersmoothing=UNDERSMOOTHING)
@@ -61,7 +58,7 @@ class Baseline(ABC):
         # Above 1 if the doubtful rows hold most of the error, so that the rest has little to say.
         trusted = float(np.average(squares, weights=self.trust[:, 0] ** 2))
         self.concentration = max(noise**2 / max(trusted, TINY**2), 1.0)
-        self.position = np.hstack([self.fit.fitted / noise, moved])  # for finding rows with like forecasts
+        self.embedding = np.hstack([self.fit.fitted / noise, moved])  # for finding rows with like forecasts
 
     @abstractmethod
     def forecasts(self, corrections: Floats, rows: Rows) -> Forecasts:
@@ -73,7 +70,7 @@ class Baseline(ABC):
 
 
 class ClassBaseline(Baseline):
-    def __init__(self, variable: Variable, smoother: LeaveOneOut, first: Baseline | None = None) -> None:
+    def __init__(self, variable: Variable, smoother: Smoother, first: Baseline | None = None) -> None:
         self._codes = _class_codes(variable)
         super().__init__(variable, indicators(self._codes.astype(float)), smoother, first)
         chances = self.fit.held_out.clip(0.02 * self.main.mean(axis=0))
@@ -87,9 +84,9 @@ class ClassBaseline(Baseline):
             order = np.arange(count, dtype=float)[:, None]
             groups = [Group("trend", 1.0, rows @ order), Group("categories", LEVELS_WEIGHT, rows)]
             self.plain_residuals = self.plain_residuals @ order
-        groups = orthonormal(groups, self.n)
+        groups = decorrelated(groups, self.n)
         if not groups:
-            raise eligibility.fixed_error([variable.name], ["the conditioning set"])
+            raise Untestable.fixed([variable.name], ["the conditioning set"])
         self._values = np.hstack([group.columns[self.n :] for group in groups]).astype(np.float32)
         self.predictors = self.outcomes = [replace(g, columns=g.columns[: self.n]) for g in groups]
 
@@ -106,27 +103,27 @@ class ClassBaseline(Baseline):
 
 def _class_codes(variable: Variable) -> Ints:
     """Past `MAX_CLASSES`, neighbouring ordinal levels are pooled, and nominal ones are dealt out by size."""
-    levels, codes, sizes = np.unique(variable.values, return_inverse=True, return_counts=True)
-    if len(levels) <= MAX_CLASSES:
+    codes = cell_codes([variable.values])
+    if variable.n_distinct <= MAX_CLASSES:
         return codes
     if variable.kind == "ordinal":
-        return codes * MAX_CLASSES // len(levels)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[codes] % MAX_CLASSES
+        return codes * MAX_CLASSES // variable.n_distinct
+    return codes_by_frequency(codes)[0] % MAX_CLASSES
 
 
 class NumberBaseline(Baseline):
     """Forecasts the centre and the spread, of the normal scores if the variable's tails are heavy."""
 
-    def __init__(self, variable: Variable, smoother: LeaveOneOut, first: Baseline | None = None) -> None:
-        main = np.asarray(encode(variable).position, dtype=float)[:, None]
+    def __init__(self, variable: Variable, smoother: Smoother, first: Baseline | None = None) -> None:
+        main = np.asarray(encode(variable).score, dtype=float)[:, None]
         super().__init__(variable, main, smoother, first)
         self.plain_residuals = self.residuals
         sizes = np.abs(self.residuals)
         typical = max(float(sizes.mean()), TINY)
         spreads = smoother.fit(np.minimum(sizes, 4 * typical))
         self._spread = np.sqrt(np.pi / 2) * spreads.held_out.clip(0.4 * typical)
-        self.position = np.hstack(
-            [self.position, SPREAD_DISTANCE * np.log(spreads.fitted.clip(0.4 * typical))]
+        self.embedding = np.hstack(
+            [self.embedding, SPREAD_DISTANCE * np.log(spreads.fitted.clip(0.4 * typical))]
         )
         # The slopes of the log density in the centre and in the spread. No outlier can dominate them.
         errors = self.residuals / (LOGISTIC_SCALE * self._spread)

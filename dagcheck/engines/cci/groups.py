@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dagcheck.common.arrays import Floats
-from dagcheck.regress.encoding import principal_axes
+from dagcheck.stats.linalg import principal_axes
 from dagcheck.stats.result import Shape
 
 # Each weight is relative to that of a trend.
@@ -33,7 +33,7 @@ def column_weights(groups: Sequence[Group]) -> Floats:
     return np.repeat([group.weight for group in groups], [group.columns.shape[1] for group in groups])
 
 
-def orthonormal(groups: Sequence[Group], n: int) -> list[Group]:
+def decorrelated(groups: Sequence[Group], n: int) -> list[Group]:
     """Each group without what the earlier ones hold, with uncorrelated columns of mean square about 1.
 
     Only the first `n` rows count. Any further rows are carried through the same linear map.

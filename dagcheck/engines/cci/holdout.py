@@ -12,8 +12,9 @@ from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.metrics import Classes, Forecasts, Numbers, Scorer
 from dagcheck.engines.cci.tuning import with_parameters
 from dagcheck.errors import Untestable
-from dagcheck.regress.encoding import design_matrix, indicators, standardised
-from dagcheck.regress.learners import Learner, make_learner, regress
+from dagcheck.regress.encoding import design_matrix, polynomial_design
+from dagcheck.regress.learners import Learner, fit_estimator, make_learner
+from dagcheck.stats.transforms import indicators, standardised
 
 TRAIN_SHARE = 0.825
 # A regressor's estimate of a probability can leave the unit interval.
@@ -28,12 +29,6 @@ def paper_learner(learner: Learner, classify: bool) -> Learner:
     if learner in ("auto", "xgboost"):
         return type(model)(n_estimators=120, learning_rate=0.1)
     return model
-
-
-def polynomial_design(variables: tuple[Variable, ...], n: int) -> Floats:
-    """The variables, with the square and cube of each number."""
-    numbers = design_matrix([variable for variable in variables if not variable.categorical], n)
-    return np.column_stack([design_matrix(variables, n), numbers**2, numbers**3])
 
 
 @dataclass(frozen=True)
@@ -100,7 +95,7 @@ class Holdout:
     def fit(self, features: Floats, rng: np.random.Generator) -> Callable[[Floats], list[Forecasts]]:
         """Fit on a new split. The result forecasts that split's held-out rows from any such `features`."""
         train = self.split(rng)
-        fits = [(t, regress(t.learner, features[train], t.columns[train], rng)) for t in self.targets]
+        fits = [(t, fit_estimator(t.learner, features[train], t.columns[train], rng)) for t in self.targets]
         return lambda given: [target.forecasts(fit(given[~train]), ~train) for target, fit in fits]
 
     def forecasts(self, rng: np.random.Generator, *, shuffled: bool) -> list[Forecasts]:

@@ -76,10 +76,22 @@ BUILT_IN = {"logloss": log_loss, "kappa": kappa, "rmse": rmse, "mae": mae}
 
 @dataclass(frozen=True)
 class Metric:
-    """A user's `function(truth, predicted)`, such as those in `sklearn.metrics`.
+    """Your own score for the CCI engines. Whether higher is better is found by trying it.
 
-    Classes are coded 0, 1, ... and ordinal variables count as classes only with `probabilities`. With
-    `probabilities`, `predicted` has a column for each class, or is the chance of class 1 if there are two.
+    Parameters
+    ----------
+    function : callable
+        Takes the truth and the forecast, as those in `sklearn.metrics` do. Classes are coded 0, 1, ...
+    probabilities : bool
+        Whether the forecast of a class is its chance: a column for each class, or that of class 1 if there
+        are two. Ordinal variables count as classes only then.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> from sklearn.metrics import roc_auc_score
+    >>> dagcheck.CCI(metric=dagcheck.Metric(roc_auc_score, probabilities=True)).name
+    'cci'
     """
 
     function: Callable[[Any, Any], float]

@@ -6,9 +6,7 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.dataset import Variable
-from dagcheck.engines.determinism import cell_codes
-from dagcheck.engines.eligibility import distinct_count
-from dagcheck.regress.encoding import standardised
+from dagcheck.stats.transforms import cell_codes, group_sums, standardised
 
 BLOCK_ROWS = 12
 MAX_DISTINCT_SHARE = 0.7
@@ -23,7 +21,7 @@ def shared_strata(given: Sequence[Variable], rx: Floats, ry: Floats) -> Ints:
     levels. Then one row's X residual goes with another row's Y residual, which no true dependence can cause.
     """
     n = len(rx)
-    repeating = [v.values for v in given if distinct_count(v) <= MAX_DISTINCT_SHARE * n]
+    repeating = [v.values for v in given if v.n_distinct <= MAX_DISTINCT_SHARE * n]
     candidates = [cell_codes([values]) for values in repeating]
     if len(repeating) > 1:
         candidates.append(cell_codes(repeating))
@@ -31,17 +29,13 @@ def shared_strata(given: Sequence[Variable], rx: Floats, ry: Floats) -> Ints:
 
     def sharing(codes: Ints) -> float:
         sizes = np.bincount(codes)
-        between_rows = _totals(rx, codes).T @ _totals(ry, codes) - rx.T @ ry
+        between_rows = group_sums(rx, codes).T @ group_sums(ry, codes) - rx.T @ ry
         return float(np.abs(between_rows).max() / np.sqrt(max(int(sizes @ (sizes - 1)), 1)))
 
     best = max(candidates, key=sharing, default=None)
     # The largest of many scores is larger by chance.
     needed = np.sqrt(SHARING_SCORE**2 + 2 * np.log(rx.shape[1] * ry.shape[1]))
     return best if best is not None and sharing(best) > needed else np.zeros(n, dtype=int)
-
-
-def _totals(columns: Floats, codes: Ints) -> Floats:
-    return np.column_stack([np.bincount(codes, column) for column in columns.T])
 
 
 def like_rows(points: Floats, strata: Ints) -> Ints:
@@ -64,7 +58,7 @@ def like_rows(points: Floats, strata: Ints) -> Ints:
 
 def centred(columns: Floats, blocks: Ints) -> Floats:
     """Each row less the mean of its block."""
-    means = _totals(columns, blocks) / np.bincount(blocks)[:, None]
+    means = group_sums(columns, blocks) / np.bincount(blocks)[:, None]
     return np.asarray(columns - means[blocks])
 
 

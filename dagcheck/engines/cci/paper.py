@@ -9,7 +9,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import fraction
 from dagcheck.engines.base import Sample
-from dagcheck.engines.cci.base import HeldOutEngine, Inspection
+from dagcheck.engines.cci.base import MIN_ROWS, HeldOutEngine, Inspection
 from dagcheck.engines.cci.holdout import TRAIN_SHARE, Holdout
 from dagcheck.engines.cci.metrics import Scorer
 from dagcheck.engines.cci.tail import counted_pvalue
@@ -19,14 +19,45 @@ from dagcheck.stats.result import CIResult
 
 @dataclass(frozen=True)
 class CCIPaper(HeldOutEngine):
-    """One fit with X, against `permutations` fits with X shuffled, each on its own random split.
+    """The CCI procedure as published: one fit with X, against many with X shuffled, each on its own split.
 
-    The metric "auto" is the log loss for categories and the RMSE for numbers.
+    Parameters
+    ----------
+    learner : {"auto", "xgboost", "forest", "linear"} or scikit-learn estimator
+        The regression. An estimator is cloned, seeded and given one thread.
+    metric : {"auto", "logloss", "kappa", "rmse", "mae"}, function or Metric
+        How forecasts are scored. "auto" is the log loss for categories and the RMSE for numbers.
+    predict : str or list of str, optional
+        The variables to predict, wherever a statement has one. Otherwise the data choose.
+    tune : bool or dict
+        True for a small built-in search, or the values to try for each of the learner's parameters.
+    tuning_share : float
+        The share of the rows that the search uses, and the test then leaves out.
+    max_rows : int or None
+        Of more rows, this many are drawn at random.
+    permutations : int
+        The number of fits with X shuffled.
+    train_share : float
+        The share of each split that the learner is fitted to.
+
+    References
+    ----------
+    Thorjussen, Liland, Måge and Solberg (2024). Computational test for conditional independence.
+    Algorithms 17, 323.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("A1-false", 300, rng=0)
+    >>> engine = dagcheck.CCIPaper(learner="linear", permutations=19)
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=engine).pvalue >= 1 / 20
+    True
     """
 
     train_share: float = TRAIN_SHARE
 
     name: ClassVar[str] = "cci-paper"
+    min_rows: ClassVar[int] = MIN_ROWS
     thread_safe: ClassVar[bool] = True
 
     def __post_init__(self) -> None:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
-from dagcheck.data.sampling import SamplingDesign
+from dagcheck.common.arrays import ALL_ROWS, Floats, Ints, Rows
+from dagcheck.data.sampling import SamplingDesign, variance_inflation
 from dagcheck.engines.cci import neighbours
-from dagcheck.engines.cci.conditioning import ALL, Adjustment
-from dagcheck.engines.cci.direction import Direction
-from dagcheck.engines.cci.forecasts import Baseline, Rows
+from dagcheck.engines.cci.conditioning import Covariates
+from dagcheck.engines.cci.corrector import Corrector
+from dagcheck.engines.cci.forecasts import Baseline
 from dagcheck.engines.cci.metrics import Scorer
 from dagcheck.engines.cci.tail import sequential_test
 from dagcheck.stats.gcm import gcm
@@ -36,27 +36,27 @@ class Contest:
         self,
         x: Sequence[Baseline],
         y: Sequence[Baseline],
-        adjustment: Adjustment,
+        covariates: Covariates,
         scorer: Scorer,
         either: bool,
     ) -> None:
-        self.n, self.scorer = adjustment.n, scorer
-        if adjustment.cells is None:
-            positions = [baseline.position for baseline in (*x, *y)]
-            strata = neighbours.shared_strata(adjustment.given, _residuals(x), _residuals(y))
-            blocks = neighbours.like_rows(np.hstack([*positions, POINT_DISTANCE * adjustment.points]), strata)
+        self.n, self.scorer = covariates.n, scorer
+        if covariates.cells is None:
+            positions = [baseline.embedding for baseline in (*x, *y)]
+            strata = neighbours.shared_strata(covariates.given, _residuals(x), _residuals(y))
+            blocks = neighbours.like_rows(np.hstack([*positions, POINT_DISTANCE * covariates.points]), strata)
             self._inflation = _inflation(x, y, self.n)
         else:
-            blocks, self._inflation = adjustment.cells, 1.0
+            blocks, self._inflation = covariates.cells, 1.0
         pairs = [(x, y), (y, x)] if either else [(x, y)]
-        self.directions = [Direction(*pair, adjustment, blocks, scorer) for pair in pairs]
+        self.directions = [Corrector(*pair, covariates, blocks, scorer) for pair in pairs]
         self._shuffler = neighbours.Shuffler(blocks)
 
-    def observed(self, rows: Rows = ALL) -> Floats:
+    def observed(self, rows: Rows = ALL_ROWS) -> Floats:
         """The gain in each direction."""
         return self._merits(np.arange(self.n)[None], rows)[:, 0] - self._merits_without(rows)
 
-    def null(self, count: int, rng: np.random.Generator, rows: Rows = ALL) -> Floats:
+    def null(self, count: int, rng: np.random.Generator, rows: Rows = ALL_ROWS) -> Floats:
         step = max(CHUNK_CELLS // (self.n * max(direction.width for direction in self.directions)), 1)
         sizes = [min(step, count - done) for done in range(0, count, step)]
         merits = np.hstack([self._merits(self._shuffler.draw(size, rng), rows) for size in sizes])
@@ -84,7 +84,7 @@ class Contest:
         log_pvalue, null, fitted = sequential_test(gain, lambda count: self.null(count, rng), permutations)
         if gain <= 0:
             log_pvalue, fitted = max(log_pvalue, math.log(NO_GAIN_PVALUE)), False
-        pvalue, without = math.exp(log_pvalue), direction.score_without(ALL)
+        pvalue, without = math.exp(log_pvalue), direction.score_without(ALL_ROWS)
         effect = _effect(direction, pvalue, rng)
         details = {
             "metric": self.scorer.name,
@@ -114,13 +114,13 @@ def _inflation(x: Sequence[Baseline], y: Sequence[Baseline], n: int) -> float:
     Both sides' leftovers lack the directions that were fitted, which a permutation forgets. And distrusting
     the rows that hold the errors must not make the small remainder look precise.
     """
-    dof = math.sqrt(math.prod(max(baseline.fit.dof for baseline in side) for side in (x, y)))
-    return (
-        n / max(n - dof, 1) * math.prod(max(baseline.concentration for baseline in side) for side in (x, y))
+    fitted_df = math.sqrt(math.prod(max(baseline.fit.fitted_df for baseline in side) for side in (x, y)))
+    return float(variance_inflation(n, fitted_df)) * math.prod(
+        max(baseline.concentration for baseline in side) for side in (x, y)
     )
 
 
-def _effect(direction: Direction, pvalue: float, rng: np.random.Generator) -> CIResult:
+def _effect(direction: Corrector, pvalue: float, rng: np.random.Generator) -> CIResult:
     """The size and shape of the dependence, on the scale of a correlation, and whose shape it is."""
     probes, targets = direction.probes, direction.targets
     units = SamplingDesign(probes[0].n).jackknife()

@@ -8,7 +8,8 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.errors import UsageError
-from dagcheck.regress.learners import Learner, cross_fit, fit_quality, make_learner
+from dagcheck.regress.crossfit import cross_fit, fit_quality
+from dagcheck.regress.learners import Learner, make_learner
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -63,6 +64,6 @@ def search(
 
     def quality(parameters: dict[str, Any]) -> float:
         model = with_parameters(learner, parameters)
-        return fit_quality(targets, targets - cross_fit(model, features, targets, folds, rng))
+        return fit_quality(targets, targets - cross_fit(model, features, targets, folds, rng).held_out)
 
     return dict(max(ParameterGrid(dict(grid)), key=quality))

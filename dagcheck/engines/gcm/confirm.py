@@ -10,12 +10,12 @@ from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.evidence import DECISIVE, Evidence
+from dagcheck.engines.gcm.confirmed_score import ConfirmedScore, measure
+from dagcheck.engines.gcm.evidence import DECISIVE, ShapeEvidence
 from dagcheck.engines.gcm.refit import Refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
-from dagcheck.engines.gcm.survivor import Survivor, measure
 from dagcheck.errors import Untestable
-from dagcheck.regress.columns import Column, with_levels
+from dagcheck.regress.encoding import Encoding, with_levels
 from dagcheck.stats import effects
 
 # A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
@@ -46,7 +46,7 @@ class Direction:
         plain = np.array([layout.scatter(target / np.sqrt(layout.weights)) for target in self.targets])
         return np.hstack([block.prepare(plain[:, block.rows]) for block in conditioning.layout.blocks])
 
-    def after(self, refit: Refit) -> Survivor:
+    def after(self, refit: Refit) -> ConfirmedScore:
         residuals = refit.residuals(self.prepared_for(refit.conditioning))
         return measure(refit, residuals, self._factor(refit.conditioning.layout.rows))
 
@@ -62,7 +62,7 @@ class Confirmation:
         self.shapes = screen.evidence(0)
         self._refits: list[Refit] = []
 
-    def evidence(self) -> list[Evidence]:
+    def evidence(self) -> list[ShapeEvidence]:
         """Confirm the strongest shape, until no unconfirmed one could decide."""
         while (at := self._next()) is not None:
             self.shapes[at] = self._confirm(at)
@@ -82,7 +82,7 @@ class Confirmation:
                 return at
         return None
 
-    def _confirm(self, at: int) -> Evidence:
+    def _confirm(self, at: int) -> ShapeEvidence:
         first, candidate = self.shapes[at], self.screen.candidates[0][at]
         left, strengths, right = np.linalg.svd(self.screen.score_matrix(candidate), full_matrices=False)
         shares = np.cumsum(strengths**2)
@@ -118,7 +118,7 @@ class Confirmation:
     def _with_codes(self, shared: Floats) -> Conditioning:
         """A new conditioning set, if a column that looked like a number acts like a label, such as a site."""
         conditioning, layout = self.screen.conditioning, self.screen.layout
-        columns: list[Column] = []
+        columns: list[Encoding] = []
         for column in conditioning.given:
             variable = self.data.variables[column.name]
             coded = column.codes is None and _differs_by_value(shared, variable.values[layout.rows])
@@ -132,8 +132,12 @@ class Confirmation:
 
 
 def _reduced(
-    first: Evidence, directions: list[Direction], survivors: list[Survivor], strengths: Floats, sign: float
-) -> Evidence:
+    first: ShapeEvidence,
+    directions: list[Direction],
+    survivors: list[ConfirmedScore],
+    strengths: Floats,
+    sign: float,
+) -> ShapeEvidence:
     """The whole table of scores shrinks as its leading directions did."""
     surviving = sum(survivor.score**2 for survivor in survivors) / (strengths @ strengths)
     statistic = first.statistic * min(float(surviving), 1)

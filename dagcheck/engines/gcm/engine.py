@@ -11,7 +11,8 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Cost, Engine, Plan, Sample
-from dagcheck.engines.gcm.batch import Batch, Names
+from dagcheck.engines.gcm.batch import NamePair, PairBatch
+from dagcheck.engines.gcm.conditioning import MIN_SPARE_ROWS
 from dagcheck.engines.gcm.evidence import log_margin
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
@@ -52,6 +53,7 @@ class GCM(Engine):
     name: ClassVar[str] = "gcm"
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
     cost: ClassVar[Cost] = "low"
+    min_rows: ClassVar[int] = MIN_SPARE_ROWS + 1
     thread_safe: ClassVar[bool] = True
 
     def effective_level(self, level: float) -> float:
@@ -63,13 +65,13 @@ class GCM(Engine):
         return self.confirm(data, [statement], screened, sample.plan)[0]
 
     def screen(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> list[CIResult]:
-        results = Batch(data, statements[0].given, plan).screen(_all_pairs(statements))
+        results = PairBatch(data, statements[0].given, plan).screen(_all_pairs(statements))
         return [_strongest({pair: results[pair] for pair in _pairs(statement)}) for statement in statements]
 
     def confirm(
         self, data: Dataset, statements: Sequence[Statement], screened: Sequence[CIResult], plan: Plan
     ) -> list[CIResult]:
-        batch = Batch(data, statements[0].given, plan)
+        batch = PairBatch(data, statements[0].given, plan)
         confirmed = []
         for statement, first in zip(statements, screened, strict=True):
             if not first.provisional or first.pvalue > plan.confirm_below:
@@ -87,10 +89,10 @@ class GCM(Engine):
 def residuals(sample: Sample) -> tuple[Floats, Floats]:
     """The smoother's standardised residuals of the two sides, with a column for each number or free level."""
     data, statement = _as_dataset(sample)
-    batch = Batch(data, statement.given, sample.plan)
+    batch = PairBatch(data, statement.given, sample.plan)
     screen = batch.run([batch.pair(names)[0] for names in _pairs(statement)], ())
     found = screen.residuals
-    matrix = np.zeros((len(found.dof), sample.n))
+    matrix = np.zeros((len(found.fitted_df), sample.n))
     for block in screen.layout.blocks:
         matrix[:, block.rows] = found.at(block) / np.sqrt(block.weights)
 
@@ -108,15 +110,15 @@ def _as_dataset(sample: Sample) -> tuple[Dataset, Statement]:
     return Dataset(variables, sample.design), statement
 
 
-def _pairs(statement: Statement) -> list[Names]:
+def _pairs(statement: Statement) -> list[NamePair]:
     return [(min(x, y), max(x, y)) for x, y in product(statement.x, statement.y)]
 
 
-def _all_pairs(statements: Sequence[Statement]) -> list[Names]:
+def _all_pairs(statements: Sequence[Statement]) -> list[NamePair]:
     return list(dict.fromkeys(pair for statement in statements for pair in _pairs(statement)))
 
 
-def _strongest(results: Mapping[Names, CIResult]) -> CIResult:
+def _strongest(results: Mapping[NamePair, CIResult]) -> CIResult:
     """A statement about several variables is as strong as its strongest pair, Bonferroni-corrected."""
     tested = {pair: result for pair, result in results.items() if not result.skipped}
     if len(results) == 1 or not tested:

@@ -21,7 +21,7 @@ ERROR_FLOOR = 0.7
 
 
 @dataclass(slots=True)
-class Evidence:
+class ShapeEvidence:
     """A chi-square statistic for one shape."""
 
     shape: Shape
@@ -64,7 +64,7 @@ def log_margin(log_pvalue: float) -> float:
     return LOG_MARGIN * min(max(depth, 0.0), 1.0)
 
 
-def join(shapes: Sequence[Evidence], n: int, plan: Plan, details: dict[str, object]) -> CIResult:
+def join(shapes: Sequence[ShapeEvidence], n: int, plan: Plan, details: dict[str, object]) -> CIResult:
     """`shapes` starts with the main one."""
     log_pvalue, at = min((shape.log_shared, at) for at, shape in enumerate(shapes))
     pvalue, provisional = math.exp(log_pvalue), shapes[at].provisional

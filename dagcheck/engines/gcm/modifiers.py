@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats
+from dagcheck.common.arrays import Floats, Rows
 from dagcheck.engines.gcm.shapes import waves
-from dagcheck.regress.columns import Column, Rows, one_hot
-from dagcheck.regress.row_blocks import Layout
+from dagcheck.regress.encoding import Encoding, one_hot
+from dagcheck.regress.row_blocks import RowBlocks
 
 # Shares of the level, before `pairings` rescales them: for a steady change, and for one that comes and goes.
 STEADY_WEIGHT = 0.09
@@ -23,10 +23,10 @@ MIN_SPREAD = 0.1
 class Modifiers:
     """`at(rows)` has the constant in row 0, and a standardised function of column `names[i]` in row i."""
 
-    def __init__(self, columns: Sequence[Column], layout: Layout) -> None:
+    def __init__(self, columns: Sequence[Encoding], layout: RowBlocks) -> None:
         self._columns = columns
         self._wavy = [c for c in columns if c.codes is None] if len(columns) <= MAX_WAVY_COLUMNS else []
-        sizes = [min(c.levels, MAX_LEVELS) if c.position is None else 1 for c in columns]
+        sizes = [min(c.levels, MAX_LEVELS) if c.score is None else 1 for c in columns]
         steady = [column.name for column, size in zip(columns, sizes, strict=True) for _ in range(size)]
         self.names = ["", *steady, *(column.name for column in self._wavy for _ in HALF_WAVES)]
         self.weights: tuple[tuple[int, float], ...] = ()
@@ -47,12 +47,12 @@ class Modifiers:
         return np.vstack([np.ones_like(values[0]), values])
 
     def _unscaled(self, rows: Rows) -> Floats:
-        wavy = [waves(c.position[rows], HALF_WAVES) for c in self._wavy if c.position is not None]
+        wavy = [waves(c.score[rows], HALF_WAVES) for c in self._wavy if c.score is not None]
         return np.vstack([*(_steady(column, rows) for column in self._columns), *wavy])
 
 
-def _steady(column: Column, rows: Rows) -> Floats:
-    if column.position is not None:
-        return column.position[rows].clip(-2, 2)
+def _steady(column: Encoding, rows: Rows) -> Floats:
+    if column.score is not None:
+        return column.score[rows].clip(-2, 2)
     assert column.codes is not None
     return one_hot(column.codes[rows], min(column.levels, MAX_LEVELS))

@@ -4,51 +4,27 @@ import numpy as np
 from scipy import special
 
 from dagcheck.common.arrays import Floats, Ints
-from dagcheck.regress.row_blocks import Block, Layout
+from dagcheck.data.sampling import Jackknife
+from dagcheck.regress.row_blocks import RowBlock
+from dagcheck.stats.effects import t_widening
 
 # Products are formed this many numbers at a time, to stay in the processor's cache.
 CHUNK = 65_536
 
 
-class Units:
-    """The independent units of a layout, which are its clusters or else its rows."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.clustered = layout.clusters is not None
-        self.shares = {
-            block: block.unit_totals(block.weights) / np.float32(layout.n) for block in layout.blocks
-        }
-        # Unequal units carry the information of fewer equal ones.
-        self.effective = 1 / sum(float(shares @ shares) for shares in self.shares.values())
-
-    def scores(self, totals: Floats, variances: Floats, floor: Floats) -> Floats:
-        """Standard normal scores. The floor, the variance under full independence, guards rare events."""
-        bound = np.abs(totals) / np.sqrt(floor)
-        size = np.abs(totals) / np.sqrt(np.maximum(variances, 1e-12 * floor))
-        if self.clustered:
-            size = -special.ndtri(special.stdtr(self.df, -size * np.sqrt(self.df / (self.df + 1))))
-        return np.sign(totals) * np.minimum(size, bound)
-
-    @property
-    def df(self) -> float:
-        return max(self.effective - 1, 1.0)
-
-    @property
-    def interval_factor(self) -> float:
-        """How much wider than the normal one a 95% interval is, given that its variance was estimated."""
-        return float(special.stdtrit(self.df, 0.975) / special.ndtri(0.975) * np.sqrt(1 + 1 / self.df))
-
-
 class ProductSums:
     """Accumulates `left * right * modifier` for each cell, where each of the three is a row's index."""
 
-    def __init__(self, units: Units, left: Ints, right: Ints, modifier: Ints) -> None:
-        self.units, self.left, self.right, self.modifier = units, left, right, modifier
+    def __init__(self, jackknife: Jackknife, left: Ints, right: Ints, modifier: Ints) -> None:
+        self.jackknife, self.left, self.right, self.modifier = jackknife, left, right, modifier
         self.totals, self._by_share, self._squares = np.zeros((3, len(left)))
+        self._shares = jackknife.scale * jackknife.design.unit_shares
 
-    def add(self, block: Block, residuals: Floats, modifiers: Floats) -> None:
+    def add(self, block: RowBlock, residuals: Floats, modifiers: Floats) -> None:
         step = max(CHUNK // residuals.shape[1], 1)
-        shares = self.units.shares[block]
+        scale, shares = (
+            part[block.units].astype(np.float32) for part in (self.jackknife.scale, self._shares)
+        )
         ones = np.ones_like(shares)
         for modified in (False, True):
             cells = np.flatnonzero((self.modifier > 0) == modified)
@@ -60,24 +36,37 @@ class ProductSums:
                     products *= modifiers[self.modifier[chunk]]
                 products = block.unit_totals(products)
                 self.totals[chunk] += np.vecdot(products, ones)
+                if self.jackknife.guarded:
+                    products *= scale
                 self._by_share[chunk] += np.vecdot(products, shares)
                 self._squares[chunk] += np.vecdot(products, products)
 
     @property
     def variances(self) -> Floats:
-        """Of each total, from how the units vary around their share of it."""
-        return self._squares - 2 * self.totals * self._by_share + self.totals**2 / self.units.effective
+        """Of each total: the jackknife's squared deviations, multiplied out so that one pass will do."""
+        return (
+            self._squares - 2 * self.totals * self._by_share + self.totals**2 * (self._shares @ self._shares)
+        )
+
+
+def z_scores(totals: Floats, variances: Floats, floor: Floats, jackknife: Jackknife) -> Floats:
+    """Standard normal scores. The floor, the variance under full independence, guards rare events."""
+    bound = np.abs(totals) / np.sqrt(floor)
+    size = np.abs(totals) / np.sqrt(np.maximum(variances, 1e-12 * floor))
+    if jackknife.guarded:
+        size = -special.ndtri(special.stdtr(jackknife.residual_df, -size))
+    return np.sign(totals) * np.minimum(size, bound)
 
 
 class Correlations:
     """Accumulates correlations of residuals, with standard errors that assume no distribution."""
 
-    def __init__(self, left: Ints, right: Ints) -> None:
-        self.left, self.right = left, right
+    def __init__(self, jackknife: Jackknife, left: Ints, right: Ints) -> None:
+        self.jackknife, self.left, self.right = jackknife, left, right
         self._totals = np.zeros((len(left), 3))
         self._squares = np.zeros((len(left), 3, 3))
 
-    def add(self, block: Block, residuals: Floats, gaps: bool) -> None:
+    def add(self, block: RowBlock, residuals: Floats, gaps: bool) -> None:
         step = max(CHUNK // (2 * residuals.shape[1]), 1)
         for start in range(0, len(self.left), step):
             chunk = slice(start, start + step)
@@ -89,6 +78,8 @@ class Correlations:
                 terms[:, 1:] *= terms[:, :1] != 0
             terms = block.unit_totals(terms)
             self._totals[chunk] += np.vecdot(terms, np.ones_like(terms[0, 0]))
+            if self.jackknife.guarded:
+                terms *= self.jackknife.scale[block.units].astype(terms.dtype)
             self._squares[chunk] += np.vecdot(terms[:, :, None], terms[:, None])
 
     def estimates(self) -> tuple[Floats, Floats]:
@@ -97,4 +88,4 @@ class Correlations:
         correlation = np.clip(xy / np.sqrt(xx * yy), -1, 1)
         influence = np.column_stack([1 / np.sqrt(xx * yy), -correlation / (2 * xx), -correlation / (2 * yy)])
         variance = np.einsum("pi,pij,pj->p", influence, self._squares, influence)
-        return correlation, np.sqrt(np.maximum(variance, 0))
+        return correlation, np.sqrt(np.maximum(variance, 0)) * t_widening(self.jackknife.residual_df)

@@ -13,14 +13,15 @@ from dagcheck.engines.gcm import rules
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.neighbours import Neighbours
 from dagcheck.regress import basis
-from dagcheck.regress.ard import AdaptiveRidge
+from dagcheck.regress.ard import ARD
 from dagcheck.regress.basis import Term
-from dagcheck.regress.encoding import standardised
+from dagcheck.regress.boosting import boosted_trees
+from dagcheck.regress.crossfit import cross_fit
 from dagcheck.regress.projection import learn_projection
+from dagcheck.stats.transforms import standardised
 
 # Takes two sides to their sum and difference, and those back to twice the sides.
 MIX = np.array([[1.0, 1.0], [1.0, -1.0]])
-MAX_PRODUCTS = 200
 # The searches for directions and rules look at this many rows at most. The fits use every row.
 DIRECTION_ROWS = 3000
 RULE_ROWS = 20_000
@@ -28,6 +29,7 @@ RULE_ROWS = 20_000
 ROWS_PER_AXIS = 10
 # This many rules mean a surface with many edges, which trees fit better than rules do.
 ROUGH = 5
+TREE_FOLDS, TREE_ROUNDS = 4, 20
 # The score at which residuals count as alike between rows that are next to each other along an axis.
 RIPPLED = 2.0
 MAX_RIPPLED_AXES = 3
@@ -35,7 +37,7 @@ MAX_RIPPLED_AXES = 3
 SATURATED = 4.5
 MAX_PLACE_AXES = 5
 # How much more a term must explain if it was itself fitted to the sum. Each that stays costs power.
-DOUBT = 3.0
+PENALTY_FACTOR = 3.0
 
 
 class Refit:
@@ -48,10 +50,10 @@ class Refit:
         search = _Search(conditioning, MIX @ targets, rng)
         sharp_terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
         sharp = search.smooth.extended(sharp_terms + search.rough_terms())
-        self._smooth, dof = sharp.undersmoothed()
+        self._smooth, fitted_df = sharp.undersmoothed()
         self._targets, self.own_residuals = targets, targets - self._smooth(targets)
-        self.dof = dof + layout.absorbed
-        self.neighbours = Neighbours(search.place(), layout.clusters, rng)
+        self.fitted_df = fitted_df + layout.absorbed
+        self.neighbours = Neighbours(search.embedding(), layout.clusters, rng)
         moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
         # On a single column an edge is one point, which the rules place exactly.
         moved *= search.joint
@@ -69,8 +71,8 @@ class _Search:
     def __init__(self, conditioning: Conditioning, mixed: Floats, rng: np.random.Generator) -> None:
         self.conditioning, self.layout, self.mixed, self.rng = conditioning, conditioning.layout, mixed, rng
         self.root = np.sqrt(self.layout.weights)
-        self.points = conditioning.coordinates.at(self.layout.rows)
-        self.size = min(self.layout.n, 15_000) ** (1 / 3)  # how fine a basis these rows can afford
+        self.points = conditioning.basis.points(self.layout.rows)
+        self.size = conditioning.basis.resolution
         self.joint = len(conditioning.columns) > 1
         self.steered = self.joint and len(self.points) * ROWS_PER_AXIS <= self.layout.n
         self.projection: Floats = np.eye(len(self.points))
@@ -78,34 +80,27 @@ class _Search:
             some = self.layout.sample(DIRECTION_ROWS, rng)
             self.projection = learn_projection(self.points[:, some], (mixed[0] / self.root)[some], rng)
         self.lead = standardised(self.projection[0] @ self.points)
-        self.smooth = AdaptiveRidge(self.layout, self._smooth_terms(), mixed)
+        self.smooth = ARD(self.layout, self._smooth_terms(), mixed)
         self.smooth_fit = self.smooth.fitted() / self.root
         self.indices: list[Floats] = []
         self.rule_count = 0
 
     def _smooth_terms(self) -> list[Term]:
-        fine = round(4 + 1.2 * self.size)
-        counts = [5, fine] if len(self.conditioning.columns) <= 8 else [round(2 + 0.7 * self.size)]
-        terms = [basis.intercept(self.layout.n_rows), *self.conditioning.own_terms(counts)]
-        if self.joint:
-            first, second = self.conditioning.coordinates.pairs()
-            terms.append(self.conditioning.coordinates.products(first[:MAX_PRODUCTS], second[:MAX_PRODUCTS]))
-            terms.append(self._kernel(6, 0.7, projected=False))
+        fine, terms = round(4 + 1.2 * self.size), self.conditioning.basis.terms(self.rng, fine=True)
         if self.steered:
             terms += [
-                replace(term, doubt=DOUBT) for term in (self._kernel(8, 0.5), self._bumps(self.lead, fine))
+                replace(term, penalty_factor=PENALTY_FACTOR)
+                for term in (self._kernel(8, 0.5), self._radial(self.lead, fine))
             ]
         return terms + self.conditioning.cell_terms()
 
     def _kernel(self, density: float, width: float, *, projected: bool = True) -> Term:
-        landmarks = self.conditioning.landmarks(round(density * self.size), self.rng)
-        kernel = self.conditioning.coordinates.kernel(
-            landmarks, width, self.projection if projected else None
+        return self.conditioning.basis.nystrom(
+            density * self.size, width, self.rng, self.projection if projected else None
         )
-        return basis.decorrelated(kernel, landmarks)
 
-    def _bumps(self, values: Floats, count: int) -> Term:
-        return basis.bumps(self.layout.scatter(values), count)
+    def _radial(self, values: Floats, count: int) -> Term:
+        return basis.radial(self.layout.scatter(values), count)
 
     def sharp_terms(self, side: int) -> list[Term]:
         """Jumps, products and ripples in the sum (side 0) or the difference (side 1)."""
@@ -120,9 +115,12 @@ class _Search:
         found, residual = rules.find_rules(axes[:, some], residual, space, self.root[some], len(self.points))
         self.indices += indices[:2]
         self.rule_count += len(found)
-        terms = [basis.line(self.layout.scatter(rules.evaluate(rule, axes))) for rule in found]
-        terms += [replace(self._bumps(index, round(4 + self.size)), doubt=DOUBT) for index in indices[:2]]
-        return terms + [self._fine_bumps(axes[axis]) for axis in self._rippled(axes[:, some], residual)]
+        terms = [basis.linear(self.layout.scatter(rules.evaluate(rule, axes))) for rule in found]
+        terms += [
+            replace(self._radial(index, round(4 + self.size)), penalty_factor=PENALTY_FACTOR)
+            for index in indices[:2]
+        ]
+        return terms + [self._fine_radial(axes[axis]) for axis in self._rippled(axes[:, some], residual)]
 
     def _rippled(self, axes: Floats, residual: Floats) -> list[int]:
         """The axes along which neighbouring rows have like residuals."""
@@ -136,25 +134,26 @@ class _Search:
         )
         return [int(axis) for axis in np.argsort(-scores)[:MAX_RIPPLED_AXES] if scores[axis] > RIPPLED]
 
-    def _fine_bumps(self, values: Floats) -> Term:
+    def _fine_radial(self, values: Floats) -> Term:
         ranks = np.searchsorted(np.sort(values), values) / len(values)
-        return self._bumps(ranks, min(round(7 * self.size), self.layout.n // 6 + 2))
+        return self._radial(ranks, min(round(7 * self.size), self.layout.n // 6 + 2))
 
     def rough_terms(self) -> list[Term]:
         """More capacity, where the smooth fit or the rules show that they need it."""
         terms = []
-        if self.steered and self.smooth.dof[0] > SATURATED * self.size:
+        if self.steered and self.smooth.fitted_df[0] > SATURATED * self.size:
             terms += [self._kernel(20, 0.7, projected=False), self._kernel(10, 0.3)]
         if self.rule_count >= ROUGH:
-            # XGBoost is slow to import, and most confirmations do without it.
-            from dagcheck.engines.gcm.boosting import cross_fit_trees
-
-            features = np.vstack([self.points, MIX @ self.smooth_fit])
-            trees = cross_fit_trees(self.layout, features, MIX @ self.mixed / self.root, self.rng)
-            terms += [basis.line(self.layout.scatter(standardised(fit))) for fit in trees]
+            features, targets = np.vstack([self.points, MIX @ self.smooth_fit]), MIX @ self.mixed / self.root
+            design = self.layout.design
+            folds = design.folds(TREE_FOLDS, self.rng)
+            trees = cross_fit(
+                boosted_trees(rounds=TREE_ROUNDS), features.T, targets.T, folds, self.rng, design.weights
+            ).held_out.T
+            terms += [basis.linear(self.layout.scatter(standardised(fit))) for fit in trees]
         return terms
 
-    def place(self) -> Floats:
+    def embedding(self) -> Floats:
         """Coordinates in which rows that the fit treats alike are close."""
         return np.vstack(
             [*(0.5 * index for index in self.indices[:2]), self.projection[:MAX_PLACE_AXES] @ self.points]

@@ -1,35 +1,38 @@
 """The residuals of every part of several variables on one conditioning set, in three passes over the rows."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.engines.gcm.shapes import Part, Role, parts_of, spread_of
-from dagcheck.regress.columns import Column
-from dagcheck.regress.ridge import Design, Fit, Smoother
-from dagcheck.regress.row_blocks import Block
+from dagcheck.regress.basis import Features
+from dagcheck.regress.encoding import Encoding
+from dagcheck.regress.ridge import SINGLE_PRECISION, Ridge, RidgeFit
+from dagcheck.regress.row_blocks import RowBlock
 
 IMPUTATION_ROUNDS = 5
+MAX_RAW_KURTOSIS = 12
 # A direction whose residual variance is under this share is fixed by the conditioning set.
 VANISHING = {"main": 1e-11, "other": 1e-6}
 
 
 class Regression:
-    """Regresses parts on a design. A variable's missing rows count for nothing and have residual zero."""
+    """Regresses parts on a features. A variable's missing rows count for nothing and have residual zero."""
 
-    def __init__(self, design: Design, parts: Sequence[Part]) -> None:
-        self.design, self.parts = design, parts
+    def __init__(self, features: Features, parts: Sequence[Part]) -> None:
+        self.features, self.parts = features, parts
         ends = np.cumsum([0, *(part.size for part in parts)])
         self.starts = ends[:-1]
         self.span = {part: slice(ends[at], ends[at + 1]) for at, part in enumerate(parts)}
-        self.moments = np.zeros((ends[-1], len(design.scales)))
+        self.moments = np.zeros((ends[-1], len(features.scales)))
         self.totals, self.squares = np.zeros((2, ends[-1]))
-        self._targets: tuple[Block, Floats] | None = None
-        self._residuals: tuple[Block, Floats] | None = None
-        self.fit: Fit
+        self._targets: tuple[RowBlock, Floats] | None = None
+        self._residuals: tuple[RowBlock, Floats] | None = None
+        self.fit: RidgeFit
 
-    def targets(self, block: Block) -> Floats:
+    def targets(self, block: RowBlock) -> Floats:
         if self._targets is None or self._targets[0] is not block:
             matrix = np.empty((len(self.squares), len(block.weights)), dtype=np.float32)
             for part, span in self.span.items():
@@ -37,15 +40,15 @@ class Regression:
             self._targets = block, self._blanked(block.prepare(matrix), block)
         return self._targets[1]
 
-    def add(self, block: Block) -> None:
+    def add(self, block: RowBlock) -> None:
         targets = self.targets(block)
-        self.moments += targets @ self.design.features(block).T
+        self.moments += targets @ self.features.at(block).T
         self.totals += targets @ np.sqrt(block.weights)
         self.squares += np.vecdot(targets, targets)
 
-    def solve(self, smoother: Smoother, gap_grams: Mapping[str, Floats]) -> None:
+    def solve(self, ridge: Ridge, gap_grams: Mapping[str, Floats]) -> None:
         """Fill each gap with its fitted value and refit, so that one factorisation serves every variable."""
-        self.fit = smoother.fit(self.moments, self.squares, self.starts)
+        self.fit = ridge.fit(self.moments, self.squares, self.starts)
         gapped = [
             (span, gap_grams[p.column.name]) for p, span in self.span.items() if p.column.name in gap_grams
         ]
@@ -54,19 +57,19 @@ class Regression:
             for span, gram in gapped:
                 filled[span] = self.fit.coefficients[span] @ gram
             squares = self.squares + np.vecdot(filled, self.fit.coefficients)
-            self.fit = smoother.fit(self.moments + filled, squares, self.starts)
+            self.fit = ridge.fit(self.moments + filled, squares, self.starts)
         self._coefficients = self.fit.coefficients.astype(np.float32)
 
-    def residuals(self, block: Block) -> Floats:
+    def residuals(self, block: RowBlock) -> Floats:
         if self._residuals is None or self._residuals[0] is not block:
-            fitted = self._coefficients @ self.design.features(block)
+            fitted = self._coefficients @ self.features.at(block)
             self._residuals = (
                 block,
                 self._blanked(np.subtract(self.targets(block), fitted, out=fitted), block),
             )
         return self._residuals[1]
 
-    def _blanked(self, matrix: Floats, block: Block) -> Floats:
+    def _blanked(self, matrix: Floats, block: RowBlock) -> Floats:
         for part, span in self.span.items():
             if part.column.observed is not None:
                 matrix[span] *= part.column.observed[block.rows]
@@ -76,35 +79,42 @@ class Regression:
 class Residuals:
     """`at(block)` holds each part's residuals, rotated to be uncorrelated with variance 1."""
 
-    def __init__(self, design: Design, columns: Sequence[Column]) -> None:
-        self.design, layout = design, design.layout
+    def __init__(self, features: Features, columns: Sequence[Encoding]) -> None:
+        self.features, layout = features, features.layout
         self.mass = {c.name: float(layout.n) for c in columns}  # the weight of a variable's observed rows
-        self.first = Regression(design, [part for column in columns for part in parts_of(column)])
-        smoother, gap_grams = self._factorise(columns)
-        self.first.solve(smoother, gap_grams)
+        self.first = Regression(features, [part for column in columns for part in parts_of(column)])
+        ridge, gap_grams = self._factorise(columns)
+        self.first.solve(ridge, gap_grams)
         self.unexplained = {
             part: self._unexplained_share(part) for part in self.first.parts if part.role in ("main", "raw")
         }
 
         self.parts: dict[str, dict[Role, Part]] = {column.name: {} for column in columns}
+        raws = []
         for part in self.first.parts:
-            self._adopt(part)
+            roles = self.parts[part.column.name]
+            if part.role != "raw":
+                roles[part.role] = part
+            elif self.unexplained[part] < self.unexplained[roles["main"]]:
+                raws.append(part)
+        for part in self._light_tailed(raws):
+            self.parts[part.column.name]["main"] = part
         spreads = [self._spread(column) for column in columns if column.codes is None]
-        self.second = Regression(design, spreads)
+        self.second = Regression(features, spreads)
         covariances = self._covariances()
         if spreads:
-            self.second.solve(smoother, gap_grams)
+            self.second.solve(ridge, gap_grams)
         for part, span in self.second.span.items():
             self.parts[part.column.name]["spread"] = part
             covariances[part] = self.second.fit.rss[span, None]
         self._whiten(covariances)
 
-    def _factorise(self, columns: Sequence[Column]) -> tuple[Smoother, dict[str, Floats]]:
-        layout = self.design.layout
-        gram = np.zeros((len(self.design.scales),) * 2)
+    def _factorise(self, columns: Sequence[Encoding]) -> tuple[Ridge, dict[str, Floats]]:
+        layout = self.features.layout
+        gram = np.zeros((len(self.features.scales),) * 2)
         gap_grams: dict[str, Floats] = {}
         for block in layout.blocks:
-            features = self.design.features(block)
+            features = self.features.at(block)
             gram += features @ features.T
             self.first.add(block)
             for column in columns:
@@ -112,21 +122,16 @@ class Residuals:
                     absent = features[:, gaps]
                     gap_grams[column.name] = gap_grams.get(column.name, 0) + absent @ absent.T
                     self.mass[column.name] -= float(block.weights[gaps].sum())
-        return Smoother(gram, self.design.scales, layout.n - layout.absorbed), gap_grams
+        return Ridge(gram, self.features.scales, layout.n - layout.absorbed, SINGLE_PRECISION), gap_grams
 
-    def _adopt(self, part: Part) -> None:
-        roles = self.parts[part.column.name]
-        if part.role != "raw":
-            roles[part.role] = part
-        elif self.unexplained[part] < self.unexplained[roles["main"]] and self._has_few_outliers(part):
-            roles["main"] = part
-
-    def _has_few_outliers(self, part: Part) -> bool:
-        """A few extreme rows of the raw scale would otherwise be the whole test."""
-        span = self.first.span[part]
-        block = self.design.layout.blocks[0]
-        squares = self.first.residuals(block)[span][0].astype(float) ** 2
-        return bool(squares @ squares * len(squares) < 12 * squares.sum() ** 2)
+    def _light_tailed(self, parts: Sequence[Part]) -> list[Part]:
+        """Those whose residuals have few outliers, which would otherwise be the whole test."""
+        layout, rows = self.features.layout, [self.first.span[part].start for part in parts]
+        second, fourth = np.zeros((2, len(parts)))
+        for block in layout.blocks if parts else ():
+            squares = self.first.residuals(block)[rows].astype(float) ** 2
+            second, fourth = second + squares.sum(axis=1), fourth + np.vecdot(squares, squares)
+        return list(compress(parts, fourth * layout.n < MAX_RAW_KURTOSIS * second**2))
 
     def _unexplained_share(self, part: Part) -> float:
         """The share of a part's variance that the conditioning set does not predict."""
@@ -134,12 +139,12 @@ class Residuals:
         total = (self.first.squares[span] - self.first.totals[span] ** 2 / self.mass[part.column.name]).sum()
         return float(self.first.fit.error[span].sum() / total) if total > 0 else 0.0
 
-    def _spread(self, column: Column) -> Part:
+    def _spread(self, column: Encoding) -> Part:
         first = self.first  # holding `self` would make a cycle, and keep every block alive until a collection
         row = first.span[self.parts[column.name]["main"]].start
         variance = max(first.fit.rss[row] / self.mass[column.name], 1e-12)
 
-        def make(block: Block) -> Floats:
+        def make(block: RowBlock) -> Floats:
             return spread_of(first.residuals(block)[row] / np.sqrt(np.float32(variance) * block.weights))
 
         return Part(column, "spread", 1, make)
@@ -147,7 +152,7 @@ class Residuals:
     def _covariances(self) -> dict[Part, Floats]:
         parts = [part for roles in self.parts.values() for part in roles.values()]
         covariances: dict[Part, Floats] = {part: np.zeros((part.size, part.size)) for part in parts}
-        for block in self.design.layout.blocks:
+        for block in self.features.layout.blocks:
             residuals = self.first.residuals(block)
             for part in parts:
                 own = residuals[self.first.span[part]]
@@ -158,7 +163,7 @@ class Residuals:
     def _whiten(self, covariances: Mapping[Part, Floats]) -> None:
         self.whitening: dict[Part, Floats] = {}
         self.span: dict[Part, range] = {}
-        dof: list[float] = []
+        fitted_df: list[float] = []
         for name, roles in self.parts.items():
             for role, part in list(roles.items()):
                 covariance = covariances[part] / self.mass[name]
@@ -170,16 +175,16 @@ class Residuals:
                     del roles[role]
                     continue
                 self.whitening[part] = (axes[:, keep] / np.sqrt(variances[keep])).T.astype(np.float32)
-                self.span[part] = range(len(dof), len(dof) + len(self.whitening[part]))
+                self.span[part] = range(len(fitted_df), len(fitted_df) + len(self.whitening[part]))
                 source = self._source(part)
-                dof += [source.fit.dof[source.span[part].start]] * len(self.whitening[part])
-        self.dof = np.array(dof)
+                fitted_df += [source.fit.fitted_df[source.span[part].start]] * len(self.whitening[part])
+        self.fitted_df = np.array(fitted_df)
 
     def _source(self, part: Part) -> Regression:
         return self.second if part.role == "spread" else self.first
 
-    def at(self, block: Block) -> Floats:
-        matrix = np.empty((len(self.dof), len(block.weights)), dtype=np.float32)
+    def at(self, block: RowBlock) -> Floats:
+        matrix = np.empty((len(self.fitted_df), len(block.weights)), dtype=np.float32)
         for part, span in self.span.items():
             source, out = self._source(part), matrix[span.start : span.stop]
             combine = np.multiply if part.size == 1 else np.matmul
@@ -193,6 +198,6 @@ class Residuals:
         return np.hstack(
             [
                 [combination @ source.targets(block)[span], combination @ source.residuals(block)[span]]
-                for block in self.design.layout.blocks
+                for block in self.features.layout.blocks
             ]
         )

@@ -7,22 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagcheck.common.arrays import Floats
+from dagcheck.data.sampling import variance_inflation
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.evidence import Evidence
+from dagcheck.engines.gcm.evidence import ShapeEvidence
 from dagcheck.engines.gcm.modifiers import Modifiers
-from dagcheck.engines.gcm.products import Correlations, ProductSums, Units
+from dagcheck.engines.gcm.products import Correlations, ProductSums, z_scores
 from dagcheck.engines.gcm.residuals import Residuals
 from dagcheck.engines.gcm.shapes import SHAPES, Pairing, Part, pairings
-from dagcheck.regress.columns import Column
-from dagcheck.regress.ridge import Design
+from dagcheck.regress.basis import Features
+from dagcheck.regress.encoding import Encoding
 from dagcheck.stats import effects
 from dagcheck.stats.result import Shape
 
 
 @dataclass(frozen=True)
 class Pair:
-    x: Column
-    y: Column
+    x: Encoding
+    y: Encoding
     n: int  # the rows that have both
 
 
@@ -42,9 +43,11 @@ class Screen:
     def __init__(self, conditioning: Conditioning, pairs: Sequence[Pair], rng: np.random.Generator) -> None:
         self.conditioning, self.pairs, self.layout = conditioning, pairs, conditioning.layout
         columns = {column.name: column for pair in pairs for column in (pair.x, pair.y)}
-        self.residuals = Residuals(Design(self.layout, conditioning.quick_terms(rng)), list(columns.values()))
+        self.residuals = Residuals(
+            Features(self.layout, conditioning.quick_terms(rng)), list(columns.values())
+        )
         self.modifiers = Modifiers(conditioning.columns, self.layout)
-        self.units = Units(self.layout)
+        self.jackknife = conditioning.jackknife
         self._cells: list[tuple[int, int, int, int]] = []  # left, right, modifier, pair
         self.candidates = [self._plan(at, pair) for at, pair in enumerate(pairs)]
         if self._cells:
@@ -69,8 +72,8 @@ class Screen:
         left, right, modifier, owner = np.array(self._cells).T
         main = np.array([found[0].cells.start if found else 0 for found in self.candidates])
         sums, correlations = (
-            ProductSums(self.units, left, right, modifier),
-            Correlations(left[main], right[main]),
+            ProductSums(self.jackknife, left, right, modifier),
+            Correlations(self.jackknife, left[main], right[main]),
         )
         for block in self.layout.blocks:
             residuals = self.residuals.at(block)
@@ -78,14 +81,15 @@ class Screen:
             correlations.add(block, residuals, gaps)
 
         n = np.array([pair.n for pair in self.pairs])[owner]
-        # Both residuals lack the directions that were fitted, so their products vary more than they seem to.
-        fitted = self.layout.absorbed + np.sqrt(self.residuals.dof[left] * self.residuals.dof[right])
-        inflation = self.layout.n / np.maximum(self.layout.n - fitted, 1)
+        fitted = self.layout.absorbed + np.sqrt(
+            self.residuals.fitted_df[left] * self.residuals.fitted_df[right]
+        )
+        inflation = variance_inflation(self.layout.n, fitted)
         floor = inflation * n * float(self.layout.weights @ self.layout.weights) / self.layout.n
         variances = inflation * sums.variances
-        self.scores = self.units.scores(sums.totals, variances, floor)
+        self.scores = z_scores(sums.totals, variances, floor, self.jackknife)
         self._correlation, error = correlations.estimates()
-        self._correlation_error = error * np.sqrt(inflation[main]) * self.units.interval_factor
+        self._correlation_error = error * np.sqrt(inflation[main])
 
         starts = [candidate.cells.start for found in self.candidates for candidate in found]
         df = np.diff(starts, append=len(left))
@@ -96,7 +100,7 @@ class Screen:
         summary = np.column_stack([statistic, np.sqrt(length), np.sqrt(noise / df)])
         self._summary = dict(zip(starts, summary.tolist(), strict=True))
 
-    def evidence(self, at: int) -> list[Evidence]:
+    def evidence(self, at: int) -> list[ShapeEvidence]:
         found = [self._evidence(candidate) for candidate in self.candidates[at]]
         if found[0].shape == "trend":
             found[0].effect, found[0].error = float(self._correlation[at]), float(self._correlation_error[at])
@@ -106,7 +110,7 @@ class Screen:
                 evidence.provisional = False
         return found
 
-    def _evidence(self, candidate: Candidate) -> Evidence:
+    def _evidence(self, candidate: Candidate) -> ShapeEvidence:
         statistic, length, noise = self._summary[candidate.cells.start]
         x_size, y_size = len(self.residuals.span[candidate.x]), len(self.residuals.span[candidate.y])
         df = x_size * y_size
@@ -115,7 +119,7 @@ class Screen:
         log_pvalue = effects.chi_square_log_tail(statistic, df)
         shape, about = self._describe(candidate)
         effect, error = length / largest, noise / largest
-        return Evidence(
+        return ShapeEvidence(
             shape, candidate.pairing.weight, statistic, df, effect, error, error, log_pvalue, about, True
         )
 
@@ -133,7 +137,7 @@ class Screen:
         return self.scores[candidate.cells].reshape(len(self.residuals.span[candidate.x]), -1)
 
 
-def _name_curves(candidates: Sequence[Candidate], found: Sequence[Evidence]) -> None:
+def _name_curves(candidates: Sequence[Candidate], found: Sequence[ShapeEvidence]) -> None:
     """A U shape also shows as a spread and as an interaction. Where it explains those, they take its name."""
     bends = {
         e.about["side"]: e for c, e in zip(candidates, found, strict=True) if "bend" in (c.x.role, c.y.role)

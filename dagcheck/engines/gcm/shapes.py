@@ -12,8 +12,8 @@ from typing import Literal
 import numpy as np
 
 from dagcheck.common.arrays import Floats
-from dagcheck.regress.columns import Column, one_hot
-from dagcheck.regress.row_blocks import Block
+from dagcheck.regress.encoding import Encoding, one_hot
+from dagcheck.regress.row_blocks import RowBlock
 from dagcheck.stats.result import Shape
 
 Role = Literal["main", "raw", "bend", "wave", "levels", "spread"]
@@ -37,10 +37,10 @@ MAX_CODED_DF = 3
 class Part:
     """Functions of one variable that are regressed and tested together."""
 
-    column: Column
+    column: Encoding
     role: Role
     size: int
-    make: Callable[[Block], Floats]
+    make: Callable[[RowBlock], Floats]
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,19 @@ class Pairing:
     modifier: int = 0  # a row of `Modifiers.at`, of which 0 is the constant
 
 
-def parts_of(column: Column) -> list[Part]:
+def parts_of(column: Encoding) -> list[Part]:
     """All but the spread, which needs the residual of the main part."""
-    position, raw = column.position, column.raw
-    if position is None:
+    score, raw = column.score, column.raw
+    if score is None:
         return [_levels(column, "main")]
-    parts = [Part(column, "main", 1, lambda block: position[block.rows])]
+    parts = [Part(column, "main", 1, lambda block: score[block.rows])]
     if raw is not None:
         parts.append(Part(column, "raw", 1, lambda block: raw[block.rows]))
     if column.codes is None or column.levels > 4:
-        parts.append(Part(column, "bend", 1, lambda block: position[block.rows].clip(-3, 3) ** 2 - 1))
+        parts.append(Part(column, "bend", 1, lambda block: score[block.rows].clip(-3, 3) ** 2 - 1))
     if column.codes is None:
         parts.append(
-            Part(column, "wave", len(HALF_WAVES), lambda block: waves(position[block.rows], HALF_WAVES))
+            Part(column, "wave", len(HALF_WAVES), lambda block: waves(score[block.rows], HALF_WAVES))
         )
     elif column.levels > 2:
         parts.append(_levels(column, "levels"))
@@ -77,16 +77,16 @@ def spread_of(residual: Floats) -> Floats:
     return residual.clip(-2.5, 2.5) ** 2 - 1
 
 
-def waves(position: Floats, half_waves: range) -> Floats:
+def waves(score: Floats, half_waves: range) -> Floats:
     """Cosines of the rank, nearly. The first is close to a tanh, and a recurrence gives the rest."""
-    first = np.tanh(1.35 * position)
+    first = np.tanh(1.35 * score)
     cosines, twice = [np.ones_like(first), first], 2 * first
     while len(cosines) < half_waves.stop:
         cosines.append(twice * cosines[-1] - cosines[-2])
     return np.array(cosines[half_waves.start :])
 
 
-def _levels(column: Column, role: Role) -> Part:
+def _levels(column: Encoding, role: Role) -> Part:
     codes, counts = column.codes, column.counts
     assert codes is not None and counts is not None
     rank = np.arange(len(counts), dtype=codes.dtype)

@@ -3,66 +3,66 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.engines import eligibility
-from dagcheck.engines.base import Cost, Engine, Plan, Sample
-from dagcheck.engines.determinism import is_determined
+from dagcheck.engines import refusals
+from dagcheck.engines.base import Cost, Engine, Plan, Sample, described
 from dagcheck.engines.linear.cross_products import CrossProducts
-from dagcheck.engines.textbook import described
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
-from dagcheck.regress.crossfit import require_left_over
+from dagcheck.regress.encoding import require_room
 from dagcheck.regress.least_squares import LeastSquares
 from dagcheck.stats.gcm import gcm
-from dagcheck.stats.partial_correlation import canonical_test, fisher_z, orthonormal
+from dagcheck.stats.linalg import orthonormal
+from dagcheck.stats.partial_correlation import canonical_test, fisher_z
 from dagcheck.stats.result import CIResult
 
-MIN_ROWS = 4
 RARE_LEVEL = 5
 # Cross-products lose digits as a column's own share of variance falls. Below this, the rows are used.
 SMALLEST_PIVOT = 1e-6
-# Looking for an exact nonlinear rule costs more than a test, so it waits for one of these signs of one.
-CLOSE_FIT = 0.9
-NEAR_LEVEL = 100
+# Residuals of a standardised column that are shorter than this are rounding error.
+SHORTEST_RESIDUAL = 1e-10
 
 
 @dataclass(frozen=True)
 class Linear(Engine):
-    """Fisher's z for two numbers, and Wilks' lambda for several columns or a nominal side.
+    """The test of partial correlation, which is right when every relation is linear. It has no settings.
 
-    Weights, clusters or rare levels give the same effect, with a jackknife standard error.
+    Two numbers get Fisher's z, and several columns or a nominal side Wilks' lambda. Weights, clusters or rare
+    levels give the same effect, with a jackknife standard error.
+
+    Examples
+    --------
+    >>> import dagcheck
+    >>> drawn = dagcheck.simulate.scenario("linear", 2000, rng=0)
+    >>> engine = dagcheck.Linear()
+    >>> dagcheck.ci_test(drawn.data, "X", "Y", drawn.given, engine=engine).pvalue < 0.05
+    True
     """
 
     name: ClassVar[str] = "linear"
     cost: ClassVar[Cost] = "low"
+    min_rows: ClassVar[int] = 4
     thread_safe: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
-        eligibility.refuse_many_levels(self.name, data, statements)
+        refusals.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sample = eligibility.testable(sample, MIN_ROWS)
-        regression = LeastSquares(sample)
-        eligibility.require_rows(sample, regression.rank + 3)
-        fits = {variable.name: regression.residuals(variable) for variable in sample.x + sample.y}
-        require_left_over(sample, {name: r_squared for name, (_, r_squared) in fits.items()})
-        x, y = (
-            orthonormal(np.hstack([fits[variable.name][0] for variable in side]) * regression.roots)
-            for side in (sample.x, sample.y)
-        )
-        if not (x.size and y.size):
-            raise Untestable("the residuals are all zero")
+        regression = LeastSquares(sample.given, sample.design)
+        require_room(sample.n, sample.x + sample.y)
+        sample.require_rows(regression.rank + 3)
+        x, y = (_residual_basis(regression, side, sample.given) for side in (sample.x, sample.y))
         tolerance = sample.plan.tolerance
         if sample.design.simple and not _any_rare(sample.x + sample.y):
             return described(canonical_test(x.T @ y, sample.n, regression.rank - 1, tolerance), sample)
-        units = sample.design.jackknife(regression.spent(sample.clusters))
+        units = sample.design.jackknife(regression.fitted_df)
         rx, ry = x / regression.roots, y / regression.roots
         return described(gcm(rx, ry, units, tolerance, "quadratic", rng), sample)
 
@@ -71,6 +71,14 @@ class Linear(Engine):
         rest = [statement for statement in statements if statement not in results]
         results.update(zip(rest, super().screen(data, rest, plan), strict=True))
         return [results[statement] for statement in statements]
+
+
+def _residual_basis(regression: LeastSquares, side: Sequence[Variable], given: Sequence[Variable]) -> Floats:
+    residuals = np.hstack([regression.residuals(variable) for variable in side])
+    lengths = np.linalg.norm(residuals, axis=0)
+    if not (left := lengths > SHORTEST_RESIDUAL).any():
+        raise Untestable.fixed([each.name for each in side], [each.name for each in given])
+    return orthonormal(residuals[:, left] / lengths[left])
 
 
 def _any_rare(variables: Iterable[Variable]) -> bool:
@@ -85,7 +93,6 @@ class _Shortcut:
     def __init__(self, data: Dataset, plan: Plan) -> None:
         self.data, self.plan = data, plan
         self.table = CrossProducts.of(data)
-        self.determined = cache(self._determined)
         self.results: dict[Statement, CIResult] = {}
 
     def run(self, statements: Sequence[Statement]) -> dict[Statement, CIResult]:
@@ -112,16 +119,12 @@ class _Shortcut:
         stack = self.table.with_each([*given, hub], list(partners))
         factors, sound = self._factorised(stack)
         factors = factors[sound]
-        squares = factors[:, -2:] ** 2
-        left = squares[:, :, -2:].sum(axis=2)
-        correlations = factors[:, -1, -2] / np.sqrt(left[:, 1])
-        close = left < (1 - CLOSE_FIT) * squares[:, :, 1:].sum(axis=2)
-        kept = (item for item, keep in zip(partners.items(), sound, strict=True) if keep)
-        for (partner, statement), correlation, n, (hub_close, partner_close) in zip(
-            kept, correlations.tolist(), stack[sound, 0, 0].tolist(), close.tolist(), strict=True
+        correlations = factors[:, -1, -2] / np.hypot(factors[:, -1, -2], factors[:, -1, -1])
+        kept = compress(partners.values(), sound)
+        for statement, correlation, n in zip(
+            kept, correlations.tolist(), stack[sound, 0, 0].tolist(), strict=True
         ):
-            result = fisher_z(correlation, round(n), stack.shape[1] - 3, self.plan.tolerance)
-            self._keep(statement, result, [hub] * hub_close + [partner] * partner_close)
+            self.results[statement] = fisher_z(correlation, round(n), stack.shape[1] - 3, self.plan.tolerance)
 
     def _test_sets(self, statement: Statement) -> None:
         sides = [self.data.variables[name] for name in statement.x + statement.y]
@@ -137,7 +140,7 @@ class _Shortcut:
         y_rows = factor[y_start:, x_start:]
         cross = np.linalg.solve(np.linalg.cholesky(y_rows @ y_rows.T), y_rows[:, : y_start - x_start])
         result = canonical_test(cross, round(products[0, 0]), x_start - 1, self.plan.tolerance)
-        self._keep(statement, replace(result, shape="categories") if nominal else result, [])
+        self.results[statement] = replace(result, shape="categories") if nominal else result
 
     def _factorised(self, stack: Floats) -> tuple[Floats, np.ndarray]:
         """Cholesky factors, and which of them have the digits and the rows for a test."""
@@ -152,13 +155,3 @@ class _Shortcut:
         return factors, (pivots.min(axis=1) > SMALLEST_PIVOT * self.table.n) & (
             stack[:, 0, 0] > stack.shape[1]
         )
-
-    def _keep(self, statement: Statement, result: CIResult, close_fits: Sequence[str]) -> None:
-        accuses = result.pvalue < min(NEAR_LEVEL * self.plan.level, max(self.plan.level, 0.05))
-        suspects = statement.x + statement.y if accuses else close_fits
-        if not (statement.given and any(self.determined(name, statement.given) for name in suspects)):
-            self.results[statement] = result
-
-    def _determined(self, name: str, given: tuple[str, ...]) -> bool:
-        sample = Sample.of(self.data, Statement((name,), (), given), self.plan)
-        return is_determined(sample.x[0], sample.given)

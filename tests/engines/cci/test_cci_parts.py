@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from scipy import stats
 from sklearn import metrics
-from sklearn.linear_model import RidgeCV
 
 from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Sample
@@ -15,7 +14,6 @@ from dagcheck.engines.cci.fits import Fits
 from dagcheck.engines.cci.metrics import LOGISTIC_SCALE, Classes, Numbers, Scorer, kappa, log_loss, mae, rmse
 from dagcheck.engines.cci.neighbours import BLOCK_ROWS, Shuffler, like_rows
 from dagcheck.engines.cci.tail import sequential_test
-from dagcheck.regress.leave_one_out import PENALTIES, LeaveOneOut
 
 
 def test_metrics_match_scikit_learn_and_scipy():
@@ -31,15 +29,6 @@ def test_metrics_match_scikit_learn_and_scipy():
     assert log_loss(numbers) == pytest.approx(
         -stats.logistic.logpdf(truth, predicted, 2 * LOGISTIC_SCALE).mean()
     )
-
-
-def test_leave_one_out_predictions_match_scikit_learn():
-    rng = np.random.default_rng(1)
-    features = rng.normal(size=(40, 12))
-    target = features[:, 0] + rng.normal(size=40)
-    reference = RidgeCV(alphas=PENALTIES, store_cv_results=True).fit(features, target)
-    errors = target - LeaveOneOut(features).fit(target[:, None]).held_out[:, 0]
-    assert errors**2 == pytest.approx(reference.cv_results_[:, list(PENALTIES).index(reference.alpha_)])
 
 
 @settings(max_examples=25)

@@ -51,7 +51,7 @@ def test_a_weighted_effect_is_that_of_the_rows_repeated():
 def test_the_shape_is_named(y, shape, about):
     result = dagcheck.ci_test(pd.DataFrame({"x": E + Z, "y": y + Z, "z": Z, "w": W}), "x", "y", ["z", "w"])
     assert result.shape == shape
-    assert about.items() <= result.details.items()
+    assert about.items() <= vars(result).items()
     assert result.effect_interval[0] > 0
 
 
@@ -155,3 +155,13 @@ def test_a_large_table_confirms_on_a_part_only_what_is_blatant():
     assert blatant.effect == pytest.approx(0.5 / 1.25**0.5, abs=0.02)
     assert faint.pvalue < 1e-3 < fooled.pvalue
     assert "confirmed_on_rows" not in {**faint.details, **fooled.details}
+
+
+def test_the_order_of_a_long_tables_rows_does_not_decide_whether_outliers_are_seen():
+    rng = np.random.default_rng(0)
+    z, e, f = np.exp(rng.normal(size=20_000)), *rng.normal(size=(2, 20_000))
+    e[-40:] *= 60  # all in the last block of rows
+    frame = pd.DataFrame({"x": 20 * z + e, "y": 0.05 * e.clip(-3, 3) + f, "z": z})
+    statement = Statement(("x",), ("y",), ("z",))
+    (forwards,), (backwards,) = screened(frame, statement), screened(frame[::-1], statement)
+    assert forwards.statistic == pytest.approx(backwards.statistic, rel=0.01)

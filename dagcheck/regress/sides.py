@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Variable
-from dagcheck.regress.encoding import indicators, principal_axes
+from dagcheck.stats.linalg import orthonormal
+from dagcheck.stats.transforms import indicators, mid_ranks, standardised
 
 Side = tuple[Variable, ...]
 
@@ -33,16 +33,9 @@ def preferred_side(sides: Sequence[Side], given: Sequence[Variable]) -> Side:
     return min(sides, key=order)
 
 
-def mid_ranks(values: Floats) -> Floats:
-    """Ranks scaled to lie between 0 and 1. Ties share their middle rank."""
-    return np.asarray((pd.Series(values).rank().to_numpy() - 0.5) / len(values))
-
-
 def _axes(variable: Variable) -> Floats:
     """Orthonormal columns, whose products give canonical correlations."""
     columns = (
         indicators(variable.values) if variable.kind == "nominal" else mid_ranks(variable.values)[:, None]
     )
-    centred = columns - columns.mean(axis=0)
-    axes, squares = principal_axes(centred, 1e-9)
-    return centred @ axes / np.sqrt(squares)
+    return orthonormal(standardised(columns) / np.sqrt(len(columns)))

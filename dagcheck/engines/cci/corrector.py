@@ -9,46 +9,44 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
-from dagcheck.engines import eligibility
+from dagcheck.common.arrays import Floats, Ints, Rows
 from dagcheck.engines.cci import neighbours
-from dagcheck.engines.cci.conditioning import Adjustment
-from dagcheck.engines.cci.forecasts import Baseline, Rows
+from dagcheck.engines.cci.conditioning import Covariates
+from dagcheck.engines.cci.forecasts import Baseline
 from dagcheck.engines.cci.groups import (
     INTERACTION_WEIGHT,
     LEVELS_INTERACTION_WEIGHT,
     Group,
     column_weights,
-    orthonormal,
+    decorrelated,
 )
 from dagcheck.engines.cci.metrics import Scorer, log_loss
+from dagcheck.errors import Untestable
 
 # The share of its least-squares slope that a trend keeps.
 SHRINKAGE = 0.6
 MAX_INTERACTING = 4
 
 
-class Direction:
+class Corrector:
     """Predicts `targets` from `probes`. Several targets' scores are added up."""
 
     def __init__(
         self,
         probes: Sequence[Baseline],
         targets: Sequence[Baseline],
-        adjustment: Adjustment,
+        covariates: Covariates,
         blocks: Ints,
         scorer: Scorer,
     ) -> None:
-        self.probes, self.targets, self.scorer, n = probes, targets, scorer, adjustment.n
+        self.probes, self.targets, self.scorer, n = probes, targets, scorer, covariates.n
         groups = [group for probe in probes for group in probe.predictors]
-        groups += _interactions(probes, adjustment.modifiers)
-        self.predictors = orthonormal(
+        groups += _interactions(probes, covariates.modifiers)
+        self.predictors = decorrelated(
             [replace(g, columns=neighbours.centred(g.columns, blocks)) for g in groups], n
         )
         if not self.predictors:
-            raise eligibility.fixed_error(
-                [p.variable.name for p in probes], [v.name for v in adjustment.given]
-            )
+            raise Untestable.fixed([p.variable.name for p in probes], [v.name for v in covariates.given])
         self.outcomes = [group for target in targets for group in target.outcomes]
         self._x, self._y = _rows(self.predictors), _rows(self.outcomes)
         self.width = len(self._y)
