@@ -143,7 +143,7 @@ class Graph:
     @cached_property
     def order(self) -> tuple[str, ...]:
         """The nodes with causes before effects: by the longest path from a root, then by name."""
-        return causal_order(self.parents)
+        return causal_order(self.children)
 
     def _linked(self, edges: Iterable[Edge], *, both_ways: bool = False) -> dict[str, frozenset[str]]:
         links = linked(self.nodes, edges, both_ways=both_ways)

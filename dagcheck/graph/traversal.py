@@ -1,7 +1,9 @@
 """Following edges: the nodes linked to each node, what they lead to, and causal order."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
 from dagcheck.errors import GraphError
 
@@ -30,19 +32,37 @@ def reach(links: Links, start: Set[str], stop_at: Set[str] = frozenset()) -> set
     return found
 
 
-def causal_order(parents: Links) -> tuple[str, ...]:
+def causal_order(children: Links) -> tuple[str, ...]:
     """Causes before effects: by the longest path from a root, then by name. A cycle is a `GraphError`."""
-    # Sorted, so that the same cycle is named in every run.
-    sorter = TopologicalSorter({node: sorted(causes) for node, causes in parents.items()})
+    # The repair search orders hundreds of graphs, and graphlib is slower over each.
+    waiting = Counter(chain.from_iterable(children.values()))
+    order: list[str] = []
+    layer = [node for node in children if node not in waiting]
+    while layer:
+        order += sorted(layer)
+        freed = []
+        for node in layer:
+            for child in children[node]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    freed.append(child)
+        layer = freed
+    if len(order) < len(children):
+        raise GraphError(_describe(_cycle(children)))
+    return tuple(order)
+
+
+def _cycle(children: Links) -> list[str]:
+    """One of the graph's cycles, and the same one in every run."""
+    sorter = TopologicalSorter[str](dict.fromkeys(children, ()))
+    for node, effects in children.items():
+        for effect in sorted(effects):
+            sorter.add(effect, node)
     try:
         sorter.prepare()
     except CycleError as error:
-        raise GraphError(_describe(error.args[1][:-1])) from None
-    order: list[str] = []
-    while layer := sorter.get_ready():
-        order += sorted(layer)
-        sorter.done(*layer)
-    return tuple(order)
+        return list(error.args[1][:-1])
+    return []
 
 
 def _describe(cycle: list[str]) -> str:

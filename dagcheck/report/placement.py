@@ -53,8 +53,8 @@ def lay_out(
     """
     if len(sizes) > MAX_DRAWN_NODES:
         return None
-    parents = linked(sizes, ((b, a) for a, mark, b in edges if mark == "->"))
-    number = {node: index for index, node in enumerate(causal_order(parents))}
+    children = linked(sizes, ((a, b) for a, mark, b in edges if mark == "->"))
+    number = {node: index for index, node in enumerate(causal_order(children))}
     ends = [(number[a], number[b]) for a, _, b in [*edges, *extra]]
     crossed = _ranks_crossed(ends, len(number))
     if crossed > _MAX_CROSSED:
