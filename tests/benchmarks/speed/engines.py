@@ -32,7 +32,7 @@ def linear(nodes, n, rng):
 
 def single(label, engine, frame, keywords):
     data = load_dataset(frame, "XYZ", types=keywords.get("type"), groups=keywords.get("group"))
-    return row(f"{len(frame['X']):,} rows{label}", engine, data, [Statement(("X",), ("Y",), ("Z",))])
+    return row(f"{data.n_rows:,} rows{label}", engine, data, [Statement(("X",), ("Y",), ("Z",))])
 
 
 def table(options):
