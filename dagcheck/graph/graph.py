@@ -210,6 +210,7 @@ class Graph:
 
         Examples
         --------
+        >>> from dagcheck import Graph
         >>> print(Graph(["a", "b"], [("a", "b")]).to_dagitty(), end="")
         dag {
           a
@@ -229,6 +230,7 @@ class Graph:
 
         Examples
         --------
+        >>> from dagcheck import Graph
         >>> print(Graph(["a", "b"], [("a", "b")]).to_dot(), end="")
         digraph {
           "a";

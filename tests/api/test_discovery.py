@@ -41,3 +41,9 @@ def test_a_file_needs_its_columns_listed(frame, tmp_path):
     with pytest.raises(dagcheck.UsageError, match="List the columns"):
         variable_importance(path, "d")
     assert variable_importance(path, "d", ["a", "c"], engine="linear").index[0] == "c"
+
+
+def test_cores_change_nothing_and_each_row_is_a_single_test(frame):
+    one, two = (variable_importance(frame, "d", n_jobs=n_jobs) for n_jobs in (1, 2))
+    pd.testing.assert_frame_equal(one, two)
+    assert one.p_value["a"] == dagcheck.ci_test(frame, "a", "d", ["b", "c"]).pvalue
