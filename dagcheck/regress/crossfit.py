@@ -60,7 +60,7 @@ class CrossFitter:
         self.r_squared: dict[str, float] = {}
         self._leverage: dict[str, float] = {}
 
-    def fitted(self, name: str, targets: Floats, learner: Learner = None) -> Floats:
+    def fitted(self, name: str, targets: Floats, learner: Learner | None = None) -> Floats:
         learner = self.learner if learner is None else learner
         fits = cross_fit(learner, self.features, targets, self.folds, self.rng, self.design.weights)
         self.r_squared[name] = fit_quality(targets, targets - fits.held_out, self.design.weights)

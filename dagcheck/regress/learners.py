@@ -4,7 +4,7 @@ scikit-learn and XGBoost are slow to import, so they load only when a learner is
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +14,16 @@ from dagcheck.data.dataset import Variable
 from dagcheck.errors import EngineError, UsageError
 from dagcheck.regress.named import fit_named, named_estimator
 
-Learner = Any  # one of LEARNERS, or a scikit-learn regressor, classifier or pipeline
+
+class Estimator(Protocol):
+    """A scikit-learn regressor, classifier or pipeline."""
+
+    def fit(self, features: Any, target: Any, /) -> Any: ...
+    def predict(self, features: Any, /) -> Any: ...
+    def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+
+
+Learner = str | Estimator  # a name is one of LEARNERS
 
 
 def check_learner(learner: Learner, *, weighted: bool = False, targets: Sequence[Variable] = ()) -> None:

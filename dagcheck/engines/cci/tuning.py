@@ -51,7 +51,7 @@ def with_parameters(learner: Learner, parameters: Mapping[str, Any]) -> Learner:
 
 
 def grid_of(learner: Learner, tune: bool | Grid) -> Grid:
-    return tune if isinstance(tune, Mapping) else GRIDS[learner]
+    return tune if isinstance(tune, Mapping) else GRIDS[str(learner)]
 
 
 def search(
