@@ -21,6 +21,7 @@ from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.base import HeldOutEngine
+from dagcheck.engines.eligibility import review
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import DataError, Untestable, UsageError
 from dagcheck.graph.statement import Statement
@@ -192,9 +193,12 @@ def cci_diagnostics(
     with session._runner_for([statement]) as runner, single_threaded():
         if not isinstance(runner.engine, HeldOutEngine):
             raise UsageError(f"These diagnostics need the cci or cci-paper engine, not {runner.engine.name}.")
-        generator = runner.plan.rng(canonical)
         try:
-            found = runner.engine.inspect(Sample.of(runner.data, canonical, runner.plan), splits, generator)
+            (testable,) = review(runner.data, [canonical], runner.engine.min_rows).values()
+            if isinstance(testable, CIResult):
+                raise Untestable(str(testable.reason))
+            generator = runner.plan.rng(testable)
+            found = runner.engine.inspect(Sample.of(runner.data, testable, runner.plan), splits, generator)
             contributions = found.model.contributions(CONTRIBUTION_FITS, generator)
         except Untestable as reason:
             raise DataError(f"{statement} cannot be tested: {reason}.") from reason

@@ -25,6 +25,8 @@ MEDIAN_PAIRS = 5000
 # The conditioning kernel is narrower than the others, so that it can fit whatever they can express.
 CONDITIONING_WIDTH = 0.5
 SIDE_RANK_SHARE = 0.2
+# A fit that needs many degrees of freedom also errs more, so each counts this much in the variance.
+FIT_ALLOWANCE = 1.5
 # Of more rows, this many are drawn at random, which keeps the memory under 1 GB.
 MAX_ROWS = 100_000
 
@@ -80,7 +82,9 @@ class KCI(Engine):
         smoother = Smoother(conditioning)
         fits = [smoother.fit(side, undersmoothing=1) for side in features]
         rx, ry = (side - fit.fitted for side, fit in zip(features, fits, strict=True))
-        units = sample.design.jackknife(max(fit.fitted_df for fit in fits))
+        units = sample.design.jackknife(
+            min(FIT_ALLOWANCE * max(fit.fitted_df for fit in fits), 0.75 * sample.n)
+        )
         result = ghcm(rx, ry, units, tolerance=0.0)
         return CIResult(
             result.pvalue,
