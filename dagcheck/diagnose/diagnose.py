@@ -32,7 +32,7 @@ def diagnose(graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings
         notes.append(str(too_large))
     diagnosis = Diagnosis(
         adjustment=adjustment,
-        detectable=detectable_effects(outcomes, runner.engine, settings),
+        detectable=detectable_effects(outcomes, settings),
         untestable=tuple(untestable_pairs(graph)),
         fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
         relabelling=comparison,

@@ -6,30 +6,33 @@ from functools import lru_cache
 
 from scipy import special
 
-from dagcheck.engines.base import Engine
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.settings import Settings
 from dagcheck.stats.correction import strictest_level
 
 POWER = 0.8
+# A provisional result has a second stage to pass, which overturns about one true finding in twenty.
+SURVIVING = 0.95
 
 
-def detectable_effects(outcomes: Sequence[Outcome], engine: Engine, settings: Settings) -> dict[int, float]:
+def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[int, float]:
     """By position, the effect that a test finds with 80% power if it is the check's only violation."""
     tested = sum(not outcome.result.skipped for outcome in outcomes)
-    level = engine.effective_level(strictest_level(tested, settings.correction, settings.alpha))
+    level = strictest_level(tested, settings.correction, settings.alpha)
     effects = {}
     for position, outcome in enumerate(outcomes):
         result = outcome.result
         if result.skipped or not result.standard_error or not math.isfinite(result.standard_error):
             continue
         # An engine that looks for several shapes gives each only a share of the level.
-        errors = _errors_needed(level * result.level_share, result.df or 1.0)
+        errors = _errors_needed(
+            level * result.level_share, result.df or 1.0, POWER / SURVIVING if result.provisional else POWER
+        )
         effects[position] = min(settings.tolerance + errors * result.standard_error, 1.0)
     return effects
 
 
 @lru_cache(maxsize=1024)
-def _errors_needed(level: float, df: float) -> float:
+def _errors_needed(level: float, df: float, power: float) -> float:
     """How many standard errors long an effect must be, for a chi-square test at this level."""
-    return math.sqrt(special.chndtrinc(special.chdtri(df, level), df, 1 - POWER))
+    return math.sqrt(special.chndtrinc(special.chdtri(df, level), df, 1 - power))

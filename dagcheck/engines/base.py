@@ -151,10 +151,6 @@ class Engine(ABC):
         """Whether the statements with one conditioning set should come in one call, and so on one core."""
         return type(self).screen is not Engine.screen or type(self).confirm is not Engine.confirm
 
-    def effective_level(self, level: float) -> float:
-        """The chance of a p-value under `level` if the statement holds. It sets the detectable effect."""
-        return level
-
     @abstractmethod
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         """Test one statement, or raise `Untestable`."""

@@ -91,12 +91,16 @@ def _set_learner(engine: Any, learner: Learner) -> Engine:
 
 
 def _by_method(engine: Engine) -> Engine:
-    """The default test has no settings. Any that it is given select the textbook test, under its own name."""
+    """The textbook test's settings select that test, under its own name, when they are given to `GCM`."""
     if engine.name != "gcm" or type(engine) is not engine_class("gcm"):
         return engine
     values = {name: getattr(engine, name) for name in _fields(engine)}
     changed = {name: value for name, value in values.items() if value != _fields(engine)[name].default}
-    return engine_class("gcm-textbook")(**changed) if changed else engine
+    if not changed.keys() - {"refit"}:
+        return engine
+    if "refit" in changed:
+        raise UsageError("refit belongs to the default test, and the other settings to the textbook one.")
+    return engine_class("gcm-textbook")(**changed)
 
 
 def _fields(engine: object) -> dict[str, dataclasses.Field[Any]]:

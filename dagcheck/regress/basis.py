@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Rows
 from dagcheck.regress.encoding import Encoding, one_hot
-from dagcheck.regress.row_blocks import RowBlock, RowBlocks
+from dagcheck.regress.row_blocks import BlockCache, RowBlock, RowBlocks
 
 # A prior this wide leaves a term unpenalised for all practical purposes.
 FREE = 3000.0
@@ -66,6 +67,15 @@ def gaussian_kernel(centres: Floats, points: Floats, width: float) -> Floats:
     return _decay(left.T @ right)
 
 
+def order_by_place(points: Floats) -> Ints:
+    """The points along one fixed, slanted direction. Neither a seed nor the order of the rows changes it."""
+    return np.argsort(np.cos(np.arange(len(points)) + 0.5) @ points)
+
+
+def evenly_spaced(rows: Ints, count: int) -> Ints:
+    return rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
+
+
 def _decay(exponent: Floats) -> Floats:
     # The floor keeps products of features clear of subnormal numbers, which are very slow.
     return np.exp(exponent.clip(-20, 0, out=exponent), out=exponent)
@@ -88,53 +98,52 @@ def scales_of(terms: Sequence[Term]) -> Floats:
 class Features:
     """Terms on blocks of rows. They are made block by block, so memory does not grow with the rows."""
 
-    def __init__(self, layout: RowBlocks, terms: Sequence[Term], dtype: type = np.float32) -> None:
-        self.layout, self.terms, self.dtype, self.scales = layout, terms, dtype, scales_of(terms)
-        self._latest: tuple[RowBlock, Floats] | None = None
+    def __init__(self, layout: RowBlocks, terms: Sequence[Term]) -> None:
+        self.layout, self.terms, self.scales = layout, terms, scales_of(terms)
+        self._cache = BlockCache(layout, len(self.scales))
 
     def at(self, block: RowBlock) -> Floats:
-        if self._latest is None or self._latest[0] is not block:
-            features = features_of(self.terms, block.rows, len(block.weights), self.dtype)
-            self._latest = block, block.prepare(features)
-        return self._latest[1]
+        return self._cache.get(block, self._make)
+
+    def _make(self, block: RowBlock) -> Floats:
+        return block.prepare(features_of(self.terms, block.rows, len(block.weights), np.float32))
 
 
 class Basis:
     """The terms that these columns can have on the rows of `layout`, at a coarse or a fine resolution."""
 
-    def __init__(self, columns: Sequence[Encoding], layout: RowBlocks) -> None:
+    def __init__(self, columns: Sequence[Encoding], layout: RowBlocks, most_rows: int = MOST_ROWS) -> None:
         self.columns, self.layout = columns, layout
-        self.resolution = min(layout.n, MOST_ROWS) ** (1 / 3)
+        self.resolution = min(layout.n, most_rows) ** (1 / 3)
         sizes = [1 if c.score is not None else min(c.levels, LEVELS_THAT_INTERACT) for c in columns]
         self._owner = np.repeat(np.arange(len(columns)), np.array(sizes, int))  # of each axis
         self._units = [self._independent_values(column) for column in columns]
 
-    def terms(self, rng: np.random.Generator, *, fine: bool = False) -> list[Term]:
+    def terms(self, *, fine: bool = False) -> list[Term]:
         """A coarse basis is small enough to be fast. A fine one needs a penalty for each term."""
         size = self.resolution
         two_scales = fine and len(self.columns) <= MAX_FINE_COLUMNS
         counts = [5, round(4 + 1.2 * size)] if two_scales else [round(2 + 0.7 * size)]
         terms = [intercept(self.layout.n_rows), *self._additive(counts)]
         if len(self.columns) > 1:
-            terms.append(self._products(FINE_PRODUCTS if fine else COARSE_PRODUCTS))
-            terms.append(self.nystrom(6 * size, 0.7, rng) if fine else self.kernel(20 + 2.5 * size, 0.6, rng))
+            most = FINE_PRODUCTS if fine else COARSE_PRODUCTS
+            terms.append(
+                self.products(*(axes[:most] for axes in np.nonzero(self._owner[:, None] < self._owner)))
+            )
+            terms.append(self.nystrom(6 * size, 0.7) if fine else self.kernel(20 + 2.5 * size, 0.6))
         return terms
 
     def points(self, rows: Rows) -> Floats:
         """The rows as points in space: one axis for a number, and one for each common level."""
         return np.vstack([_axes(column, rows) for column in self.columns])
 
-    def kernel(
-        self, count: float, width: float, rng: np.random.Generator, projection: Floats | None = None
-    ) -> Term:
-        """Gaussian functions around `count` random rows, after `projection` if one is given."""
-        return self._kernel(self._landmarks(count, rng), width, projection)
+    def kernel(self, count: float, width: float, projection: Floats | None = None) -> Term:
+        """Gaussian functions around `count` of the rows, after `projection` if one is given."""
+        return self._kernel(self._landmarks(count), width, projection)
 
-    def nystrom(
-        self, count: float, width: float, rng: np.random.Generator, projection: Floats | None = None
-    ) -> Term:
+    def nystrom(self, count: float, width: float, projection: Floats | None = None) -> Term:
         """That kernel's Nyström features, under which fine detail is not penalised twice over."""
-        landmarks = self._landmarks(count, rng)
+        landmarks = self._landmarks(count)
         kernel = self._kernel(landmarks, width, projection)
         values, vectors = np.linalg.eigh(kernel.make(landmarks).astype(float))
         keep = values > 1e-5 * values[-1]
@@ -162,8 +171,8 @@ class Basis:
                 terms += [square(column.score), *(radial(column.score, size) for size in sizes)]
         return terms
 
-    def _products(self, most: int) -> Term:
-        first, second = (axes[:most] for axes in np.nonzero(self._owner[:, None] < self._owner))
+    def products(self, first: Ints, second: Ints) -> Term:
+        """Of these pairs of axes."""
 
         def make(rows: Rows) -> Floats:
             points = self.points(rows)
@@ -171,8 +180,13 @@ class Basis:
 
         return Term(make, len(first), 0.5, separate=True)
 
-    def _landmarks(self, count: float, rng: np.random.Generator) -> Ints:
-        return rng.choice(self.layout.rows, max(min(round(count), max(self._units) // 4), 1), replace=False)
+    def _landmarks(self, count: float) -> Ints:
+        return evenly_spaced(self._rows_in_order, max(min(round(count), max(self._units) // 4), 1))
+
+    @cached_property
+    def _rows_in_order(self) -> Ints:
+        rows = self.layout.rows[:: -(-self.layout.n // MOST_ROWS)]
+        return rows[order_by_place(self.points(rows))]
 
     def _kernel(self, landmarks: Ints, width: float, projection: Floats | None) -> Term:
         plain = np.eye(len(self._owner)) / np.sqrt(len(self.columns))

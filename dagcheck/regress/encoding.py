@@ -1,7 +1,7 @@
 """Variables as numeric columns: an `Encoding` for our regressions, and plain matrices for other learners."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,6 +20,7 @@ MAX_PREDICTORS = 1000  # columns of a matrix of predictors
 MAX_DESIGN_CELLS = 250_000_000
 # Up to here, the values of an ordinal variable are also treated as unordered codes.
 MAX_ORDINAL_LEVELS = 15
+FEWEST_LABELS, FLAT_KURTOSIS = 25, 2.1  # an even spread has a kurtosis of 1.8
 LIGHT_KURTOSIS = 4.5
 LIGHT_EXTREME = 7.0
 # In standard deviations. If a wild row leaves the others less room, single precision cannot tell them apart.
@@ -36,6 +37,7 @@ class Encoding:
     raw: Floats | None = None  # the standardised values, where `score` holds normal scores
     codes: Ints | None = None  # the commonest level is 0, so nothing depends on the labels
     counts: Ints | None = None  # rows for each code
+    labels: Ints | None = None  # codes in order of value, for whole numbers that may be labels
 
     @property
     def levels(self) -> int:
@@ -46,12 +48,6 @@ def encode(variable: Variable) -> Encoding:
     if "encoding" not in variable.memo:
         variable.memo["encoding"] = _encode(variable)
     return variable.memo["encoding"]
-
-
-def with_levels(variable: Variable) -> Encoding:
-    """A numeric variable whose values are also taken as unordered codes."""
-    coded = _encode(replace(variable, kind="nominal"))
-    return replace(encode(variable), codes=coded.codes, counts=coded.counts)
 
 
 def one_hot(codes: np.ndarray, levels: int) -> Floats:
@@ -85,7 +81,17 @@ def _encode(variable: Variable) -> Encoding:
         else:
             score = spread_out(normal_scores(values), np.float32)
             raw = spread_out(scaled, np.float32) if robust_range(scaled) > RESOLVABLE_RANGE else None
-    return Encoding(variable.name, observed, score, raw, codes, counts)
+    labels = _possible_labels(values) if codes is None else None
+    labels = None if labels is None else spread_out(labels, np.int32)
+    return Encoding(variable.name, observed, score, raw, codes, counts, labels)
+
+
+def _possible_labels(values: Floats) -> Ints | None:
+    """Serial numbers, such as those of schools, repeat and are spread evenly. Measurements seldom are."""
+    if (values[:100] % 1).any() or np.mean(standardised(values) ** 4) > FLAT_KURTOSIS:
+        return None
+    codes = np.unique(values, return_inverse=True)[1]
+    return codes if FEWEST_LABELS <= codes.max() + 1 <= len(values) / 2 else None
 
 
 def _is_light_tailed(scaled: Floats) -> bool:

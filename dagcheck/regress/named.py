@@ -46,7 +46,7 @@ def fit_named(
         return _least_squares(features, targets, train, weights)
     from dagcheck.regress.smooth import smooth_fit  # it loads scipy.linalg, which a passing check is spared
 
-    start = smooth_fit(features, targets, train, weights, rng)
+    start = smooth_fit(features, targets, train, weights)
     if name == "ridge" or n < MIN_TREE_ROWS:
         return start
     if name == "forest":

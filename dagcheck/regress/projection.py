@@ -7,7 +7,7 @@ gradients. This finds the few columns that matter among many, and sums of column
 import numpy as np
 
 from dagcheck.common.arrays import Floats
-from dagcheck.regress.basis import gaussian_kernel
+from dagcheck.regress.basis import evenly_spaced, gaussian_kernel, order_by_place
 from dagcheck.regress.ridge import Ridge
 
 ROUNDS = 5
@@ -16,13 +16,13 @@ WIDTH = 0.8
 PENALTY = 0.5
 
 
-def learn_projection(points: Floats, target: Floats, rng: np.random.Generator) -> Floats:
+def learn_projection(points: Floats, target: Floats) -> Floats:
     """A matrix that maps `points` (axes by rows) to a space of total variance 1, the main direction first."""
     centred = points - points.mean(axis=1, keepdims=True, dtype=float)
     covariance = centred @ centred.T / len(target)
     # Lines are fitted elsewhere. Only what is left needs the kernel.
     lines = np.linalg.qr(np.vstack([np.ones_like(target), centred]).T)[0]
-    chosen = rng.choice(len(target), min(LANDMARKS, len(target) // 3), replace=False)
+    chosen = evenly_spaced(order_by_place(points), min(LANDMARKS, len(target) // 3))
     projection, tried = np.eye(len(points)), []
     for _ in range(ROUNDS):
         projection = projection / np.sqrt(max(np.trace(projection @ covariance @ projection.T), 1e-12))

@@ -24,6 +24,7 @@ class RidgeFit:
 
     coefficients: Floats
     shrinkage: Floats  # what the fit keeps of each principal direction
+    penalty: Floats  # the best one, before undersmoothing
     rss: Floats
     error: Floats  # the estimated sum of squared prediction errors
 
@@ -71,7 +72,9 @@ class Ridge:
         affordable = min(int((df > self._rows / 4).sum()), len(PENALTIES) - 1)
         chosen = np.maximum(best - undersmoothing, np.minimum(best, affordable))
         coefficients = self.solve(moments, PENALTIES[chosen, None])
-        return RidgeFit(coefficients, self._shrinkage[chosen], rss[targets, chosen], error[targets, best])
+        return RidgeFit(
+            coefficients, self._shrinkage[chosen], PENALTIES[best], rss[targets, chosen], error[targets, best]
+        )
 
 
 @dataclass(frozen=True)

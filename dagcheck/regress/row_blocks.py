@@ -1,6 +1,6 @@
 """Which rows a group of tests uses, in blocks small enough to stay in the processor's cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +11,7 @@ from dagcheck.common.arrays import Floats, Ints, Mask, Rows
 from dagcheck.data.sampling import SamplingDesign
 
 BLOCK_ROWS = 8192
+CACHED_NUMBERS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +98,21 @@ class RowBlocks:
             starts = np.append(_run_starts(self.clusters), self.n)
             cuts = np.unique(starts[np.searchsorted(starts, cuts)])
         return cuts.tolist()
+
+
+class BlockCache:
+    """A matrix for each block of rows. All are kept if they fit in memory, and otherwise the latest."""
+
+    def __init__(self, layout: RowBlocks, numbers_per_row: int) -> None:
+        self._keeps_all = layout.n * numbers_per_row <= CACHED_NUMBERS
+        self._matrices: dict[RowBlock, Floats] = {}
+
+    def get(self, block: RowBlock, make: Callable[[RowBlock], Floats]) -> Floats:
+        if block not in self._matrices:
+            if not self._keeps_all:
+                self._matrices.clear()
+            self._matrices[block] = make(block)
+        return self._matrices[block]
 
 
 def _run_starts(ordered: Ints) -> Ints:

@@ -18,17 +18,13 @@ MINOR_SPREAD = 0.2
 LINEAR_SCALE = 5.0
 
 
-def smooth_fit(
-    features: Floats, targets: Floats, train: Mask, weights: Floats, rng: np.random.Generator
-) -> Floats:
+def smooth_fit(features: Floats, targets: Floats, train: Mask, weights: Floats) -> Floats:
     """Predictions for all rows of `features`. `targets` and `weights` are those of the `train` rows."""
     n, all_weights = len(features), np.zeros(len(features))
     all_weights[train] = weights
     layout = RowBlocks(SamplingDesign(n, all_weights), train)
     shaped = features[train].std(axis=0) > MINOR_SPREAD
-    constant, *terms = Basis([_encoded(column) for column in features.T[shaped]], layout).terms(
-        rng, fine=True
-    )
+    constant, *terms = Basis([_encoded(column) for column in features.T[shaped]], layout).terms(fine=True)
     terms = [constant, *(replace(term, scale=LINEAR_SCALE) if term.scale == FREE else term for term in terms)]
     if not shaped.all():
         minor = features.T[~shaped]

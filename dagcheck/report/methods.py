@@ -21,8 +21,8 @@ _ENGINES = {
 }
 _DEFAULT_ENGINE = (
     f"{_GCM} on the residuals of a ridge smoother, looking for trends, curves, changes in spread and "
-    "interactions, with p-values under 0.001 doubled as a margin. "
-    "A conditional result that would reject was tested again with a more flexible fit, "
+    "interactions. A conditional result that would reject was probed for fitting error shared by both "
+    "variables, tested again with a more flexible fit where that could explain it, "
     "and the larger p-value kept; the other p-values are lower bounds"
 )
 _CONTROLS = {

@@ -25,7 +25,9 @@ from dagcheck.stats.result import CIResult
 Backend = Literal["threading", "loky"]
 
 LONG_TABLE_ROWS = 20_000
-PLAINLY_LARGE = 2_000_000  # rows times tasks: no need to time a task first
+# A confirmation works on wide matrices, so fewer rows will do. How long it takes cannot be foreseen.
+LONG_CONFIRMATION_ROWS = 4000
+PLAINLY_LARGE = 300_000  # rows times tasks: no need to time a task first
 # The remaining work, in seconds, that repays importing joblib and starting each kind of worker.
 WORTH_THREADS = 0.5
 WORTH_PROCESSES = 2.5
@@ -58,6 +60,8 @@ class LocalWorkers:
         if len(pending) < 2:
             return None
         threads = pending[0].engine.thread_safe
+        if threads and pending[0].screened is not None and self._data.n_rows >= LONG_CONFIRMATION_ROWS:
+            return "threading"
         if threads and self._data.n_rows >= LONG_TABLE_ROWS:
             large = self._data.n_rows * len(pending) >= PLAINLY_LARGE
             return "threading" if large or seconds_left > WORTH_THREADS else None

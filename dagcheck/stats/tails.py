@@ -57,14 +57,23 @@ def weighted_chi_square_log_tail(statistic: float, weights: Floats) -> float:
     return log_scale + math.log(integral) if upper else math.log1p(math.exp(log_scale) * integral)
 
 
+def sidak_log(log_pvalue: float, count: float) -> float:
+    """Šidák's correction for `count` tests, which holds for jointly normal scores however they correlate."""
+    if log_pvalue > -1e-12:
+        return 0.0
+    if log_pvalue < -30:
+        return log_pvalue + math.log(count)
+    return math.log(-math.expm1(count * math.log1p(-math.exp(log_pvalue))))
+
+
 def max_normal_log_tail(
     largest: float, count: int, correlation: Floats | None, rng: np.random.Generator
 ) -> float:
     """Of the largest absolute value among `count` normals. Without their `correlation`, an upper bound."""
     single = math.log(2) + float(special.log_ndtr(-largest))
     union = single + math.log(count)
-    if correlation is None:  # Sidak's inequality
-        return union if union < -30 else math.log(-special.expm1(count * special.log1p(-math.exp(single))))
+    if correlation is None:
+        return sidak_log(single, count)
     # Force one coordinate past the threshold, and discount each draw by how many are then past it.
     values, vectors = np.linalg.eigh(correlation)
     draws = rng.standard_normal((MAX_DRAWS, count)) @ (vectors * np.sqrt(values.clip(0))).T

@@ -19,6 +19,7 @@ from dagcheck.diagnose.repair.questions import against_rivals, implied_afresh
 from dagcheck.graph.separation import members
 
 MAX_REVERSALS = 20  # for one fault; each needs a search of its own
+FOLLOWED_EDITS, NODES_PER_FOLLOWED_EDIT = 5, 3
 MAX_VARIED = 2  # other edits whose direction is left open while one fault's edits are judged
 OPTION_PRICE = 0.02  # of ranking one edit, from the budget of follow-ups
 MAX_TIES = 40  # tied edits of one fault whose further implications are tested
@@ -53,6 +54,10 @@ class Search:
             lead = self._cover.best()
             # With faults left over, a follow-up could fail for their sake and blame the wrong edit.
             self._followups.exhausted |= bool(self._cover.walks(lead).implied)
+            # A graph this far off has more faults behind each repair, and follow-ups would never settle them.
+            self._followups.exhausted |= len(lead.edits) > max(
+                FOLLOWED_EDITS, len(self._editable) / NODES_PER_FOLLOWED_EDIT
+            )
             if not self._refuted(lead) and (faults := self._faults_of(lead)) is not None:
                 return faults
 

@@ -42,13 +42,13 @@ class Learned:
 class Covariates:
     """`points` places each row in the conditioning space. `cells` is set where the test can be exact."""
 
-    def __init__(self, given: Sequence[Variable], n: int, rng: np.random.Generator) -> None:
+    def __init__(self, given: Sequence[Variable], n: int) -> None:
         self.given, self.n, self.cells = given, n, _cells(given, n)
         self._basis = Basis(
             [encode(variable) for variable in given], RowBlocks(SamplingDesign(n), np.ones(n, dtype=bool))
         )
         self.points = self._basis.points(ALL_ROWS).T.astype(float) if given else np.empty((n, 0))
-        self._features = self._matrix(self._basis.terms(rng)[1:])  # the smoother has its own intercept
+        self._features = self._matrix(self._basis.terms()[1:])  # the smoother has its own intercept
 
     @cached_property
     def smoother(self) -> Smoother:
@@ -63,12 +63,12 @@ class Covariates:
         """Cross-fit `learner` to the variable of a baseline from the plain smoother."""
         predictors, kernels = design_matrix(self.given, self.n), []
         if len(self.given) > 1:
-            indices, projection = self._directions(baseline, rng)
+            indices, projection = self._directions(baseline)
             # Trees split on one column at a time. The indices let them follow a slanted boundary.
             predictors = np.hstack([predictors, indices])
-            kernels.append(self._basis.kernel(4 * self._basis.resolution, 0.5, rng, projection))
+            kernels.append(self._basis.kernel(4 * self._basis.resolution, 0.5, projection))
             if fit_quality(baseline.main, baseline.residuals) > PRECISE:
-                kernels.append(self._basis.kernel(20 * self._basis.resolution, 0.4, rng))
+                kernels.append(self._basis.kernel(20 * self._basis.resolution, 0.4))
         targets = baseline.main if is_classifier(learner) else _regression_targets(baseline)
         predictions = cross_fit(
             learner, predictors, targets, SamplingDesign(self.n).folds(FOLDS, rng), rng
@@ -76,12 +76,12 @@ class Covariates:
         features = self._matrix([replace(kernel, scale=1.0) for kernel in kernels])
         return Learned(np.hstack([predictions, self._raw_line(baseline)]), features)
 
-    def _directions(self, baseline: Baseline, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _directions(self, baseline: Baseline) -> tuple[Floats, Floats]:
         """Indices along which the variable rises and bends most, and a projection that keeps its bends."""
         fitted = baseline.fit.held_out
         contrast = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)[2][0]
         target = standardised(baseline.main @ contrast)
-        projection = learn_projection(self.points.T, target, rng)
+        projection = learn_projection(self.points.T, target)
         slope = np.linalg.lstsq(self.points - self.points.mean(axis=0), target)[0]
         return standardised(self.points @ np.column_stack([slope, projection[0]])), projection
 

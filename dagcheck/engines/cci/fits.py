@@ -27,7 +27,7 @@ class Fits:
     ) -> None:
         self._plan, self._given = sample.plan, tuple(variable.name for variable in sample.given)
         self._learner, self._parameters, self._scorer = learner, parameters, scorer
-        self.covariates = Covariates(sample.given, sample.n, self._plan.rng("cci", self._given))
+        self.covariates = Covariates(sample.given, sample.n)
         self._smooth: dict[str, Baseline] = {}
         self._learned: dict[str, Learned] = {}
 

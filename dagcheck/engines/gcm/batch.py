@@ -1,27 +1,24 @@
-"""The pairs of one conditioning set, in groups that share their rows and a smoother."""
+"""The pairs of one conditioning set, in groups that share their rows and a regression."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from dagcheck.common.arrays import Mask
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan
-from dagcheck.engines.gcm import shortcut
+from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.evidence import DECISIVE, ShapeEvidence, join
+from dagcheck.engines.gcm.evidence import ShapeEvidence, join
 from dagcheck.engines.gcm.screen import Pair, Screen
 from dagcheck.errors import Untestable
 from dagcheck.regress.encoding import encode
+from dagcheck.regress.learners import Learner
 from dagcheck.stats.result import CIResult
 
 NamePair = tuple[str, str]
-
-# A pair shares the set's smoother if it has this share of the set's rows, and this many.
-SHARED_SHARE = 0.7
-SHARED_ROWS = 100
 
 
 class PairBatch:
@@ -33,81 +30,146 @@ class PairBatch:
 
     def screen(self, pairs: Sequence[NamePair]) -> dict[NamePair, CIResult]:
         results = {}
-        groups: dict[tuple[str, ...], list[Pair]] = defaultdict(list)
+        groups: dict[tuple[str, ...], list[NamePair]] = defaultdict(list)
         for names in pairs:
-            pair, gapped = self.pair(names)
+            n, gapped = self._pair(names).n, self._gapped(names)
             try:
-                shared = (
-                    pair.n >= max(SHARED_SHARE * self.n, SHARED_ROWS)
-                    and not self._conditioning(()).stratified
-                )
-                self._conditioning(() if shared else gapped)
-                groups[() if shared else gapped].append(pair)
+                shared = n >= max(tuning.SHARED_SHARE * self.n, tuning.SHARED_ROWS)
+                gapped = () if shared and not self._conditioning(()).stratified else gapped
+                self._conditioning(gapped)
+                groups[gapped].append(names)
             except Untestable as untestable:
-                results[names] = CIResult.skip(untestable, pair.n)
+                results[names] = CIResult.skip(untestable, n)
         for gapped, group in groups.items():
             screen = self.run(group, gapped)
-            for at, pair in enumerate(group):
-                results[pair.x.name, pair.y.name] = self.result(screen, at, gapped)
+            for at, names in enumerate(group):
+                try:
+                    screen.require_residuals(at)
+                    results[names] = self._result(screen, at, screen.evidence(at))
+                except Untestable as untestable:
+                    results[names] = CIResult.skip(untestable, screen.pairs[at].n)
         return results
 
-    def confirm(self, names: NamePair, screened: CIResult) -> CIResult:
-        """The second stage: on a part of the rows if that is already decisive, and otherwise on all."""
-        rng = self.plan.rng("part", names, self.given)
-        if part := shortcut.random_part(self.data, names + self.given, screened, self.plan.tolerance, rng):
-            batch = PairBatch(part, self.given, replace(self.plan, confirm_below=DECISIVE))
-            if result := shortcut.settled(screened, batch._confirm_on_all_rows(names)):
-                return result
-        return self._confirm_on_all_rows(names)
+    def confirm(
+        self, screened: Mapping[NamePair, CIResult], learner: Learner | None
+    ) -> dict[NamePair, CIResult]:
+        """On ever more of the rows, until the answer is clear.
 
-    def _confirm_on_all_rows(self, names: NamePair) -> CIResult:
-        """Screen one pair again on exactly its own rows, and confirm its significant shapes."""
+        A test on a random part of the rows is as valid as one on all of them, only weaker. So once a part
+        confirms a dependence beyond doubt, the rest cannot change the decision.
+        """
+        results: dict[NamePair, CIResult] = {}
+        sizes = {names: _rows_needed(result, self.plan.tolerance) for names, result in screened.items()}
+        while sizes:
+            first = min(sizes, key=sizes.__getitem__)
+            size, gapped = sizes[first], self._gapped(first)
+            group = [names for names in sizes if (sizes[names], self._gapped(names)) == (size, gapped)]
+            if size == math.inf:
+                results |= self._confirm_on_all_rows(group, gapped, learner)
+            else:
+                parts = self._part(group, int(size))._confirm_on_all_rows(group, gapped, learner)
+                results |= {
+                    names: _with_all_rows(screened[names], part)
+                    for names, part in parts.items()
+                    if _is_clear(part)
+                }
+            for names in group:
+                sizes[names] = _affordable(4 * size, screened[names].n)
+            sizes = {names: size for names, size in sizes.items() if names not in results}
+        return results
+
+    def run(self, pairs: Sequence[NamePair], gapped: tuple[str, ...]) -> Screen:
+        """Screen the pairs on the rows where the conditioning set and the `gapped` variables are complete."""
+        return Screen(self._conditioning(gapped), list(map(self._pair, pairs)))
+
+    def _part(self, pairs: Sequence[NamePair], size: int) -> "PairBatch":
+        """The draw depends on the conditioning set, and not on which pairs are confirmed together."""
+        complete = self.data.complete(self.given + pairs[0])
+        rows = self.data.design.subsample(size, self.plan.rng("part", self.given), complete)
+        part = self.data.take(rows, {*self.given, *(name for names in pairs for name in names)})
+        return PairBatch(part, self.given, replace(self.plan, confirm_below=tuning.DECISIVE))
+
+    def _confirm_on_all_rows(
+        self, pairs: Sequence[NamePair], gapped: tuple[str, ...], learner: Learner | None
+    ) -> dict[NamePair, CIResult]:
         # Most checks never get here, and so never load the second stage's libraries.
         from dagcheck.engines.gcm.confirm import Confirmation
+        from dagcheck.engines.gcm.probes import Probes
 
-        pair, gapped = self.pair(names)
         try:
-            screen = self.run([pair], gapped)
-            if not (result := self.result(screen, 0, gapped)).provisional:
-                return result
-            return self.result(screen, 0, gapped, Confirmation(self.data, screen, self.plan).evidence())
+            screen = self.run(pairs, gapped)
         except Untestable as untestable:
-            return CIResult.skip(untestable, pair.n)
+            return {names: CIResult.skip(untestable, self._pair(names).n) for names in pairs}
+        exact, results = screen.conditioning.exact, {}
+        probes = None if exact else Probes(screen.conditioning, self.plan.rng("probes", self.given))
+        for at, names in enumerate(pairs):
+            try:
+                screen.require_residuals(at)
+                shapes = (
+                    Confirmation(screen, at, probes, self.plan, learner).evidence()
+                    if probes
+                    else screen.evidence(at)
+                )
+                results[names] = self._result(screen, at, shapes)
+            except Untestable as untestable:
+                results[names] = CIResult.skip(untestable, screen.pairs[at].n)
+        return results
 
-    def pair(self, names: NamePair) -> tuple[Pair, tuple[str, ...]]:
-        """The pair, and those of its variables that have missing values."""
-        x, y = (encode(self.data.variables[name]) for name in names)
-        gapped = tuple(column.name for column in (x, y) if column.observed is not None)
-        return Pair(x, y, int(np.count_nonzero(self._rows(gapped))) if gapped else self.n), gapped
-
-    def run(self, pairs: Sequence[Pair], gapped: tuple[str, ...]) -> Screen:
-        """Screen the pairs on the rows where the conditioning set and the `gapped` variables are complete."""
-        return Screen(self._conditioning(gapped), pairs, self.plan.rng("screen", self.given))
-
-    def result(
-        self,
-        screen: Screen,
-        at: int,
-        gapped: tuple[str, ...],
-        evidence: Sequence[ShapeEvidence] | None = None,
-    ) -> CIResult:
+    def _result(self, screen: Screen, at: int, shapes: Sequence[ShapeEvidence]) -> CIResult:
         pair = screen.pairs[at]
-        if vanished := [c.name for c in (pair.x, pair.y) if "main" not in screen.residuals.parts[c.name]]:
-            return CIResult.skip(Untestable.fixed(vanished, self.given), pair.n)
         explained = {
-            c.name: 1 - min(screen.residuals.unexplained[screen.residuals.parts[c.name]["main"]], 1)
-            for c in (pair.x, pair.y)
+            side.name: 1 - min(screen.residuals.unexplained_of(side.name), 1) for side in (pair.x, pair.y)
         }
-        return join(evidence or screen.evidence(at), pair.n, self.plan, {"r_squared": explained})
+        return join(shapes, pair.n, self.plan.tolerance, {"r_squared": explained})
 
-    def _rows(self, gapped: Sequence[str]) -> Mask:
-        rows = self.mask
-        for name in gapped:
-            rows = rows & self.data.variables[name].observed
-        return rows
+    def _gapped(self, names: NamePair) -> tuple[str, ...]:
+        return tuple(name for name in names if self.data.variables[name].n_missing)
+
+    def _pair(self, names: NamePair) -> Pair:
+        x, y = (encode(self.data.variables[name]) for name in names)
+        gapped = self._gapped(names)
+        return Pair(x, y, int(np.count_nonzero(self.mask & self.data.complete(gapped))) if gapped else self.n)
 
     def _conditioning(self, gapped: tuple[str, ...]) -> Conditioning:
         if gapped not in self._conditionings:
             columns = [encode(self.data.variables[name]) for name in self.given]
-            self._conditionings[gapped] = Conditioning(self.data, columns, self._rows(gapped))
+            self._conditionings[gapped] = Conditioning(
+                self.data.design, columns, self.mask & self.data.complete(gapped)
+            )
         return self._conditionings[gapped]
+
+
+def _rows_needed(screened: CIResult, tolerance: float) -> float:
+    """A number of rows that should settle the matter, from a ladder that pairs can share. Infinity is all."""
+    effect, df = abs(screened.effect or 0), screened.df or 1
+    if effect <= tolerance or screened.statistic <= df:
+        return math.inf
+    excess = (screened.statistic - df) * (1 - tolerance / effect) ** 2
+    wanted = screened.n * (tuning.EXPECTED_STATISTIC + 2 * df) / excess
+    return _affordable(
+        tuning.FIRST_ROWS * 2 ** max(math.ceil(math.log2(wanted / tuning.FIRST_ROWS)), 0), screened.n
+    )
+
+
+def _affordable(size: float, n: int) -> float:
+    return size if 2 * size <= n else math.inf
+
+
+def _is_clear(part: CIResult) -> bool:
+    return not part.provisional and max(part.pvalue, part.pvalue_beyond or 0) <= tuning.DECISIVE
+
+
+def _with_all_rows(screened: CIResult, part: CIResult) -> CIResult:
+    """The p-value from the part, with the effect from every row if the part bears that out."""
+    assert part.effect is not None and part.effect_interval and screened.effect is not None
+    low, high = part.effect_interval
+    agrees = part.shape == screened.shape and abs(part.effect - screened.effect) <= high - low
+    return replace(
+        screened if agrees else part,
+        n=screened.n,
+        pvalue=part.pvalue,
+        log_pvalue=part.log_pvalue,
+        pvalue_beyond=part.pvalue_beyond,
+        provisional=False,
+        details={**screened.details, "confirmed_on_rows": part.n},
+    )

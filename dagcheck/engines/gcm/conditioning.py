@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from dagcheck.common.arrays import Mask
-from dagcheck.data.dataset import Dataset
+from dagcheck.common.arrays import Ints, Mask
+from dagcheck.data.sampling import SamplingDesign
+from dagcheck.engines.gcm import tuning
 from dagcheck.errors import Untestable
 from dagcheck.regress import basis
 from dagcheck.regress.basis import Basis, Term
@@ -14,29 +16,29 @@ from dagcheck.regress.encoding import Encoding
 from dagcheck.regress.row_blocks import RowBlocks
 from dagcheck.stats.transforms import cell_codes, codes_by_frequency
 
-# With this many rows to a cell, fitting every cell's mean costs little power and leaves no fitting error.
-ROWS_PER_CELL = 15
 # Past this many levels, taking out each level's mean is cheaper than a matrix of indicators.
 MAX_INDICATORS = 60
 MAX_SECOND_CATEGORY_LEVELS = 1000
 MIN_SPARE_ROWS = 6
 MIN_CLUSTERS = 5
-MAX_CELLS = 300
 
 
 class Conditioning:
     """A conditioning set on the rows of `mask`. Raises `Untestable` if those rows cannot support a test."""
 
-    def __init__(self, data: Dataset, columns: Sequence[Encoding], mask: Mask) -> None:
-        self.given = columns
+    def __init__(
+        self, design: SamplingDesign, columns: Sequence[Encoding], mask: Mask, groups: Encoding | None = None
+    ) -> None:
+        self.given, self._design, self._mask = columns, design, mask
         self.cells = _cells(columns, mask)
         self.exact = self.cells is not None
+        columns = [*columns, groups] if groups else columns
         crowded = max(columns, key=lambda column: column.levels, default=None)
         if self.cells is not None:
             strata = self.cells if self.cells.max() >= MAX_INDICATORS else None
         else:
             strata = crowded.codes if crowded and crowded.levels > MAX_INDICATORS else None
-        self.layout = RowBlocks(data.design, mask, strata)
+        self.layout = RowBlocks(design, mask, strata)
         self.stratified = strata is not None
         self.columns = list(columns)
         if crowded and self.stratified and not self.exact:
@@ -63,19 +65,20 @@ class Conditioning:
                     f"{column.name} is a second category of over {MAX_SECOND_CATEGORY_LEVELS} levels"
                 )
 
-    def cell_terms(self) -> list[Term]:
-        """An indicator for each common combination of the discrete columns, if there are several of those."""
-        codes = [column.codes[self.layout.rows] for column in self.columns if column.codes is not None]
-        if len(codes) < 2:
-            return []
-        cells, counts = codes_by_frequency(cell_codes(codes))
-        common = min(int(np.count_nonzero(counts > 1)), MAX_CELLS)
-        return [basis.levels(self.layout.scatter(cells), common, 1.0)] if common else []
+    def grouped(self, groups: Ints) -> "Conditioning":
+        """The same with a mean for each of these groups of the layout's rows."""
+        codes, mask = np.zeros(len(self._mask), dtype=np.int32), np.zeros_like(self._mask)
+        codes[self.layout.rows], counts = codes_by_frequency(groups)
+        mask[self.layout.rows] = True
+        return Conditioning(
+            self._design, self.given, mask, Encoding("their cells", None, codes=codes, counts=counts)
+        )
 
-    def quick_terms(self, rng: np.random.Generator) -> list[Term]:
+    @cached_property
+    def terms(self) -> list[Term]:
         """A basis that is small enough to be fast, and that grows slowly with the rows."""
         if self.cells is None:
-            return self.basis.terms(rng)
+            return self.basis.terms()
         if self.stratified or (count := int(self.cells.max()) + 1) == 1:
             return [basis.intercept(self.layout.n_rows)]
         return [basis.levels(self.cells, count, basis.FREE)]
@@ -89,4 +92,4 @@ def _cells(columns: Sequence[Encoding], mask: Mask) -> np.ndarray | None:
     cells = np.zeros(len(mask), dtype=np.int32)
     if codes:
         cells[mask] = cell_codes(codes)
-    return cells if not codes or (cells.max() + 1) * ROWS_PER_CELL <= len(codes[0]) else None
+    return cells if not codes or (cells.max() + 1) * tuning.ROWS_PER_CELL <= len(codes[0]) else None

@@ -1,164 +1,189 @@
-"""The second stage: does a shape's evidence survive a serious attempt to explain it away?"""
+"""The second stage: could fitting error that both sides share explain a shape's evidence?
+
+If what the probes find is too little to matter, it is subtracted. Otherwise, and once anyway if there are few
+columns, the basis is enlarged and the same statistic is computed again.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
-from dagcheck.common.arrays import Floats
-from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Plan
-from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.confirmed_score import ConfirmedScore, measure
-from dagcheck.engines.gcm.evidence import DECISIVE, ShapeEvidence
-from dagcheck.engines.gcm.refit import Refit
+from dagcheck.engines.gcm import tuning
+from dagcheck.engines.gcm.evidence import ShapeEvidence
+from dagcheck.engines.gcm.probes import Probes, SharedError
+from dagcheck.engines.gcm.refit import Refit, refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
+from dagcheck.engines.gcm.shapes import Pairing
 from dagcheck.errors import Untestable
-from dagcheck.regress.encoding import Encoding, with_levels
-from dagcheck.stats import effects
+from dagcheck.regress.basis import FREE, Term
+from dagcheck.regress.learners import Learner
 
-# A shape needs no refit of its own if an earlier shape's refit takes it above this p-value.
-CLEARED = 0.2
-# A table of scores is confirmed along its leading directions: enough for this share, up to this many.
-LEADING_SHARE = 0.6
-MAX_DIRECTIONS = 3
-# A number is also taken as a code if the residuals differ between its values at this level.
-CODE_LEVEL = 0.01
-# Residual variances: as a share of the first stage's, and of the variable's own.
-STILL_SHRINKING = 0.3
-ALMOST_FIXED = 3e-4
+# A table of covariances is probed along its leading directions: enough for this share, up to this many.
+LEADING_SHARE = 0.8
+MAX_DIRECTIONS = 4
+_LOG_DECISIVE = math.log(tuning.DECISIVE)
 
 
-class Direction:
-    """One combination of each side's rows, along which the first stage found them to rise together."""
+class _Leading:
+    """The combinations of each side's columns along which a shape's two sides rise together most."""
 
-    def __init__(self, screen: Screen, candidate: Candidate, left: Floats, right: Floats) -> None:
-        self.screen, self.modifier = screen, candidate.pairing.modifier
-        sides = [screen.residuals.along(candidate.x, left), screen.residuals.along(candidate.y, right)]
-        self.targets, self.residuals = np.array(sides).transpose(1, 0, 2)
-        self.covariance = float((self.residuals.prod(axis=0) * self._factor(screen.layout.rows)).mean())
-
-    def prepared_for(self, conditioning: Conditioning) -> Floats:
-        layout = self.screen.layout
-        if conditioning.layout is layout:
-            return self.targets
-        plain = np.array([layout.scatter(target / np.sqrt(layout.weights)) for target in self.targets])
-        return np.hstack([block.prepare(plain[:, block.rows]) for block in conditioning.layout.blocks])
-
-    def after(self, refit: Refit) -> ConfirmedScore:
-        residuals = refit.residuals(self.prepared_for(refit.conditioning))
-        return measure(refit, residuals, self._factor(refit.conditioning.layout.rows))
-
-    def _factor(self, rows: np.ndarray) -> Floats:
-        return self.screen.modifiers.at(rows)[self.modifier] if self.modifier else np.ones(len(rows))
+    def __init__(self, screen: Screen, candidate: Candidate) -> None:
+        scores, modifier = screen.leading_scores(candidate)
+        left, strengths, right = np.linalg.svd(scores, full_matrices=False)
+        shares = np.cumsum(strengths**2)
+        count = min(int(np.searchsorted(shares, LEADING_SHARE * shares[-1])) + 1, MAX_DIRECTIONS)
+        x_targets, x = screen.residuals.along(candidate.x, left[:, :count].T)
+        y_targets, y = screen.residuals.along(candidate.y, right[:count])
+        self.targets = np.array([x_targets[0], y_targets[0]], dtype=float)
+        self.fitted = (self.targets.sum(axis=0) - x[0] - y[0]) / np.sqrt(screen.layout.weights)
+        root = np.sqrt(screen.row_weights)
+        self.x, self.y = x * root, y * root * modifier
+        self.total = float(np.vecdot(self.x, self.y).sum())
 
 
 class Confirmation:
-    """For a screen of one pair on its own complete rows."""
+    """For one pair of a screen, on rows that are all complete for it."""
 
-    def __init__(self, data: Dataset, screen: Screen, plan: Plan) -> None:
-        self.data, self.screen, self.plan = data, screen, plan
-        self.shapes = screen.evidence(0)
+    def __init__(self, screen: Screen, at: int, probes: Probes, plan: Plan, learner: Learner | None) -> None:
+        self._first, self._probes, self._plan, self._learner = screen, probes, plan, learner
+        self._screen, self._at, self._pair = screen, at, screen.pairs[at]
+        self._shapes = _by_pairing(screen, at)
+        self._screened = dict(self._shapes)
         self._refits: list[Refit] = []
+        self._regrouped = False
 
     def evidence(self) -> list[ShapeEvidence]:
         """Confirm the strongest shape, until no unconfirmed one could decide."""
-        while (at := self._next()) is not None:
-            self.shapes[at] = self._confirm(at)
-        if min((s.log_shared for s in self.shapes if not s.provisional), default=0) > math.log(DECISIVE):
-            return self.shapes
-        return [replace(s, statistic=0.0, log_pvalue=0.0) if s.provisional else s for s in self.shapes]
+        while (pairing := self._next()) is not None:
+            self._confirm(pairing)
+        shapes = list(self._shapes.values())
+        if min((shape.log_shared for shape in shapes if not shape.provisional), default=0) > _LOG_DECISIVE:
+            return shapes
+        return [replace(shape, kept=0.0) if shape.provisional else shape for shape in shapes]
 
-    def _next(self) -> int | None:
-        measures = [[shape.log_shared for shape in self.shapes]]
-        if self.plan.tolerance > 0:
-            measures.append([math.log(max(s.beyond(self.plan.tolerance), 1e-300)) for s in self.shapes])
+    def _next(self) -> Pairing | None:
+        tolerance, shapes = self._plan.tolerance, self._shapes
+        measures = [{pairing: shape.log_shared for pairing, shape in shapes.items()}]
+        if tolerance > 0:
+            measures.append({pairing: shape.log_beyond(tolerance) for pairing, shape in shapes.items()})
         for logs in measures:
-            settled = [log for log, shape in zip(logs, self.shapes, strict=True) if not shape.provisional]
-            at = int(np.argmin(logs))
-            matters = logs[at] < 0 and math.exp(logs[at]) <= self.plan.confirm_below
-            if self.shapes[at].provisional and matters and min(settled, default=0) > math.log(DECISIVE):
-                return at
+            settled = min(
+                (log for pairing, log in logs.items() if not shapes[pairing].provisional), default=0
+            )
+            best = min(logs, key=logs.__getitem__)
+            matters = logs[best] < 0 and math.exp(logs[best]) <= self._plan.confirm_below
+            if shapes[best].provisional and matters and settled > _LOG_DECISIVE:
+                return best
         return None
 
-    def _confirm(self, at: int) -> ShapeEvidence:
-        first, candidate = self.shapes[at], self.screen.candidates[0][at]
-        left, strengths, right = np.linalg.svd(self.screen.score_matrix(candidate), full_matrices=False)
-        shares = np.cumsum(strengths**2)
-        count = min(int(np.searchsorted(shares, LEADING_SHARE * shares[-1])) + 1, MAX_DIRECTIONS)
-        directions = [Direction(self.screen, candidate, left[:, k], right[k]) for k in range(count)]
-        sign = float(np.sign(left[0, 0] * right[0, 0]))
-
+    def _confirm(self, key: Pairing) -> None:
+        shape, screen = self._shapes[key], self._screen
+        candidate = next(each for each in screen.candidates[self._at] if each.pairing == key)
+        leading = _Leading(screen, candidate)
+        errors = self._probes.found(leading.x, leading.y, leading.fitted)
         if self._refits:
-            borrowed = [
-                min((d.after(refit) for refit in self._refits), key=lambda s: s.score) for d in directions
-            ]
-            second = _reduced(first, directions, borrowed, strengths[:count], sign)
-            if second.log_shared > math.log(CLEARED):
-                return second
-        rng = self.plan.rng("confirm", candidate.x.column.name, candidate.y.column.name, at)
-        survivors = [direction.after(self._refit(direction, candidate, rng)) for direction in directions]
-        return _reduced(first, directions, survivors, strengths[:count], sign)
+            errors = [error for error in errors if error.score > tuning.CERTAIN_SCORE]
+        unsearched = not self._refits and len(screen.conditioning.columns) <= tuning.FEW_COLUMNS
+        closest = [self._probes.among(each.nearest, leading.x, leading.y) for each in self._refits[-1:]]
+        evident = errors + [error for error in closest if error.score > tuning.CLOSEST_SCORE]
+        share = self._explained_share(evident, leading.total)
+        bounded = replace(shape, kept=1 - max(share, self._leftover_share(key)), provisional=False)
+        beyond_doubt = bounded.log_beyond(self._plan.tolerance) <= _LOG_DECISIVE
+        worth_refitting = (
+            errors and share >= tuning.NEGLIGIBLE_SHARE and len(self._refits) < tuning.MAX_REFITS
+        )
+        # A user's learner may know structure that no probe can see.
+        untried_learner = self._learner is not None and not self._refits
+        if not untried_learner and (beyond_doubt or not (worth_refitting or unsearched)):
+            self._shapes[key] = bounded
+        elif errors and errors[0].kind == "groups" and not self._regrouped:
+            self._regroup(errors[0])
+        else:
+            self._refit(candidate, leading, errors)
 
-    def _refit(self, direction: Direction, candidate: Candidate, rng: np.random.Generator) -> Refit:
-        conditioning = self._with_codes(direction.residuals.sum(axis=0))
-        targets = direction.prepared_for(conditioning)
-        refit = Refit(conditioning, targets, rng, either_sign=direction.modifier > 0)
-        columns = (candidate.x.column, candidate.y.column)
-        if candidate.pairing.x == candidate.pairing.y == "main" and not any(c.levels for c in columns):
-            # If a better fit takes both sides ever closer to zero, all that is left of them is fitting error.
-            left = (refit.own_residuals**2).mean(axis=1)
-            if np.all((left < STILL_SHRINKING) & (left < ALMOST_FIXED * targets.var(axis=1))):
-                x, y = (column.name for column in columns)
-                raise Untestable(f"{x} and {y} are almost exactly fixed by the conditioning set", (x, y))
-        self._refits = [*self._refits[-MAX_DIRECTIONS:], refit]
-        return refit
+    def _explained_share(self, errors: Sequence[SharedError], total: float) -> float:
+        """How much of the sum of products could be fitting error."""
+        most = tuning.EXTRAPOLATION * max((error.total for error in errors), default=0.0)
+        return min(most / max(total, 1e-30), 1.0)
 
-    def _with_codes(self, shared: Floats) -> Conditioning:
-        """A new conditioning set, if a column that looked like a number acts like a label, such as a site."""
-        conditioning, layout = self.screen.conditioning, self.screen.layout
-        columns: list[Encoding] = []
-        for column in conditioning.given:
-            variable = self.data.variables[column.name]
-            coded = column.codes is None and _differs_by_value(shared, variable.values[layout.rows])
-            columns.append(with_levels(variable) if coded else column)
-        if all(new is old for new, old in zip(columns, conditioning.given, strict=True)):
-            return conditioning
+    def _leftover_share(self, key: Pairing) -> float:
+        """A refit that took much of an effect away has probably not taken all that it should."""
+        before, after = (abs(shapes[key].effect) for shapes in (self._screened, self._shapes))
+        return min(tuning.LEFTOVER * max(before - after, 0) / max(after, 1e-30), 1.0) if self._refits else 0.0
+
+    def _regroup(self, error: SharedError) -> None:
+        """Give each group its own mean: these numbers act as labels."""
+        self._regrouped = True
         try:
-            return Conditioning(self.data, columns, layout.scatter(np.ones(layout.n)) > 0)
+            conditioning = self._screen.conditioning.grouped(np.asarray(error.where, dtype=int))
         except Untestable:
-            return conditioning
+            return
+        self._probes, self._refits = Probes(conditioning, self._rng("groups")), []
+        self._first = Screen(conditioning, [self._pair])
+        self._adopt(self._first)
+        self._screened = dict(self._shapes)
+
+    def _refit(self, candidate: Candidate, leading: _Leading, errors: Sequence[SharedError]) -> None:
+        conditioning, rng = self._screen.conditioning, self._rng(len(self._refits))
+        either_sign = bool(candidate.pairing.modifiers[0])
+        self._refits.append(
+            refit(
+                conditioning,
+                self._probes,
+                leading.targets,
+                errors,
+                self._learner,
+                rng,
+                rows=tuning.SEARCH_ROWS * 2 ** len(self._refits),
+                either_sign=either_sign,
+            )
+        )
+        terms = self._screened_terms() + [term for each in self._refits for term in each.terms]
+        weights = np.min([each.row_weights for each in self._refits], axis=0)
+        self._adopt(Screen(conditioning, [self._pair], terms, weights))
+        self._require_noise()
+
+    def _screened_terms(self) -> list[Term]:
+        """The screen's terms, which the other shapes need, on the scale of its own penalty."""
+        scale = min(map(self._first.residuals.penalty, (self._pair.x.name, self._pair.y.name))) ** -0.5
+        terms = self._first.conditioning.terms
+        return [term if term.scale == FREE else replace(term, scale=scale * term.scale) for term in terms]
+
+    def _adopt(self, screen: Screen) -> None:
+        """Take the unconfirmed shapes' evidence from a better fit."""
+        screen.require_residuals(0)
+        self._screen, self._at = screen, 0
+        fresh = _by_pairing(screen, 0)
+        for key, shape in self._shapes.items():
+            if shape.provisional:
+                new = fresh.get(key, shape)
+                # A trend that turns round was overcorrected, and neither fit can vouch for it.
+                lost = key not in fresh or (shape.shape == "trend" and new.effect * shape.effect < 0)
+                self._shapes[key] = replace(new, kept=0.0, provisional=False) if lost else new
+
+    def _require_noise(self) -> None:
+        """If a better fit takes both sides ever closer to zero, all that is left of them is fitting error."""
+        sides = (self._pair.x, self._pair.y)
+        before, after = (
+            [each.residuals.unexplained_of(side.name) for side in sides]
+            for each in (self._first, self._screen)
+        )
+        shrinking = all(
+            new < min(tuning.ALMOST_FIXED, tuning.STILL_SHRINKING * old)
+            for old, new in zip(before, after, strict=True)
+        )
+        if shrinking and not any(side.levels for side in sides):
+            x, y = (side.name for side in sides)
+            raise Untestable(f"{x} and {y} are almost exactly fixed by the conditioning set", (x, y))
+
+    def _rng(self, step: object) -> np.random.Generator:
+        return self._plan.rng("confirm", self._pair.x.name, self._pair.y.name, step)
 
 
-def _reduced(
-    first: ShapeEvidence,
-    directions: list[Direction],
-    survivors: list[ConfirmedScore],
-    strengths: Floats,
-    sign: float,
-) -> ShapeEvidence:
-    """The whole table of scores shrinks as its leading directions did."""
-    surviving = sum(survivor.score**2 for survivor in survivors) / (strengths @ strengths)
-    statistic = first.statistic * min(float(surviving), 1)
-    log_pvalue = effects.chi_square_log_tail(statistic, first.df)
-    second = replace(first, statistic=statistic, log_pvalue=log_pvalue, provisional=False)
-    if first.shape == "trend":
-        second.effect, second.error = sign * survivors[0].correlation, survivors[0].error
-    else:
-        kept = sum(s.covariance for s in survivors) / max(sum(d.covariance for d in directions), 1e-300)
-        second.effect *= min(kept, 1)
-    return second
-
-
-def _differs_by_value(residual: Floats, values: Floats) -> bool:
-    """Whether the mean residual jumps about from each value to the next. A mere bend or step does not."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    n, groups = len(values), len(counts)
-    if not 2 < groups <= 0.7 * n:
-        return False
-    means = np.bincount(codes, residual) / counts
-    within = max(float(residual @ residual - counts @ means**2), 1e-300) / (n - groups)
-    between = np.mean(np.diff(means) ** 2 / (1 / counts[1:] + 1 / counts[:-1]))
-    # Successive differences overlap, which costs them a third of their degrees of freedom.
-    return bool(special.fdtrc(2 * (groups - 1) / 3, n - groups, between / within) < CODE_LEVEL)
+def _by_pairing(screen: Screen, at: int) -> dict[Pairing, ShapeEvidence]:
+    return {
+        each.pairing: shape for each, shape in zip(screen.candidates[at], screen.evidence(at), strict=True)
+    }

@@ -13,9 +13,8 @@ from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Cost, Engine, Plan, Sample
 from dagcheck.engines.gcm.batch import NamePair, PairBatch
 from dagcheck.engines.gcm.conditioning import MIN_SPARE_ROWS
-from dagcheck.engines.gcm.evidence import log_margin
 from dagcheck.graph.statement import Statement
-from dagcheck.regress.learners import Learner
+from dagcheck.regress.learners import Learner, check_learner, require_regressor
 from dagcheck.stats.gcm import Statistic
 from dagcheck.stats.result import CIResult
 
@@ -24,14 +23,15 @@ from dagcheck.stats.result import CIResult
 class GCM(Engine):
     """The default test: a generalised covariance measure that looks for several shapes of dependence.
 
-    It screens every statement with a fast smoother, and confirms with a much more flexible fit before it
-    accuses. It has no settings. A check replaces a `GCM` that was given any by the `TextbookGCM` with those
-    settings, which is another method and is reported as ``gcm-textbook``.
+    It screens every statement with a fast smoother. Before it accuses, it looks for fitting error that both
+    sides share, and refits where it finds some.
 
     Parameters
     ----------
     learner, folds, statistic
-        See `TextbookGCM`.
+        Any of these selects `TextbookGCM` with that setting, which is reported as ``gcm-textbook``.
+    refit : str or scikit-learn regressor, optional
+        A learner whose cross-fitted predictions join each refit. With one, every accusation gets a refit.
 
     References
     ----------
@@ -49,6 +49,7 @@ class GCM(Engine):
     learner: Learner = "auto"
     folds: int | None = None
     statistic: Statistic | None = None
+    refit: Learner | None = None
 
     name: ClassVar[str] = "gcm"
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
@@ -56,8 +57,13 @@ class GCM(Engine):
     min_rows: ClassVar[int] = MIN_SPARE_ROWS + 1
     thread_safe: ClassVar[bool] = True
 
-    def effective_level(self, level: float) -> float:
-        return level / math.exp(log_margin(math.log(level)))
+    def __post_init__(self) -> None:
+        if self.refit is not None:
+            require_regressor(self.name, self.refit)
+
+    def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
+        if self.refit is not None:
+            check_learner(self.refit, weighted=data.design.weights is not None)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
         data, statement = _as_dataset(sample)
@@ -71,26 +77,27 @@ class GCM(Engine):
     def confirm(
         self, data: Dataset, statements: Sequence[Statement], screened: Sequence[CIResult], plan: Plan
     ) -> list[CIResult]:
-        batch = PairBatch(data, statements[0].given, plan)
-        confirmed = []
-        for statement, first in zip(statements, screened, strict=True):
-            if not first.provisional or first.pvalue > plan.confirm_below:
-                confirmed.append(first)
-                continue
-            pairs = _pairs(statement)
-            results = batch.screen(pairs) if len(pairs) > 1 else {pairs[0]: first}
-            for pair, result in results.items():
-                if result.provisional and result.pvalue <= plan.confirm_below:
-                    results[pair] = batch.confirm(pair, result)
-            confirmed.append(_no_smaller(_strongest(results), first))
-        return confirmed
+        batch, firsts = (
+            PairBatch(data, statements[0].given, plan),
+            dict(zip(statements, screened, strict=True)),
+        )
+        results = {_pairs(each)[0]: first for each, first in firsts.items() if len(_pairs(each)) == 1}
+        results |= batch.screen([pair for pair in _all_pairs(statements) if pair not in results])
+        in_doubt = {
+            pair: r for pair, r in results.items() if r.provisional and r.pvalue <= plan.confirm_below
+        }
+        results |= batch.confirm(in_doubt, self.refit)
+        return [
+            _no_smaller(_strongest({pair: results[pair] for pair in _pairs(each)}), first)
+            for each, first in firsts.items()
+        ]
 
 
 def residuals(sample: Sample) -> tuple[Floats, Floats]:
     """The smoother's standardised residuals of the two sides, with a column for each number or free level."""
     data, statement = _as_dataset(sample)
     batch = PairBatch(data, statement.given, sample.plan)
-    screen = batch.run([batch.pair(names)[0] for names in _pairs(statement)], ())
+    screen = batch.run(_pairs(statement), ())
     found = screen.residuals
     matrix = np.zeros((len(found.fitted_df), sample.n))
     for block in screen.layout.blocks:

@@ -3,24 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from dagcheck.engines.base import Plan
+from dagcheck.engines.gcm import tuning
 from dagcheck.stats import effects
 from dagcheck.stats.result import CIResult, Shape
+from dagcheck.stats.tails import sidak_log
 
 # Under this p-value a shape other than the main one is worth naming. Above it the winner is noise.
 NAMEABLE = 0.02
-# No correction is strict enough to overturn a p-value this small.
-DECISIVE = 1e-9
-# A check reads its p-values far out in the tail, where approximations are weakest and one slip rejects a
-# correct graph. So they are doubled there, a margin that fades in between these two p-values.
-LOG_MARGIN = math.log(2)
-MARGIN_STARTS, MARGIN_FULL = math.log(0.03), math.log(0.001)
 # The null error overstates a strong correlation's by up to the square root of 2.
 ERROR_FLOOR = 0.7
+_LOG_STARTS, _LOG_FULL = math.log(tuning.MARGIN_STARTS), math.log(tuning.MARGIN_FULL)
 
 
-@dataclass(slots=True)
+@dataclass
 class ShapeEvidence:
     """A chi-square statistic for one shape."""
 
@@ -31,47 +28,40 @@ class ShapeEvidence:
     effect: float  # signed for a trend
     null_error: float  # the effect's standard error under independence
     error: float  # the same at the estimate, where that is known
-    log_pvalue: float  # of the statistic alone
     about: dict[str, str]  # which variable is curved or spread, or modifies the effect
     provisional: bool
+    main: bool  # whether it is the plain trend or difference between categories
+    kept: float = 1.0  # the share of the covariances that fitting error cannot explain
 
-    @property
+    @cached_property
     def log_shared(self) -> float:
-        return _log_shared(self.log_pvalue, self.weight)
+        """The log p-value, after sharing the level."""
+        return self._shared(effects.chi_square_log_tail(self.statistic * self.kept**2, self.df))
 
-    def beyond(self, tolerance: float) -> float:
-        """The p-value against an effect within the tolerance, after sharing the level."""
-        if self.statistic <= 0:
-            return 1.0
+    def log_beyond(self, tolerance: float) -> float:
+        """The same against an effect within the tolerance."""
+        if not (tolerance and self.statistic > 0 and self.effect):
+            return self.log_shared
         error = abs(self.effect) / math.sqrt(self.statistic)
-        pvalue = effects.pvalue_beyond(self.effect, error, tolerance, self.df) if error else 1.0
-        return math.exp(_log_shared(math.log(min(pvalue, 1.0)), self.weight)) if pvalue > 0 else 0.0
+        pvalue = effects.pvalue_beyond(self.effect * self.kept, error, tolerance, self.df)
+        return max(self._shared(math.log(min(max(pvalue, 1e-300), 1.0))), self.log_shared)
+
+    def _shared(self, log_pvalue: float) -> float:
+        shared = sidak_log(log_pvalue, 1 / self.weight)
+        if self.main:
+            return shared
+        depth = (shared - _LOG_STARTS) / (_LOG_FULL - _LOG_STARTS)
+        return shared + math.log(tuning.MARGIN) * min(max(depth, 0.0), 1.0)
 
 
-def _log_shared(log_pvalue: float, weight: float) -> float:
-    """Šidák's correction, which holds for jointly normal scores however they correlate, and the margin."""
-    if log_pvalue > -1e-12:
-        return 0.0
-    if log_pvalue < -30:
-        shared = log_pvalue - math.log(weight)
-    else:
-        shared = math.log(-math.expm1(math.log1p(-math.exp(log_pvalue)) / weight))
-    return shared + log_margin(shared)
-
-
-def log_margin(log_pvalue: float) -> float:
-    depth = (log_pvalue - MARGIN_STARTS) / (MARGIN_FULL - MARGIN_STARTS)
-    return LOG_MARGIN * min(max(depth, 0.0), 1.0)
-
-
-def join(shapes: Sequence[ShapeEvidence], n: int, plan: Plan, details: dict[str, object]) -> CIResult:
+def join(shapes: Sequence[ShapeEvidence], n: int, tolerance: float, details: dict[str, object]) -> CIResult:
     """`shapes` starts with the main one."""
     log_pvalue, at = min((shape.log_shared, at) for at, shape in enumerate(shapes))
     pvalue, provisional = math.exp(log_pvalue), shapes[at].provisional
     beyond = None
-    if plan.tolerance > 0:
-        beyond, exceeding = min((shape.beyond(plan.tolerance), at) for at, shape in enumerate(shapes))
-        beyond = max(beyond, pvalue)
+    if tolerance > 0:
+        log_beyond, exceeding = min((shape.log_beyond(tolerance), at) for at, shape in enumerate(shapes))
+        beyond = math.exp(log_beyond)
         if beyond < NAMEABLE:
             at, provisional = exceeding, provisional or shapes[exceeding].provisional
     shown = shapes[at if pvalue < NAMEABLE else 0]

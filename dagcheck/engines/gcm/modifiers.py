@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Rows
+from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.shapes import waves
 from dagcheck.regress.encoding import Encoding, one_hot
 from dagcheck.regress.row_blocks import RowBlocks
+from dagcheck.stats.transforms import cell_codes
 
-# Shares of the level, before `pairings` rescales them: for a steady change, and for one that comes and goes.
-STEADY_WEIGHT = 0.09
-WAVY_WEIGHT = 0.08
 HALF_WAVES = range(2, 5)
 # With more columns, each wave's share would be too small to find anything.
 MAX_WAVY_COLUMNS = 2
 MAX_LEVELS = 6
 # A modifier that varies less than this would rest on a few rows.
 MIN_SPREAD = 0.1
+MAX_CELLS = 32
 
 
 class Modifiers:
@@ -29,26 +29,46 @@ class Modifiers:
         sizes = [min(c.levels, MAX_LEVELS) if c.score is None else 1 for c in columns]
         steady = [column.name for column, size in zip(columns, sizes, strict=True) for _ in range(size)]
         self.names = ["", *steady, *(column.name for column in self._wavy for _ in HALF_WAVES)]
-        self.weights: tuple[tuple[int, float], ...] = ()
+        self.weights: tuple[tuple[tuple[int, ...], float], ...] = ()
+        self._cells, self._cell_scales = _cells(columns, layout)
         if not columns:
             return
         values = self._unscaled(layout.rows[:: max(layout.n // 20_000, 1)])
         spread = values.std(axis=1, keepdims=True)
         self._mean, self._scale = values.mean(axis=1, keepdims=True), 1 / np.maximum(spread, MIN_SPREAD)
         usable = (1 + np.flatnonzero(spread > MIN_SPREAD)).tolist()
-        for weight, is_steady in ((STEADY_WEIGHT, True), (WAVY_WEIGHT, False)):
+        for weight, is_steady in ((tuning.STEADY_WEIGHT, True), (tuning.WAVY_WEIGHT, False)):
             rows = [row for row in usable if (row <= len(steady)) == is_steady]
-            self.weights += tuple((row, weight / len(rows)) for row in rows)
+            self.weights += tuple(((row,), weight / len(rows)) for row in rows)
+        if count := len(self._cell_scales):
+            # Each cell has a covariance of its own, and they are tested together.
+            self.weights += ((tuple(range(len(self.names), len(self.names) + count)), tuning.CELL_WEIGHT),)
+            self.names += [""] * count
 
     def at(self, rows: Rows) -> Floats:
         if not self._columns:
             return np.ones((1, 1), dtype=np.float32)
         values = (self._unscaled(rows) - self._mean) * self._scale
-        return np.vstack([np.ones_like(values[0]), values])
+        cells = one_hot(self._cells[rows], len(self._cell_scales)) * self._cell_scales
+        return np.vstack([np.ones_like(values[0]), values, cells])
 
     def _unscaled(self, rows: Rows) -> Floats:
         wavy = [waves(c.score[rows], HALF_WAVES) for c in self._wavy if c.score is not None]
         return np.vstack([*(_steady(column, rows) for column in self._columns), *wavy])
+
+
+def _cells(columns: Sequence[Encoding], layout: RowBlocks) -> tuple[Floats, Floats]:
+    """Each row's cell among several discrete columns, and what gives each cell a mean square of 1."""
+    discrete = sorted((c for c in columns if c.codes is not None), key=lambda column: column.levels)
+    count = int(
+        np.count_nonzero(
+            np.cumprod([float(c.levels) for c in discrete]) <= min(MAX_CELLS, layout.n / tuning.ROWS_PER_CELL)
+        )
+    )
+    if count < 2:
+        return np.broadcast_to(np.float32(0), layout.n_rows), np.empty((0, 1), dtype=np.float32)
+    cells = cell_codes([c.codes[layout.rows] for c in discrete[:count] if c.codes is not None])
+    return layout.scatter(cells), np.sqrt(layout.n / np.bincount(cells), dtype=np.float32)[:, None]
 
 
 def _steady(column: Encoding, rows: Rows) -> Floats:

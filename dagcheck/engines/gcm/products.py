@@ -58,6 +58,17 @@ def z_scores(totals: Floats, variances: Floats, floor: Floats, jackknife: Jackkn
     return np.sign(totals) * np.minimum(size, bound)
 
 
+def sharpened(totals: Floats, variances: Floats, floor: Floats, df: Floats) -> Floats:
+    """The scores of plain products on independent rows, on the scale of the likelihood ratio.
+
+    A correlation r makes its own products vary 1 + r^2 times more, and its score cannot pass the root of
+    `df`. With few rows both cost power. Undoing them gives the linear test's score when the data are normal.
+    """
+    squares = totals**2 / np.maximum(variances, floor) / df
+    squares = np.minimum(totals**2 / floor / df, squares * (1 + squares))
+    return np.sign(totals) * np.sqrt(-df * np.log1p(-squares.clip(max=0.99)))
+
+
 class Correlations:
     """Accumulates correlations of residuals, with standard errors that assume no distribution."""
 

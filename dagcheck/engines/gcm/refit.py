@@ -1,160 +1,148 @@
-"""The second, slower regression: a search for any function of the conditioning set that both sides share.
+"""A search for the function of the conditioning set that both sides share, once a probe has shown one.
 
 Fitting error causes a false alarm only when it is the same on both sides, and then it shows in their sum at
-twice the size. So the search is run on the sum, and whatever it finds is taken out of both.
+twice the size. So the search is run on the sum, and what it finds joins the basis of both.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats
-from dagcheck.engines.gcm import rules
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.engines.gcm import rules, tuning
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.neighbours import Neighbours
+from dagcheck.engines.gcm.probes import Probes, SharedError
 from dagcheck.regress import basis
 from dagcheck.regress.ard import ARD
 from dagcheck.regress.basis import Term
-from dagcheck.regress.boosting import boosted_trees
 from dagcheck.regress.crossfit import cross_fit
+from dagcheck.regress.learners import Learner
 from dagcheck.regress.projection import learn_projection
-from dagcheck.stats.transforms import standardised
+from dagcheck.stats.transforms import mid_ranks, standardised
 
-# Takes two sides to their sum and difference, and those back to twice the sides.
+# Takes two sides to their sum and difference.
 MIX = np.array([[1.0, 1.0], [1.0, -1.0]])
-# The searches for directions and rules look at this many rows at most. The fits use every row.
-DIRECTION_ROWS = 3000
-RULE_ROWS = 20_000
-# With fewer rows than this to an axis, a learned direction would follow the noise and hide real dependence.
-ROWS_PER_AXIS = 10
-# This many rules mean a surface with many edges, which trees fit better than rules do.
-ROUGH = 5
-TREE_FOLDS, TREE_ROUNDS = 4, 20
-# The score at which residuals count as alike between rows that are next to each other along an axis.
-RIPPLED = 2.0
-MAX_RIPPLED_AXES = 3
-# Kernels that use this many degrees of freedom for each unit of `size` are running out of landmarks.
-SATURATED = 4.5
-MAX_PLACE_AXES = 5
-# How much more a term must explain if it was itself fitted to the sum. Each that stays costs power.
-PENALTY_FACTOR = 3.0
+MAX_ROUGH_AXES, MAX_EMBEDDING_AXES = 3, 5
+FOLDS = 4
 
 
+@dataclass(frozen=True)
 class Refit:
-    """`targets` are two prepared rows of like scale. Unless `either_sign`, their residuals rise together."""
+    terms: list[Term]  # on the scale at which a ridge penalty of 1 suits them
+    row_weights: Floats  # near 0 for a row so close to an edge that it may have been put on the wrong side
+    nearest: Ints  # the rows that the new terms treat most like each row
 
-    def __init__(
-        self, conditioning: Conditioning, targets: Floats, rng: np.random.Generator, *, either_sign: bool
-    ) -> None:
-        self.conditioning, layout = conditioning, conditioning.layout
-        search = _Search(conditioning, MIX @ targets, rng)
-        sharp_terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
-        sharp = search.smooth.extended(sharp_terms + search.rough_terms())
-        self._smooth, fitted_df = sharp.undersmoothed()
-        self._targets, self.own_residuals = targets, targets - self._smooth(targets)
-        self.fitted_df = fitted_df + layout.absorbed
-        self.neighbours = Neighbours(search.embedding(), layout.clusters, rng)
-        moved = (((sharp.fitted() / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0)
-        # On a single column an edge is one point, which the rules place exactly.
-        moved *= search.joint
-        # Near 0 for a row so close to an edge that the fit may have put it on the wrong side.
-        self.trust = self.neighbours.trust(moved / max(self.own_residuals.std(axis=1).prod(), 1e-30))
 
-    def residuals(self, targets: Floats) -> Floats:
-        """Of the targets that the search was run on, or of any others."""
-        return self.own_residuals if targets is self._targets else targets - self._smooth(targets)
+def refit(
+    conditioning: Conditioning,
+    probes: Probes,
+    targets: Floats,
+    errors: Sequence[SharedError],
+    learner: Learner | None,
+    rng: np.random.Generator,
+    *,
+    rows: int,
+    either_sign: bool,
+) -> Refit:
+    """`targets` are two prepared rows of like scale. Unless `either_sign`, their errors have one sign.
+
+    The search looks at this many `rows` at most.
+    """
+    search = _Search(conditioning, probes.points, MIX @ targets, errors, rows, rng)
+    terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
+    sharp = search.smooth.extended(terms + (search.learned_terms(learner) if learner is not None else []))
+    fitted, nearest = sharp.fitted(), probes.nearest(search.embedding())
+    noise = (MIX @ (search.mixed - fitted) / 2).std(axis=1).prod()
+    moved = (((fitted / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0) / max(noise, 1e-30)
+    # On a single column an edge is one point, which the rules place exactly.
+    return Refit(sharp.relevant_terms(), _row_weights(moved * search.joint, nearest), nearest)
+
+
+def _row_weights(moved: Floats, nearest: Ints) -> Floats:
+    """Weights that follow where a row is, and hardly its own values, leave a true statement true."""
+    wider = moved[nearest].mean(axis=1)
+    nearby = (moved + wider + wider[nearest].sum(axis=1)) / (2 + nearest.shape[1])
+    half = max(
+        tuning.HALF_WEIGHT_MOVE * len(moved) ** -0.25, float(np.quantile(nearby, tuning.TRUSTED_SHARE))
+    )
+    return np.asarray(1 / (1 + (nearby / half) ** 2))
 
 
 class _Search:
     """A smooth fit of the sum and the difference, and the terms that might improve on it."""
 
-    def __init__(self, conditioning: Conditioning, mixed: Floats, rng: np.random.Generator) -> None:
-        self.conditioning, self.layout, self.mixed, self.rng = conditioning, conditioning.layout, mixed, rng
-        self.root = np.sqrt(self.layout.weights)
-        self.points = conditioning.basis.points(self.layout.rows)
-        self.size = conditioning.basis.resolution
+    def __init__(
+        self,
+        conditioning: Conditioning,
+        points: Floats,
+        mixed: Floats,
+        errors: Sequence[SharedError],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.layout, self.basis = (
+            conditioning.layout,
+            basis.Basis(conditioning.columns, conditioning.layout, rows),
+        )
+        self.some = some = self.layout.sample(rows, rng)
+        self.points, self.mixed, self.rng, self.root = points, mixed, rng, np.sqrt(self.layout.weights)
         self.joint = len(conditioning.columns) > 1
-        self.steered = self.joint and len(self.points) * ROWS_PER_AXIS <= self.layout.n
-        self.projection: Floats = np.eye(len(self.points))
-        if self.steered:
-            some = self.layout.sample(DIRECTION_ROWS, rng)
-            self.projection = learn_projection(self.points[:, some], (mixed[0] / self.root)[some], rng)
-        self.lead = standardised(self.projection[0] @ self.points)
-        self.smooth = ARD(self.layout, self._smooth_terms(), mixed)
+        self.projected = self.joint and len(points) * tuning.ROWS_PER_AXIS <= self.layout.n
+        self.projection: Floats = np.eye(len(points))
+        if self.projected:
+            self.projection = learn_projection(points[:, some], (mixed[0] / self.root)[some])
+        self.lead = standardised(self.projection[0] @ points)
+        self.smooth = ARD(self.layout, self._smooth_terms() + self._probed_terms(errors), mixed, rows=some)
         self.smooth_fit = self.smooth.fitted() / self.root
         self.indices: list[Floats] = []
-        self.rule_count = 0
 
     def _smooth_terms(self) -> list[Term]:
-        fine, terms = round(4 + 1.2 * self.size), self.conditioning.basis.terms(self.rng, fine=True)
-        if self.steered:
-            terms += [
-                replace(term, penalty_factor=PENALTY_FACTOR)
-                for term in (self._kernel(8, 0.5), self._radial(self.lead, fine))
-            ]
-        return terms + self.conditioning.cell_terms()
+        size, terms = self.basis.resolution, self.basis.terms(fine=True)
+        if self.projected:
+            fitted = (
+                self.basis.nystrom(8 * size, 0.5, self.projection),
+                self._radial(self.lead, 4 + 1.2 * size),
+            )
+            terms += [replace(term, penalty_factor=tuning.PENALTY_FACTOR) for term in fitted]
+        return terms
 
-    def _kernel(self, density: float, width: float, *, projected: bool = True) -> Term:
-        return self.conditioning.basis.nystrom(
-            density * self.size, width, self.rng, self.projection if projected else None
-        )
+    def _probed_terms(self, errors: Sequence[SharedError]) -> list[Term]:
+        """More detail, where a probe found shared error."""
+        count = min(7 * self.basis.resolution, self.layout.n // 6 + 2)
+        axes = [np.asarray(error.where, np.float32) for error in errors if error.kind == "axis"][
+            :MAX_ROUGH_AXES
+        ]
+        products = [self.basis.products(*error.where) for error in errors if error.kind == "products"]
+        return [self._radial(mid_ranks(axis), count) for axis in axes] + products
 
-    def _radial(self, values: Floats, count: int) -> Term:
-        return basis.radial(self.layout.scatter(values), count)
+    def _radial(self, values: Floats, count: float) -> Term:
+        return basis.radial(self.layout.scatter(values), round(count))
 
     def sharp_terms(self, side: int) -> list[Term]:
-        """Jumps, products and ripples in the sum (side 0) or the difference (side 1)."""
-        fit, some = self.smooth_fit[side], self.layout.sample(RULE_ROWS, self.rng)
-        # A threshold on the smooth fit follows a curved edge. Its lines may be no part of that edge.
+        """Jumps and products in the sum (side 0) or the difference (side 1)."""
+        fit, some = self.smooth_fit[side], self.some
+        # A threshold on the smooth fit follows a curved edge. Its linear part may be no part of that edge.
         lines = np.vstack([np.ones_like(fit), self.points])
         bends = fit - np.linalg.lstsq(lines[:, some].T, fit[some])[0] @ lines
-        indices = [standardised(fit), standardised(bends), self.lead] if self.steered else []
+        indices = [standardised(fit), standardised(bends), self.lead] if self.projected else []
         axes = np.vstack([self.points, *indices], dtype=np.float32)
         residual = (self.mixed[side] - fit * self.root)[some]
-        space = self.smooth.fitted_space(side, some)
-        found, residual = rules.find_rules(axes[:, some], residual, space, self.root[some], len(self.points))
+        space = self.smooth.fitted_space(side)
+        found, _ = rules.find_rules(axes[:, some], residual, space, self.root[some], len(self.points))
         self.indices += indices[:2]
-        self.rule_count += len(found)
+        links = [self._radial(index, 4 + self.basis.resolution) for index in indices[:2]]
         terms = [basis.linear(self.layout.scatter(rules.evaluate(rule, axes))) for rule in found]
-        terms += [
-            replace(self._radial(index, round(4 + self.size)), penalty_factor=PENALTY_FACTOR)
-            for index in indices[:2]
-        ]
-        return terms + [self._fine_radial(axes[axis]) for axis in self._rippled(axes[:, some], residual)]
+        return terms + [replace(link, penalty_factor=tuning.PENALTY_FACTOR) for link in links]
 
-    def _rippled(self, axes: Floats, residual: Floats) -> list[int]:
-        """The axes along which neighbouring rows have like residuals."""
-        if self.layout.clusters is not None:  # a cluster's rows are alike anyway
-            return []
-        order = np.argsort(axes + 1e-5 * self.rng.random(axes.shape[1]), axis=1)
-        ordered = standardised(residual).clip(-3, 3)[order]
-        lags = range(1, 2 + len(residual) // 800)
-        scores = sum(np.vecdot(ordered[:, lag:], ordered[:, :-lag]) for lag in lags) / np.sqrt(
-            len(lags) * len(residual)
-        )
-        return [int(axis) for axis in np.argsort(-scores)[:MAX_RIPPLED_AXES] if scores[axis] > RIPPLED]
-
-    def _fine_radial(self, values: Floats) -> Term:
-        ranks = np.searchsorted(np.sort(values), values) / len(values)
-        return self._radial(ranks, min(round(7 * self.size), self.layout.n // 6 + 2))
-
-    def rough_terms(self) -> list[Term]:
-        """More capacity, where the smooth fit or the rules show that they need it."""
-        terms = []
-        if self.steered and self.smooth.fitted_df[0] > SATURATED * self.size:
-            terms += [self._kernel(20, 0.7, projected=False), self._kernel(10, 0.3)]
-        if self.rule_count >= ROUGH:
-            features, targets = np.vstack([self.points, MIX @ self.smooth_fit]), MIX @ self.mixed / self.root
-            design = self.layout.design
-            folds = design.folds(TREE_FOLDS, self.rng)
-            trees = cross_fit(
-                boosted_trees(rounds=TREE_ROUNDS), features.T, targets.T, folds, self.rng, design.weights
-            ).held_out.T
-            terms += [basis.linear(self.layout.scatter(standardised(fit))) for fit in trees]
-        return terms
+    def learned_terms(self, learner: Learner) -> list[Term]:
+        """What the user's learner predicts of each side, out of fold."""
+        design, sides = self.layout.design, (MIX @ self.mixed / self.root).T
+        folds = design.folds(FOLDS, self.rng)
+        fits = cross_fit(learner, self.points.T.astype(float), sides, folds, self.rng, design.weights)
+        return [basis.linear(self.layout.scatter(fit)) for fit in standardised(fits.held_out).T]
 
     def embedding(self) -> Floats:
         """Coordinates in which rows that the fit treats alike are close."""
-        return np.vstack(
-            [*(0.5 * index for index in self.indices[:2]), self.projection[:MAX_PLACE_AXES] @ self.points]
-        )
+        leading = self.projection[:MAX_EMBEDDING_AXES] @ self.points
+        return np.vstack([*(0.5 * index for index in self.indices[:2]), leading])

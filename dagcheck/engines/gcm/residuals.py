@@ -10,7 +10,7 @@ from dagcheck.engines.gcm.shapes import Part, Role, parts_of, spread_of
 from dagcheck.regress.basis import Features
 from dagcheck.regress.encoding import Encoding
 from dagcheck.regress.ridge import SINGLE_PRECISION, Ridge, RidgeFit
-from dagcheck.regress.row_blocks import RowBlock
+from dagcheck.regress.row_blocks import BlockCache, RowBlock
 
 IMPUTATION_ROUNDS = 5
 MAX_RAW_KURTOSIS = 12
@@ -19,7 +19,7 @@ VANISHING = {"main": 1e-11, "other": 1e-6}
 
 
 class Regression:
-    """Regresses parts on a features. A variable's missing rows count for nothing and have residual zero."""
+    """Regresses parts on features. A variable's missing rows count for nothing and have residual zero."""
 
     def __init__(self, features: Features, parts: Sequence[Part]) -> None:
         self.features, self.parts = features, parts
@@ -28,17 +28,17 @@ class Regression:
         self.span = {part: slice(ends[at], ends[at + 1]) for at, part in enumerate(parts)}
         self.moments = np.zeros((ends[-1], len(features.scales)))
         self.totals, self.squares = np.zeros((2, ends[-1]))
-        self._targets: tuple[RowBlock, Floats] | None = None
-        self._residuals: tuple[RowBlock, Floats] | None = None
+        self._targets, self._residuals = (BlockCache(features.layout, ends[-1]) for _ in range(2))
         self.fit: RidgeFit
 
     def targets(self, block: RowBlock) -> Floats:
-        if self._targets is None or self._targets[0] is not block:
-            matrix = np.empty((len(self.squares), len(block.weights)), dtype=np.float32)
-            for part, span in self.span.items():
-                matrix[span] = part.make(block)
-            self._targets = block, self._blanked(block.prepare(matrix), block)
-        return self._targets[1]
+        return self._targets.get(block, self._make_targets)
+
+    def _make_targets(self, block: RowBlock) -> Floats:
+        matrix = np.empty((len(self.squares), len(block.weights)), dtype=np.float32)
+        for part, span in self.span.items():
+            matrix[span] = part.make(block)
+        return self._blanked(block.prepare(matrix), block)
 
     def add(self, block: RowBlock) -> None:
         targets = self.targets(block)
@@ -61,13 +61,11 @@ class Regression:
         self._coefficients = self.fit.coefficients.astype(np.float32)
 
     def residuals(self, block: RowBlock) -> Floats:
-        if self._residuals is None or self._residuals[0] is not block:
-            fitted = self._coefficients @ self.features.at(block)
-            self._residuals = (
-                block,
-                self._blanked(np.subtract(self.targets(block), fitted, out=fitted), block),
-            )
-        return self._residuals[1]
+        return self._residuals.get(block, self._make_residuals)
+
+    def _make_residuals(self, block: RowBlock) -> Floats:
+        fitted = self._coefficients @ self.features.at(block)
+        return self._blanked(np.subtract(self.targets(block), fitted, out=fitted), block)
 
     def _blanked(self, matrix: Floats, block: RowBlock) -> Floats:
         for part, span in self.span.items():
@@ -191,13 +189,20 @@ class Residuals:
             combine(self.whitening[part], source.residuals(block)[source.span[part]], out=out)
         return matrix
 
-    def along(self, part: Part, direction: Floats) -> Floats:
-        """One combination of a part's rows in `at`: before the regression, and after it."""
-        source, combination = self._source(part), direction.astype(float) @ self.whitening[part]
-        span = source.span[part]
-        return np.hstack(
-            [
-                [combination @ source.targets(block)[span], combination @ source.residuals(block)[span]]
-                for block in self.features.layout.blocks
-            ]
+    def along(self, part: Part, directions: Floats) -> tuple[Floats, Floats]:
+        """Combinations of a part's rows in `at`: before the regression, and after it."""
+        source, combinations = self._source(part), (directions @ self.whitening[part]).astype(np.float32)
+        before, after = (
+            np.hstack(
+                [combinations @ values(block)[source.span[part]] for block in self.features.layout.blocks]
+            )
+            for values in (source.targets, source.residuals)
         )
+        return before, after
+
+    def unexplained_of(self, name: str) -> float:
+        return self.unexplained[self.parts[name]["main"]]
+
+    def penalty(self, name: str) -> float:
+        """The one that cross-validation chose for a variable's main part."""
+        return float(self.first.fit.penalty[self.first.span[self.parts[name]["main"]].start])

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dagcheck.common.arrays import Floats
+from dagcheck.engines.gcm import tuning
 
-MAX_RULES = 12
-# A rule must explain this many times the noise variance. The best of the candidates seldom does by chance.
-MIN_GAIN = 16.0
 # Past this many axes the candidates multiply, and the bar rises with them.
 USUAL_AXES = 15
 MAX_FACTORS = 4
@@ -45,9 +43,9 @@ def find_rules(
     The smoother's hat matrix is `fitted_space.T @ fitted_space`. Only the first `lines` axes enter as lines.
     """
     search = _Search(points, root_weights, lines)
-    min_gain = MIN_GAIN + 7 * np.log(max(lines / USUAL_AXES, 1))
+    min_gain = tuning.MIN_RULE_GAIN + 7 * np.log(max(lines / USUAL_AXES, 1))
     found: list[Rule] = []
-    while len(found) < MAX_RULES:
+    while len(found) < tuning.MAX_RULES:
         shortlist = search.shortlist(residual.astype(np.float32))
         features = np.array([search.values(rule) for rule in shortlist], dtype=float)
         inside = features @ fitted_space.T

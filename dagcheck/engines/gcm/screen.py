@@ -1,4 +1,4 @@
-"""The first stage: every shape of many pairs, from one smoother."""
+"""Every shape of many pairs, from one regression. Both stages get their statistics here."""
 
 import math
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ from dagcheck.data.sampling import variance_inflation
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.evidence import ShapeEvidence
 from dagcheck.engines.gcm.modifiers import Modifiers
-from dagcheck.engines.gcm.products import Correlations, ProductSums, z_scores
+from dagcheck.engines.gcm.products import Correlations, ProductSums, sharpened, z_scores
 from dagcheck.engines.gcm.residuals import Residuals
 from dagcheck.engines.gcm.shapes import SHAPES, Pairing, Part, pairings
-from dagcheck.regress.basis import Features
+from dagcheck.errors import Untestable
+from dagcheck.regress.basis import Features, Term
 from dagcheck.regress.encoding import Encoding
-from dagcheck.stats import effects
 from dagcheck.stats.result import Shape
 
 
@@ -38,17 +38,29 @@ class Candidate:
 
 
 class Screen:
-    """`candidates[i]` and `evidence(i)` are about `pairs[i]`, in the same order."""
+    """`candidates[i]` and `evidence(i)` are about `pairs[i]`, in the same order.
 
-    def __init__(self, conditioning: Conditioning, pairs: Sequence[Pair], rng: np.random.Generator) -> None:
+    A refit passes its own `terms`, and `row_weights` for the products.
+    """
+
+    def __init__(
+        self,
+        conditioning: Conditioning,
+        pairs: Sequence[Pair],
+        terms: Sequence[Term] | None = None,
+        row_weights: Floats | None = None,
+    ) -> None:
         self.conditioning, self.pairs, self.layout = conditioning, pairs, conditioning.layout
-        columns = {column.name: column for pair in pairs for column in (pair.x, pair.y)}
-        self.residuals = Residuals(
-            Features(self.layout, conditioning.quick_terms(rng)), list(columns.values())
+        self._reweighted = row_weights is not None
+        self.row_weights = (
+            np.ones(self.layout.n, np.float32) if row_weights is None else row_weights.astype(np.float32)
         )
+        columns = {column.name: column for pair in pairs for column in (pair.x, pair.y)}
+        self.residuals = Residuals(Features(self.layout, terms or conditioning.terms), list(columns.values()))
         self.modifiers = Modifiers(conditioning.columns, self.layout)
         self.jackknife = conditioning.jackknife
         self._cells: list[tuple[int, int, int, int]] = []  # left, right, modifier, pair
+        self._is_main: list[bool] = []  # for each cell
         self.candidates = [self._plan(at, pair) for at, pair in enumerate(pairs)]
         if self._cells:
             self._measure(gaps=any(pair.n < self.layout.n for pair in pairs))
@@ -61,10 +73,13 @@ class Screen:
         x_sizes, y_sizes = (
             tuple((role, len(span[p])) for role, p in ps.items()) for ps in (x_parts, y_parts)
         )
-        candidates = []
+        candidates: list[Candidate] = []
         for pairing in pairings(x_sizes, y_sizes, self.modifiers.weights):
             x, y, start = x_parts[pairing.x], y_parts[pairing.y], len(self._cells)
-            self._cells += [(left, right, pairing.modifier, at) for left in span[x] for right in span[y]]
+            self._cells += [
+                (left, right, row, at) for row in pairing.modifiers for left in span[x] for right in span[y]
+            ]
+            self._is_main += [not candidates] * (len(self._cells) - start)
             candidates.append(Candidate(pairing, x, y, slice(start, len(self._cells))))
         return candidates
 
@@ -77,6 +92,8 @@ class Screen:
         )
         for block in self.layout.blocks:
             residuals = self.residuals.at(block)
+            if self._reweighted:
+                residuals *= np.sqrt(self.row_weights[block.span])
             sums.add(block, residuals, self.modifiers.at(block.rows))
             correlations.add(block, residuals, gaps)
 
@@ -85,9 +102,16 @@ class Screen:
             self.residuals.fitted_df[left] * self.residuals.fitted_df[right]
         )
         inflation = variance_inflation(self.layout.n, fitted)
-        floor = inflation * n * float(self.layout.weights @ self.layout.weights) / self.layout.n
+        weights = self.layout.weights * self.row_weights
+        floor = inflation * n * float(weights @ weights) / self.layout.n
         variances = inflation * sums.variances
         self.scores = z_scores(sums.totals, variances, floor, self.jackknife)
+        if not self.jackknife.guarded:
+            plain = np.flatnonzero(self._is_main)
+            self.scores[plain] = sharpened(
+                sums.totals[plain], variances[plain], floor[plain], (n / inflation)[plain]
+            )
+        n = n * float(weights.mean())
         self._correlation, error = correlations.estimates()
         self._correlation_error = error * np.sqrt(inflation[main])
 
@@ -113,28 +137,41 @@ class Screen:
     def _evidence(self, candidate: Candidate) -> ShapeEvidence:
         statistic, length, noise = self._summary[candidate.cells.start]
         x_size, y_size = len(self.residuals.span[candidate.x]), len(self.residuals.span[candidate.y])
-        df = x_size * y_size
+        pairing = candidate.pairing
+        df = x_size * y_size * len(pairing.modifiers)
         # As in Cramér's V, this makes a perfect association 1.
         largest = math.sqrt(min(x_size, y_size))
-        log_pvalue = effects.chi_square_log_tail(statistic, df)
         shape, about = self._describe(candidate)
         effect, error = length / largest, noise / largest
-        return ShapeEvidence(
-            shape, candidate.pairing.weight, statistic, df, effect, error, error, log_pvalue, about, True
-        )
+        main = pairing == Pairing("main", "main", 1)
+        return ShapeEvidence(shape, pairing.weight, statistic, df, effect, error, error, about, True, main)
 
     def _describe(self, candidate: Candidate) -> tuple[Shape, dict[str, str]]:
         pairing = candidate.pairing
-        if pairing.modifier:
-            return "interaction", {"modifier": self.modifiers.names[pairing.modifier]}
+        if pairing.modifiers[0]:
+            name = self.modifiers.names[pairing.modifiers[0]]
+            return "interaction", {"modifier": name} if name else {}
         if pairing.x != "main":
             return SHAPES[pairing.x], {"side": candidate.x.column.name}
         if pairing.y != "main":
             return SHAPES[pairing.y], {"side": candidate.y.column.name}
         return ("trend" if candidate.x.size == candidate.y.size == 1 else "categories"), {}
 
-    def score_matrix(self, candidate: Candidate) -> Floats:
-        return self.scores[candidate.cells].reshape(len(self.residuals.span[candidate.x]), -1)
+    def require_residuals(self, at: int) -> None:
+        pair = self.pairs[at]
+        if vanished := [
+            side.name for side in (pair.x, pair.y) if "main" not in self.residuals.parts[side.name]
+        ]:
+            raise Untestable.fixed(vanished, [column.name for column in self.conditioning.given])
+
+    def leading_scores(self, candidate: Candidate) -> tuple[Floats, Floats]:
+        """A table of scores for the two sides' columns, and the modifier under which they are largest."""
+        rows, width = candidate.pairing.modifiers, len(self.residuals.span[candidate.y])
+        scores = self.scores[candidate.cells].reshape(len(rows), -1)
+        if rows == (0,):
+            return scores.reshape(-1, width), np.ones(self.layout.n, np.float32)
+        mix = np.linalg.svd(scores, full_matrices=False)[0][:, 0].astype(np.float32)
+        return (mix @ scores).reshape(-1, width), mix @ self.modifiers.at(self.layout.rows)[list(rows)]
 
 
 def _name_curves(candidates: Sequence[Candidate], found: Sequence[ShapeEvidence]) -> None:

@@ -5,29 +5,35 @@ square, some waves, its levels, or the size of its residual.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats
+from dagcheck.engines.gcm import tuning
 from dagcheck.regress.encoding import Encoding, one_hot
 from dagcheck.regress.row_blocks import RowBlock
 from dagcheck.stats.result import Shape
 
-Role = Literal["main", "raw", "bend", "wave", "levels", "spread"]
+Role = Literal["main", "raw", "bend", "wave", "levels", "codes", "spread"]
 Sizes = tuple[tuple[Role, int], ...]  # the degrees of freedom of each part of a variable
 
 HALF_WAVES = range(3, 7)
 # The commonest levels are tested one by one, and the rest in as many pools.
 SINGLE_LEVELS = 24
 RARE_LEVEL_ROWS = 3
+# Whole numbers that may be labels are dealt into this many pools, and compared with a side this small.
+CODE_POOLS, MAX_CODE_PARTNER_DF = 96, 4
 
-SHAPES: dict[Role, Shape] = {"bend": "curve", "wave": "curve", "levels": "categories", "spread": "spread"}
-MAIN_WEIGHT = 0.55
-ONE_SIDED_WEIGHTS: dict[Role, float] = {"bend": 0.04, "wave": 0.04, "levels": 0.15, "spread": 0.05}
-TWO_SIDED_WEIGHTS: dict[Role, float] = {"levels": 0.25, "spread": 0.02}
+SHAPES: dict[Role, Shape] = {
+    "bend": "curve",
+    "wave": "curve",
+    "levels": "categories",
+    "codes": "categories",
+    "spread": "spread",
+}
 # An interaction spread over more degrees of freedom has too little power to be worth its share.
 MAX_INTERACTION_DF = 16
 MAX_CODED_DF = 3
@@ -49,8 +55,8 @@ class Pairing:
 
     x: Role
     y: Role
-    weight: float
-    modifier: int = 0  # a row of `Modifiers.at`, of which 0 is the constant
+    weight: float = field(compare=False)  # its share of the level
+    modifiers: tuple[int, ...] = (0,)  # rows of `Modifiers.at`, of which 0 is the constant
 
 
 def parts_of(column: Encoding) -> list[Part]:
@@ -69,6 +75,9 @@ def parts_of(column: Encoding) -> list[Part]:
         )
     elif column.levels > 2:
         parts.append(_levels(column, "levels"))
+    if (labels := column.labels) is not None:
+        pools = min(int(labels.max()) + 1, CODE_POOLS)
+        parts.append(Part(column, "codes", pools, lambda block: one_hot(labels[block.rows] % pools, pools)))
     return parts
 
 
@@ -99,19 +108,23 @@ def _levels(column: Encoding, role: Role) -> Part:
 
 
 @lru_cache(maxsize=4096)
-def pairings(x: Sizes, y: Sizes, modifiers: tuple[tuple[int, float], ...]) -> list[Pairing]:
-    """The main pairing first. `modifiers` holds each one's row and weight. The weights add up to 1."""
+def pairings(x: Sizes, y: Sizes, modifiers: tuple[tuple[tuple[int, ...], float], ...]) -> list[Pairing]:
+    """The main pairing first. `modifiers` holds rows that are tested together, with their weight."""
     x_sizes, y_sizes = dict(x), dict(y)
-    found = [Pairing("main", "main", MAIN_WEIGHT)]
-    found += [Pairing(role, "main", weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in x_sizes]
-    found += [Pairing("main", role, weight) for role, weight in ONE_SIDED_WEIGHTS.items() if role in y_sizes]
-    found += [
-        Pairing(r, r, weight) for r, weight in TWO_SIDED_WEIGHTS.items() if r in x_sizes and r in y_sizes
-    ]
+
+    def others(sizes: dict[Role, int], partner: dict[Role, int]) -> list[Role]:
+        small = partner["main"] <= MAX_CODE_PARTNER_DF
+        return [role for role in sizes if role != "main" and (small or role != "codes")]
+
+    found = [Pairing("main", "main", tuning.MAIN_WEIGHT)]
+    found += [Pairing(role, "main", tuning.ONE_SIDED_WEIGHTS[role]) for role in others(x_sizes, y_sizes)]
+    found += [Pairing("main", role, tuning.ONE_SIDED_WEIGHTS[role]) for role in others(y_sizes, x_sizes)]
+    both = [role for role in x_sizes if role in y_sizes and role in tuning.TWO_SIDED_WEIGHTS]
+    found += [Pairing(role, role, tuning.TWO_SIDED_WEIGHTS[role]) for role in both]
     # A few codes may have no order, so they interact as levels.
     left: Role = "levels" if 0 < x_sizes.get("levels", 0) <= MAX_CODED_DF else "main"
     right: Role = "levels" if 0 < y_sizes.get("levels", 0) <= MAX_CODED_DF else "main"
     if x_sizes[left] * y_sizes[right] <= MAX_INTERACTION_DF:
-        found += [Pairing(left, right, weight, row) for row, weight in modifiers]
+        found += [Pairing(left, right, weight, rows) for rows, weight in modifiers]
     total = sum(pairing.weight for pairing in found)
-    return [Pairing(pairing.x, pairing.y, pairing.weight / total, pairing.modifier) for pairing in found]
+    return [replace(pairing, weight=pairing.weight / total) for pairing in found]

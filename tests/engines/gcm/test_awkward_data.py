@@ -47,7 +47,7 @@ def test_what_cannot_be_tested_is_skipped_with_its_reason(columns, reason):
 
 def test_two_copies_of_an_unrecognised_formula_are_no_violation():
     result = run(x=np.sin(Z) * W, y=2 * np.sin(Z) * W, z=Z, w=W)
-    assert result.pvalue > 0.01
+    assert "almost exactly fixed" in result.reason
 
 
 AWKWARD = {

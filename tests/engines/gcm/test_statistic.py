@@ -21,11 +21,12 @@ from dagcheck.stats.correction import adjust
 Z, W, E, F = np.random.default_rng(3).normal(size=(4, 1500))
 
 
-def test_a_marginal_trend_is_the_textbook_statistic():
+def test_a_marginal_trend_is_the_documented_statistic():
     x, y = E, (0.2 * E + F) * (1 + 0.2 * np.abs(E))
     result = dagcheck.ci_test(pd.DataFrame({"x": x, "y": y}), "x", "y")
     products = (x - x.mean()) * (y - y.mean())
-    assert result.statistic == pytest.approx(len(x) * products.mean() ** 2 / products.var(), rel=2e-3)
+    share = products.mean() ** 2 / products.var()
+    assert result.statistic == pytest.approx(-len(x) * np.log(1 - share * (1 + share)), rel=3e-3)
     assert result.effect == pytest.approx(np.corrcoef(x, y)[0, 1], abs=1e-5)
 
 
@@ -120,7 +121,7 @@ def test_the_rule_search_finds_a_threshold():
 def test_the_projection_finds_the_direction_that_bends():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(6, 800))
-    lead = learn_projection(points, np.cos(points[0] - points[1]) + 0.3 * rng.normal(size=800), rng)[0]
+    lead = learn_projection(points, np.cos(points[0] - points[1]) + 0.3 * rng.normal(size=800))[0]
     assert abs(lead[0] - lead[1]) / np.sqrt(2 * lead @ lead) > 0.98
 
 
