@@ -14,6 +14,8 @@ from tests.benchmarks.harness import ROOT, Options, publish
 
 MODULES = {
     "accuracy": "accuracy.gcm",
+    "real": "accuracy.real",
+    "ablation": "accuracy.ablation",
     "engines": "accuracy.engines",
     "cci": "accuracy.cci",
     "cci-paper": "accuracy.cci_paper",
@@ -21,6 +23,7 @@ MODULES = {
     "detectable": "accuracy.detectable",
     "refusals": "accuracy.refusals",
     "speed": "speed.checks",
+    "real-speed": "speed.real",
     "engine-speed": "speed.engines",
     "diagnosis-speed": "speed.diagnosis",
     "graph-speed": "speed.graphs",

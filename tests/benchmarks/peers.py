@@ -42,6 +42,32 @@ def dowhy_pvalue(scenario):
     )
 
 
+def _numbers(scenario):
+    """X, then Y, then the conditioning columns, with categories as integer codes."""
+    frame = scenario.data[[scenario.x, scenario.y, *scenario.given]]
+    return frame.apply(lambda column: column.cat.codes if column.dtype == "category" else column).to_numpy(
+        float
+    )
+
+
+def rcot_pvalue(scenario):
+    from causallearn.utils.cit import CIT
+
+    _quietly()
+    np.random.seed(0)
+    numbers = _numbers(scenario)
+    return float(CIT(numbers, "rcit", rcit=False)(0, 1, list(range(2, numbers.shape[1]))))
+
+
+def cmiknn_pvalue(scenario):
+    from tigramite.independence_tests.cmiknn import CMIknn
+
+    _quietly()
+    x, y, given = np.split(_numbers(scenario), [1, 2], axis=1)
+    # Its 500 shuffles and its threads are cut down, so that the table can be made at all.
+    return float(CMIknn(sig_samples=99, workers=1, seed=0).run_test_raw(x, y, given)[1])
+
+
 def _as_networkx(graph, kind):
     model = kind()
     model.add_nodes_from(graph.nodes)
@@ -71,4 +97,4 @@ def dowhy_check(graph, data):
     )
 
 
-TESTS = {"pgmpy": pgmpy_pvalue, "DoWhy": dowhy_pvalue}
+TESTS = {"pgmpy": pgmpy_pvalue, "DoWhy": dowhy_pvalue, "RCoT": rcot_pvalue, "CMIknn": cmiknn_pvalue}

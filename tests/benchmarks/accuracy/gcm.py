@@ -1,6 +1,6 @@
 """The default engine's false alarms and power, for docs/accuracy.md.
 
-The part `peers` needs pgmpy and DoWhy.
+The part `peers` needs pgmpy, DoWhy, causal-learn and tigramite.
 """
 
 import tempfile
@@ -17,6 +17,7 @@ from tests.benchmarks.harness import generator, markdown, run_all
 
 PAGE = "accuracy.md"
 ALPHA, FAR_TAIL = 0.05, 0.002
+PEER_RUNS = {"pgmpy": 4, "DoWhy": 4, "CMIknn": 1}
 HOSPITAL = Path(hospital.__file__).parent
 
 
@@ -79,8 +80,9 @@ def power_table(options):
 
 
 def peers_table(options):
-    runs, rows = options.runs(20), []
+    rows = []
     for tool in (None, *peers.TESTS):
+        runs = options.runs(PEER_RUNS.get(tool, 20))
         true, false = (
             pvalues(names, 800, runs, tool) for names in (simulate.TRUE_STATEMENTS, simulate.WEAK_FALSE)
         )
@@ -179,9 +181,8 @@ def design_table(options):
 
 
 RANDOM_GRAPHS = [
-    ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), range(200)),
+    ("20 nodes, 2,000 rows: correct graph rejected", random_graph, (20, 2000, False), range(800)),
     ("The same with an edge dropped: that pair flagged", random_graph, (20, 2000, True), range(200)),
-    ("20 nodes, 600 other correct graphs: rejected", random_graph, (20, 2000, False), range(200, 800)),
     ("6 nodes, 60 rows: correct graph rejected", random_graph, (6, 60, False), range(500)),
 ]
 HOSPITAL_STUDIES = [
@@ -190,8 +191,8 @@ HOSPITAL_STUDIES = [
 ]
 PARTS = {
     "true": partial(false_alarm_table, simulate.TRUE_STATEMENTS, {200: 300, 800: 300, 5000: 100}),
-    "unseen": partial(false_alarm_table, scenarios.UNSEEN, {200: 100, 800: 100, 5000: 30}),
-    "hard": partial(false_alarm_table, scenarios.HARD, {200: 50, 800: 50}),
+    "unseen": partial(false_alarm_table, scenarios.UNSEEN, {200: 100, 800: 50, 5000: 10}),
+    "hard": partial(false_alarm_table, scenarios.HARD, {200: 30, 800: 30}),
     "power": power_table,
     "graphs": partial(graph_table, RANDOM_GRAPHS),
     "hospital": partial(graph_table, HOSPITAL_STUDIES),

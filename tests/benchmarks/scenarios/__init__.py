@@ -18,6 +18,14 @@ from tests.benchmarks.scenarios.graphs import (
     without,
     without_random_edge,
 )
+from tests.benchmarks.scenarios.real import (
+    REAL_DEVELOPMENT,
+    REAL_KEPT_ASIDE,
+    STUDIES,
+    plain_trend,
+    public_table,
+    real_statement,
+)
 from tests.benchmarks.scenarios.tables import (
     CURVE_MODELS,
     bent,
@@ -27,6 +35,8 @@ from tests.benchmarks.scenarios.tables import (
     linear_trend,
     mixed_columns,
     one_confounder,
+    parity,
+    school_codes,
 )
 
 __all__ = [
@@ -35,6 +45,9 @@ __all__ = [
     "CURVE_MODELS",
     "FAULTS",
     "HARD",
+    "REAL_DEVELOPMENT",
+    "REAL_KEPT_ASIDE",
+    "STUDIES",
     "UNSEEN",
     "WEIGHT_KINDS",
     "awkward_clusters",
@@ -51,6 +64,11 @@ __all__ = [
     "mixed_columns",
     "one_confounder",
     "oversampled",
+    "parity",
+    "plain_trend",
+    "public_table",
+    "real_statement",
+    "school_codes",
     "sparse_graph",
     "without",
     "without_random_edge",

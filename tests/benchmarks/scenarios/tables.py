@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from dagcheck import simulate
+
 POINTS = 40
 CURVE_MODELS = ("scalars", "curve-scalar", "curves", "nonlinear", "gaps")
 
@@ -89,3 +91,17 @@ def mixed_columns(rows, rng):
         lambda: rng.choice(["north", "south", "east", "west"], rows),
     ]
     return pd.DataFrame({f"v{i}": makers[i % 4]() for i in range(20)})
+
+
+def school_codes(n, rng):
+    """Integer codes with no order explain a third of Y."""
+    school, z = rng.integers(500, size=n), rng.normal(size=n)
+    y = z + rng.normal(size=500)[school] + rng.normal(size=n)
+    return simulate.Scenario(pd.DataFrame({"X": school, "Y": y}), (), False)
+
+
+def parity(n, rng):
+    """Y follows X in every cell of Z, but not on average over either of its columns."""
+    x, first, second = rng.integers(2, size=(3, n))
+    frame = pd.DataFrame({"X": x, "Y": x ^ first ^ second, "Z1": first, "Z2": second})
+    return simulate.Scenario(frame, ("Z1", "Z2"), False)
