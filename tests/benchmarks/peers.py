@@ -42,12 +42,14 @@ def dowhy_pvalue(scenario):
     )
 
 
+def as_codes(frame):
+    return frame.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+
+
 def _numbers(scenario):
     """X, then Y, then the conditioning columns, with categories as integer codes."""
     frame = scenario.data[[scenario.x, scenario.y, *scenario.given]]
-    return frame.apply(lambda column: column.cat.codes if column.dtype == "category" else column).to_numpy(
-        float
-    )
+    return as_codes(frame).to_numpy(float)
 
 
 def rcot_pvalue(scenario):

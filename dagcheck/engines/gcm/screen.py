@@ -79,7 +79,7 @@ class Screen:
             self._cells += [
                 (left, right, row, at) for row in pairing.modifiers for left in span[x] for right in span[y]
             ]
-            self._is_main += [not candidates] * (len(self._cells) - start)
+            self._is_main += [pairing.is_main] * (len(self._cells) - start)
             candidates.append(Candidate(pairing, x, y, slice(start, len(self._cells))))
         return candidates
 
@@ -143,7 +143,7 @@ class Screen:
         largest = math.sqrt(min(x_size, y_size))
         shape, about = self._describe(candidate)
         effect, error = length / largest, noise / largest
-        main = pairing == Pairing("main", "main", 1)
+        main = pairing.is_main
         return ShapeEvidence(shape, pairing.weight, statistic, df, effect, error, error, about, True, main)
 
     def _describe(self, candidate: Candidate) -> tuple[Shape, dict[str, str]]:

@@ -58,6 +58,10 @@ class Pairing:
     weight: float = field(compare=False)  # its share of the level
     modifiers: tuple[int, ...] = (0,)  # rows of `Modifiers.at`, of which 0 is the constant
 
+    @property
+    def is_main(self) -> bool:
+        return self.x == self.y == "main" and self.modifiers == (0,)
+
 
 def parts_of(column: Encoding) -> list[Part]:
     """All but the spread, which needs the residual of the main part."""

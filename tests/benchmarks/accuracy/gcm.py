@@ -36,7 +36,7 @@ def pvalue(name, n, run, variant=None):
             return np.nan
     data = scenario.data
     if variant == "codes":
-        data = data.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+        data = peers.as_codes(data)
     return dagcheck.ci_test(data, scenario.x, scenario.y, scenario.given, rng=run).pvalue
 
 
