@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm import CommClosedError
 
 from dagcheck import __version__
@@ -40,10 +40,9 @@ class ClusterWorkers:
         batches = [ordered[start::MOST_BATCHES] for start in range(min(len(ordered), MOST_BATCHES))]
         # Wrapped, so that Dask does not search the statements for its own keys and collections.
         futures = self._client.map(_run, [_Batch(self._table, batch) for batch in batches], pure=False)
-        batch_of = dict(zip(futures, batches, strict=True))
         try:
-            for future in self._as_completed(futures):
-                for task, results in zip(batch_of[future], future.result(), strict=True):
+            for future, batch in zip(futures, batches, strict=True):
+                for task, results in zip(batch, self._result(future), strict=True):
                     deliver(task, results)
         except (KilledWorker, CancelledError, CommClosedError) as error:
             raise UsageError(f"The Dask cluster could not finish the tests: {error}") from error
@@ -51,13 +50,13 @@ class ClusterWorkers:
             for future in futures:
                 future.release()
 
-    def _as_completed(self, futures: Sequence[Any]) -> Iterator[Any]:
-        """Dask would wait for ever on a cluster that has no workers left."""
-        completed, last_seen = as_completed(futures, loop=self._client.loop), time.monotonic()
-        while not completed.is_empty():
-            if completed.has_ready():
-                yield from completed.next_batch()
-                continue
+    def _result(self, future: Any) -> list[list[CIResult]]:
+        """Without workers Dask would wait for ever, even for a finished task: its worker held the result."""
+        last_seen = time.monotonic()
+        while future.status != "error":  # an engine's own TimeoutError is not ours
+            if future.done():  # asked no sooner, because Dask logs a traceback for each wait that times out
+                with suppress(TimeoutError):
+                    return future.result(timeout=NO_WORKER_SECONDS)
             time.sleep(0.02)
             if time.monotonic() - last_seen > NO_WORKER_SECONDS:
                 if not self._client.nthreads():
@@ -65,6 +64,7 @@ class ClusterWorkers:
                         "The Dask cluster has no workers. Start some with `dask worker ADDRESS`."
                     )
                 last_seen = time.monotonic()
+        return future.result()
 
 
 class _Batch:

@@ -114,6 +114,20 @@ def test_losing_every_worker_is_an_error_and_no_hang(tmp_path, monkeypatch):
             dagcheck.check(GRAPH, FRAME, engine=stopping(victim), scheduler=client)
 
 
+def test_losing_every_worker_with_a_finished_result_is_no_hang_either(tmp_path, monkeypatch):
+    class DiesWhenFetched:
+        def __reduce__(self):
+            os._exit(1)
+
+    class Finishes(Engine):
+        def test(self, sample, rng):
+            return CIResult(0.5, 0.0, 400, details={"trap": DiesWhenFetched()})
+
+    monkeypatch.setattr(dask_workers, "NO_WORKER_SECONDS", 0.2)
+    with cluster(tmp_path, workers=1) as client, pytest.raises(UsageError, match="no workers"):
+        dagcheck.check("v0 -> v1 -> v2", FRAME, engine=Finishes(), scheduler=client)
+
+
 @pytest.mark.parametrize("listening", [False, True], ids=["closed port", "silent program"])
 def test_an_unreachable_scheduler_is_a_quick_clear_error(study, capfd, monkeypatch, listening):
     monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 0.3)
