@@ -33,6 +33,8 @@ MIN_CLUSTERS = 6
 FOLDS, INNER_FOLDS = 5, 3
 # No row counts for more than this many typical ones, however small its fitted variance.
 MAX_PRECISION = 10
+# If both halves average less, more splits would hardly ever reject. Stopping there can only lose rejections.
+FUTILE_SCORE = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class PCM(Engine):
     learner : {"auto", "xgboost", "forest", "linear"} or scikit-learn estimator
         The regression. An estimator is cloned, seeded and given one thread.
     splits : int
-        How many halves of the rows are tested. Their statistics are averaged.
+        How many halves of the rows are tested, unless the first show nothing. Their statistics are averaged.
     variance_weighting : bool
         Whether rows in which the outcome is noisy get less say.
     outcome : str, optional
@@ -142,12 +144,15 @@ class _Projection:
 
     def test(self) -> CIResult:
         sample = self.sample
-        estimates = []
+        estimates: list[Estimate] = []
+        scores: list[float] = []
         for split in range(self.settings.splits):
             if split % 2 == 0:
+                if scores and np.mean(scores) < FUTILE_SCORE:
+                    break
                 halves = sample.design.folds(2, self.rng)
-            estimates.append(self._correlation(halves == split % 2))
-        scores = [normal_equivalent(e.value / e.null_error, e.residual_df) for e in estimates]
+            estimates.append(latest := self._correlation(halves == split % 2))
+            scores.append(normal_equivalent(latest.value / latest.null_error, latest.residual_df))
         # However the splits are correlated, their mean varies no more than one of them does.
         statistic = float(np.mean(scores))
         value, error, null_error = np.mean(

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 
 from dagcheck.diagnose.repair.edits import Sides
 from dagcheck.diagnose.repair.open_paths import StatementIndex
 from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
+from dagcheck.engines.gcm.engine import GCM
 from dagcheck.graph.separation import members
 from dagcheck.graph.statement import Statement
 from dagcheck.run.decide import deciding_pvalue
@@ -21,6 +23,8 @@ SET_PRICE, STATEMENT_PRICE, CONFIRMATION_PRICE = 5, 0.2, 50
 LEAST_BUDGET, LARGEST_BUDGET = 600, 8000
 # Follow-ups face Bonferroni's level for the check, and for no fewer tests than this.
 LEAST_FAMILY = 20
+# The default engine agrees with a slow one if it gives none of that engine's violations a larger p-value.
+SCOUT_LEVEL = 0.05
 PERSISTING = 0.5  # the share of a confirmed effect that must stay, by the low end of its interval
 
 
@@ -55,9 +59,16 @@ class FollowUpTests:
         for statement in sorted(sources, key=self._strongest_first):
             self._accuse(statement, sources[statement])
         self.original = self.violations.everything
+        self._scout = None if self.fast else self._default_engine_if_it_agrees(list(sources))
         check = self._price(list(self._results)) + CONFIRMATION_PRICE * len(sources)
         self._budget: float = min(max(check, LEAST_BUDGET), LARGEST_BUDGET)
         self._parts: dict[Sides, list[int]] = defaultdict(list)
+
+    def _default_engine_if_it_agrees(self, violated: Sequence[Statement]) -> Runner | None:
+        """If the default test sees what a slow engine found, it screens, and that engine only confirms."""
+        scout = Runner(self._runner.data, GCM(), self._runner.plan)
+        agrees = all(deciding_pvalue(result) <= SCOUT_LEVEL for result in scout.run(violated))
+        return scout if agrees else None
 
     def tested(self, pair: Sides) -> list[Statement]:
         """The statements about a pair that have a p-value."""
@@ -109,7 +120,7 @@ class FollowUpTests:
         wanted, level = list(dict.fromkeys(statements)), level or self._level
         new = [statement for statement in wanted if not self.tried(statement)]
         if new and self.spend(self._price(new)):
-            for statement, result in zip(new, self._runner.run(new), strict=True):
+            for statement, result in zip(new, self._screen(new), strict=True):
                 self._record(statement, result)
                 if deciding_pvalue(result) <= level:
                     self.suspects.add(statement)
@@ -123,6 +134,11 @@ class FollowUpTests:
                 self._accuse(statement, self._parts.get(sides(statement), []))
                 return True
         return False
+
+    def _screen(self, statements: Sequence[Statement]) -> list[CIResult]:
+        if self._scout is None:
+            return self._runner.run(statements)
+        return [replace(result, provisional=True) for result in self._scout.run(statements)]
 
     def _persists(self, statement: Statement) -> bool:
         """Whether this is a confirmed dependence over again, at much the same size.
@@ -147,7 +163,7 @@ class FollowUpTests:
         return (*strength(self._results[statement]), statement)
 
     def _price(self, statements: Sequence[Statement]) -> float:
-        if not self.fast:
+        if not (self.fast or self._scout):
             return CONFIRMATION_PRICE * len(statements)
         return SET_PRICE * len({s.given for s in statements}) + STATEMENT_PRICE * len(statements)
 

@@ -110,9 +110,17 @@ class Confirmation:
         return min(most / max(total, 1e-30), 1.0)
 
     def _leftover_share(self, key: Pairing) -> float:
-        """A refit that took much of an effect away has probably not taken all that it should."""
-        before, after = (abs(shapes[key].effect) for shapes in (self._screened, self._shapes))
-        return min(tuning.LEFTOVER * max(before - after, 0) / max(after, 1e-30), 1.0) if self._refits else 0.0
+        """A refit that took most of one shape's effect has probably left some of it, in any shape."""
+        if not self._refits:
+            return 0.0
+        now = _by_pairing(self._screen, self._at)
+        sizes = [
+            (abs(self._screened[each].effect), abs(now[each].effect))
+            for each in now
+            if each in self._screened
+        ]
+        removed = max(max(before - after, 0) ** 2 / max(before, 1e-30) for before, after in sizes)
+        return min(tuning.LEFTOVER * removed / max(abs(self._shapes[key].effect), 1e-30), 1.0)
 
     def _regroup(self, error: SharedError) -> None:
         """Give each group its own mean: these numbers act as labels."""

@@ -37,6 +37,12 @@ class SharedError:
     where: Floats | Ints  # the neighbours, the axis, each row's group, or the pairs of axes
 
 
+def curved_part(fit: Floats, points: Floats) -> Floats:
+    """What is left of a fit without its linear part."""
+    lines = np.vstack([np.ones_like(fit), points])
+    return fit - np.linalg.lstsq(lines @ lines.T, lines @ fit)[0] @ lines
+
+
 class Probes:
     """For one conditioning set on one set of rows. Arrays follow the order of its layout."""
 
@@ -52,8 +58,7 @@ class Probes:
 
         `fitted` is the fit of their sum, whose level sets follow slanted and curved edges.
         """
-        lines = np.vstack([np.ones_like(fitted), self.points])
-        bends = fitted - np.linalg.lstsq(lines @ lines.T, lines @ fitted)[0] @ lines
+        bends = curved_part(fitted, self.points)
         indices = [standardised(fitted), standardised(bends)] if len(self.points) > 1 else []
         neighbours = [self._plain_neighbours]
         if len(self.points) > 2:

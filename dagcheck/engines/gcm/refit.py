@@ -12,7 +12,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.engines.gcm import rules, tuning
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.engines.gcm.probes import Probes, SharedError
+from dagcheck.engines.gcm.probes import Probes, SharedError, curved_part
 from dagcheck.regress import basis
 from dagcheck.regress.ard import ARD
 from dagcheck.regress.basis import Term
@@ -123,8 +123,7 @@ class _Search:
         """Jumps and products in the sum (side 0) or the difference (side 1)."""
         fit, some = self.smooth_fit[side], self.some
         # A threshold on the smooth fit follows a curved edge. Its linear part may be no part of that edge.
-        lines = np.vstack([np.ones_like(fit), self.points])
-        bends = fit - np.linalg.lstsq(lines[:, some].T, fit[some])[0] @ lines
+        bends = curved_part(fit, self.points)
         indices = [standardised(fit), standardised(bends), self.lead] if self.projected else []
         axes = np.vstack([self.points, *indices], dtype=np.float32)
         residual = (self.mixed[side] - fit * self.root)[some]

@@ -40,8 +40,9 @@ EXTRAPOLATION = 3.0
 NEGLIGIBLE_SHARE = 0.1
 # With this few columns a search costs little power, and finds shared error that is too faint for the probes.
 FEW_COLUMNS = 6
-# This share of the effect that refits removed is taken to be still there.
-LEFTOVER = 0.15
+# If refits removed nearly all of an effect, this share of it is taken to be still there. If they removed
+# half, it is half this share of that half, since a small change is mostly noise.
+LEFTOVER = 0.25
 # Each refit follows one combination of the two sides' columns, and categories can need several.
 MAX_REFITS = 3
 # The first refit searches this many rows at most, and each further one twice as many. Its fit uses all.
