@@ -22,6 +22,7 @@ from dagcheck.api.keywords import (
     public,
 )
 from dagcheck.api.session import Session
+from dagcheck.common.validation import Names
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.engines.selection import EngineChoice
@@ -44,7 +45,8 @@ def dowhy_test(
     rng: Seed = 0,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -151,7 +153,8 @@ def pgmpy_test(
     rng: Seed = 0,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -196,7 +199,8 @@ def causallearn_test(
     rng: Seed = 0,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,

@@ -18,6 +18,7 @@ from dagcheck.api.session import Session
 from dagcheck.common.validation import Names
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
+from dagcheck.data.study import Survival
 from dagcheck.diagnose.repair.background import ForbidOption, OrderOption
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.graph.implications import StatementKind
@@ -57,7 +58,11 @@ def check(
     dot: File = None,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,

@@ -23,6 +23,7 @@ from dagcheck.api.session import Session
 from dagcheck.common.validation import Names, as_names
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
+from dagcheck.data.study import Study, Survival
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import UsageError
 from dagcheck.regress.learners import Learner
@@ -52,7 +53,11 @@ def variable_importance(
     progress: bool = False,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -111,7 +116,11 @@ def conditional_independence_graph(
     progress: bool = False,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -161,7 +170,9 @@ def _names(data: Data, chosen: Names | None, options: Mapping[str, Any]) -> list
     )
     if columns is None or options["group"]:
         raise UsageError("List the columns to use when the data are a file, or have groups of columns.")
-    return sorted(set(as_names(columns)) - {options["cluster"], options["weights"]})
+    study = Study.of(*(options[keyword] for keyword in ("cluster", "time", "space", "survival")))
+    used = {options["weights"], *(name for _, name in study.columns())}
+    return sorted(set(as_names(columns)) - used | {node for node, _, _ in study.survival})
 
 
 def _test_pairs(

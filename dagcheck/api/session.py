@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from dagcheck.api.keywords import (
     Correction,
@@ -18,17 +19,22 @@ from dagcheck.api.keywords import (
 )
 from dagcheck.common.json_values import json_value
 from dagcheck.common.validation import Names, as_names, job_count, seed_from
+from dagcheck.common.wording import listed
 from dagcheck.data.dataset import Dataset
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
-from dagcheck.data.snapshot import Source, snapshot
+from dagcheck.data.snapshot import snapshot
+from dagcheck.data.study import Study, Survival
+from dagcheck.data.timeline import with_lags
 from dagcheck.diagnose.diagnose import diagnose
 from dagcheck.diagnose.repair.background import ForbidOption, OrderOption, parse_forbidden, parse_order
 from dagcheck.engines.base import Plan
 from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
 from dagcheck.errors import UsageError
+from dagcheck.graph.censoring import given_causes
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import StatementKind
+from dagcheck.graph.lags import PAST, variables_of, without_past
 from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
@@ -37,6 +43,9 @@ from dagcheck.report.result import ColumnSummary
 from dagcheck.run.decide import run_family
 from dagcheck.run.options import READING_OPTIONS, check_options
 from dagcheck.run.pool import Pool, Request
+from dagcheck.run.prepare import prepare_graph
+from dagcheck.run.related.clues import Clues
+from dagcheck.run.related.runner import RelatedRowsRunner
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.run.settings import Settings
 from dagcheck.run.statements import Tests, asked_statements, statement_about, written_statements
@@ -60,9 +69,9 @@ class Session:
     %(data)s
     %(options)s
     copy : bool, default True
-        Keep a copy of a frame, or the content of a stream, so that later changes do not reach the session.
-        With False, a frame must stay as it is and a stream serves one graph. A file is never copied: if it
-        changes, it is read again and the results are forgotten.
+        Keep a copy of a frame, so that later changes do not reach the session. With False, the frame must
+        stay as it is. A stream's content is always kept. A file is never copied: if it changes, it is read
+        again and the results are forgotten.
 
     See Also
     --------
@@ -94,7 +103,11 @@ class Session:
         progress: bool = False,
         type: Types | None = None,
         group: Groups | None = None,
-        cluster: str | None = None,
+        cluster: Names | None = None,
+        time: str | None = None,
+        space: tuple[str, str] | None = None,
+        survival: Survival | None = None,
+        independent_rows: bool = False,
         weights: str | None = None,
         sheet: str | int | None = None,
         encoding: str | None = None,
@@ -105,8 +118,13 @@ class Session:
     ) -> None:
         options = keywords_for(Session, locals())
         check_options(options)
+        self._study = study = Study.of(cluster, time, space, survival)
         self._engines = choose_engines(
-            engine, learner, tolerance=tolerance or None, cluster=cluster, weights=weights
+            engine,
+            learner,
+            tolerance=tolerance or None,
+            cluster=listed(study.clusters) or None,
+            weights=weights,
         )
         self._jobs, self._scheduler, self._progress = job_count(n_jobs), scheduler, progress
         given = [option.keyword for option in READING_OPTIONS if options[option.keyword] is not None]
@@ -119,12 +137,15 @@ class Session:
             correction=correction,
             tolerance=tolerance,
             seed=seed_from(rng),
-            cluster=cluster,
             weights=weights,
+            time=study.time,
+            space=study.space or None,
+            survival={node: (times, events) for node, times, events in study.survival},
+            independent_rows=bool(independent_rows),
             reading=json_value(reading, by_repr=True),
         )
         loading = {_LOADER_KEYWORDS.get(keyword, keyword): value for keyword, value in reading.items()}
-        self._pool = Pool(snapshot(data) if copy else Source(data), loading | {"weights": weights})
+        self._pool = Pool(snapshot(data, copy_frames=copy), loading | {"weights": weights})
 
     def __repr__(self) -> str:
         return f"Session(engine={','.join(self._engines)!r}, rng={self._settings.seed})"
@@ -172,23 +193,23 @@ class Session:
         model = read_graph(
             graph, latent=as_names(latent), exposure=as_names(exposure), outcome=as_names(outcome)
         )
+        study = self._study_of(model)
         settings = replace(
             self._settings,
             alpha=self._settings.alpha if alpha is None else alpha,
             correction=self._settings.correction if correction is None else correction,
             relabel=relabel,
-            cluster=self._cluster_of(model),
+            cluster=study.clusters[0] if len(study.clusters) == 1 else study.clusters or None,
         )
-        undecided = tuple(name for name, _ in model.possible_edges)
-        request = Request(
-            tuple(model.observed), settings.cluster, undecided, tuple(dict(model.aliases).items())
-        )
-        # Options are refused before a large table is read, unless the graph itself depends on its columns.
-        if undecided:
-            model = model.given_columns(self._pool.table(request)[0].variables)
+        model, request = prepare_graph(model, study, self._pool)
+        if relabel and PAST in model.nodes:
+            raise UsageError("A graph with lags cannot be relabelled: most copies would point back in time.")
         asked, kind = asked_statements(model, statements, test)
+        if settings.survival and kind != "custom":
+            asked = given_causes(model, asked, settings.survival)
+        drawn = without_past(model)
         settings = replace(
-            settings, statements=kind, order=parse_order(order, model), forbid=parse_forbidden(forbid, model)
+            settings, statements=kind, order=parse_order(order, drawn), forbid=parse_forbidden(forbid, drawn)
         )
         return self._report(model, asked, settings, request)
 
@@ -242,26 +263,29 @@ class Session:
             results = runner.run(asked, confirm_below=max(SMALL_PVALUE, self._settings.alpha))
         return [replace(result, notes=runner.data.notes) for result in results]
 
-    def _cluster_of(self, graph: Graph) -> str | None:
-        """The session's cluster column, or the one that the formulas' random effects group the rows by."""
-        if self._settings.cluster is not None or not graph.groups:
-            return self._settings.cluster
-        outermost = sorted({term[0] for term in graph.groups})
-        if len(outermost) > 1:
-            raise UsageError(
-                f"The formulas group the rows by {' and by '.join(outermost)}, and a check takes one "
-                "grouping. Name it with --cluster. If one lies within the other, name the outer one."
-            )
-        choose_engines(list(self._engines.values()), "auto", cluster=outermost[0])  # refuses what it must
-        return outermost[0]
+    def _study_of(self, graph: Graph) -> Study:
+        """The session's, with the clusters of the formulas' random effects if it names none itself."""
+        if self._study.clusters or not graph.groups:
+            return self._study
+        clusters = tuple(dict.fromkeys(name for term in graph.groups for name in term))
+        choose_engines(list(self._engines.values()), "auto", cluster=listed(clusters))  # refuses what it must
+        return replace(self._study, clusters=clusters)
+
+    def _clues(self, request: Request, table: Dataset) -> Clues | None:
+        if self._settings.independent_rows:
+            return None
+        return Clues(table, partial(self._pool.spare, request, table))
 
     def _report(self, graph: Graph, asked: list[Statement], settings: Settings, request: Request) -> Report:
-        table, results = self._pool.table(request)
+        columns, results = self._pool.table(request)
+        table, clues = with_lags(columns, graph.observed), self._clues(request, columns)
         level = strictest_level(len(asked), settings.correction, settings.alpha)
         plan = Plan(settings.seed, settings.tolerance, level)
         with open_workers(table, self._jobs, self._scheduler) as workers, single_threaded():
             runners = {
-                label: Runner(table, engine, plan, workers, cache=results[label], progress=self._progress)
+                label: RelatedRowsRunner(
+                    table, engine, plan, clues, workers=workers, cache=results[label], progress=self._progress
+                )
                 for label, engine in self._engines.items()
             }
             for runner in runners.values():
@@ -271,8 +295,10 @@ class Session:
             ]
             diagnosis = diagnose(graph, families[0], runners[settings.engines[0]], settings)
         tests = tuple(outcome for family in families for outcome in family)
+        declared = tuple(relation.about for relation in table.design.relations)
+        notes = graph.notes + table.notes
         return Report(
-            graph, settings, tests, diagnosis, table.n_rows, _columns(table), graph.notes + table.notes
+            without_past(graph), settings, tests, diagnosis, table.n_rows, _columns(columns), notes, declared
         )
 
     @contextmanager
@@ -282,11 +308,15 @@ class Session:
             raise UsageError("A single test takes one engine. `check` runs several side by side.")
         ((label, engine),), settings = self._engines.items(), self._settings
         names = dict.fromkeys(name for statement in statements for name in statement.names)
-        table, results = self._pool.columns(Request(tuple(names), settings.cluster))
+        request = Request(variables_of(names) if self._study.time else tuple(names), self._study)
+        columns, results = self._pool.columns(request)
+        table, clues = with_lags(columns, names), self._clues(request, columns)
         plan = Plan(settings.seed, settings.tolerance, settings.alpha)
         # One statement is one task, which does not repay sending the table to a cluster.
         with open_workers(table, self._jobs, self._scheduler if len(statements) > 1 else None) as workers:
-            runner = Runner(table, engine, plan, workers, cache=results[label], progress=self._progress)
+            runner = RelatedRowsRunner(
+                table, engine, plan, clues, workers=workers, cache=results[label], progress=self._progress
+            )
             runner.validate(statements)
             yield runner
 

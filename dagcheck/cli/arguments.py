@@ -91,11 +91,11 @@ def _flags(option: Option) -> dict[str, dict[str, Any]]:
     """The option's flags, each with its arguments for argparse."""
     if option.flag is None:
         return {}
-    if option.opposite:
-        return {
-            option.flag: {"nargs": 0, "const": True, "help": option.help},
-            option.opposite: {"nargs": 0, "const": False, "help": f"The opposite of {option.flag}."},
-        }
+    if option.metavar is None:
+        flags = {option.flag: {"nargs": 0, "const": True, "help": option.help}}
+        if option.opposite:
+            flags[option.opposite] = {"nargs": 0, "const": False, "help": f"The opposite of {option.flag}."}
+        return flags
     arguments: dict[str, Any] = {"action": "append"} if option.repeatable else {"type": option.parse}
     remarks = ["Repeatable."] if option.repeatable else []
     if option.bare is not None:

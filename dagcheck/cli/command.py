@@ -12,6 +12,7 @@ from dagcheck.common.quoting import split_names
 from dagcheck.common.wording import printable
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.lags import has_lags, with_past
 from dagcheck.graph.read import read_graph
 from dagcheck.report.listing import Listing
 from dagcheck.report.save import STDOUT, checked_outputs, standard_output, write_outputs
@@ -82,6 +83,7 @@ def _listing(graph: Graph, options: Mapping[str, Any]) -> Listing:
         flag = OPTIONS[idle[0]].flag
         raise UsageError(f"{flag} needs a table: dagcheck MODEL DATA {flag} ...")
     kind = options.get("statements", OPTIONS["statements"].default)
+    graph = with_past(graph) if has_lags(graph) else graph
     return Listing(graph, *asked_statements(graph, kind, options.get("test")))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.sampling import SamplingDesign
 
-Kind = Literal["continuous", "count", "binary", "ordinal", "nominal", "curve"]
+Kind = Literal["continuous", "count", "binary", "ordinal", "nominal", "curve", "survival"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,8 @@ class Variable:
     """One node's data as float64, with NaN for a missing value and no infinities.
 
     Binary, nominal and labelled ordinal variables hold the codes 0, 1, ... of their `levels`. Numbers keep
-    their values and have no levels. A curve has one column for each point of its `grid`.
+    their values and have no levels. A curve has one column for each point of its `grid`. A censored time
+    has `events`, which is False where follow-up ended first.
     `values` may be a view of the caller's frame, so nothing writes to it.
     """
 
@@ -27,6 +28,7 @@ class Variable:
     values: Floats
     levels: tuple[str, ...] = ()
     grid: Floats | None = None
+    events: Mask | None = None
     # Encodings that engines compute once and share between statements.
     memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -49,7 +51,9 @@ class Variable:
         return len(np.unique(self.values[self.observed]))
 
     def take(self, rows: Mask | Ints) -> "Variable":
-        return replace(self, values=self.values[rows])
+        return replace(
+            self, values=self.values[rows], events=None if self.events is None else self.events[rows]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,7 @@ class Dataset:
     variables: Mapping[str, Variable]
     design: SamplingDesign
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
+    header: tuple[str, ...] = ()  # the names of all the table's columns
 
     @property
     def n_rows(self) -> int:

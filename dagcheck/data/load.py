@@ -1,20 +1,23 @@
 """From a file or a frame to the `Dataset` of a graph's nodes."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats
 from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data import limits
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.matching import Groups, Header, Wanted, latent_hint, loose, match_nodes
 from dagcheck.data.notation import Notation
-from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.sources.files import file_table, is_stream
 from dagcheck.data.sources.frames import frame_table
+from dagcheck.data.study import Study
 from dagcheck.data.table import Raw, Table, length
 from dagcheck.data.values.cells import as_numbers
 from dagcheck.data.values.column import SourceColumn
@@ -22,7 +25,8 @@ from dagcheck.data.values.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.values.labels import label
 from dagcheck.data.values.matrix import refuse_matrix
 from dagcheck.data.values.outliers import refuse_outliers
-from dagcheck.data.values.survey import read_clusters, read_weights
+from dagcheck.data.values.survey import read_design
+from dagcheck.data.values.survival import read_survival
 from dagcheck.errors import DataError, UsageError
 
 Types = Mapping[str, str | Sequence[object]]
@@ -36,7 +40,7 @@ def load_dataset(
     types: Types | None = None,
     groups: Groups | None = None,
     aliases: Mapping[str, str] | None = None,
-    cluster: str | None = None,
+    study: Study | None = None,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -58,22 +62,36 @@ def load_dataset(
     decimal, dayfirst: how to read 1,234 and 01/02/2024 where the table leaves that open.
     missing: more values that mean missing, such as -99. With "" among them, labels such as N/A are kept.
     """
-    roles = {"cluster": cluster, "weights": weights}
+    study, nodes = study or Study(), tuple(dict.fromkeys(nodes))
+    study = replace(study, survival=tuple(each for each in study.survival if each[0] in nodes))
+    censored = {node for node, _, _ in study.survival}
     wanted = Wanted(
-        nodes=tuple(dict.fromkeys(nodes)),
+        nodes=tuple(node for node in nodes if node not in censored),
         groups=_by_name(groups, "groups"),
         aliases=_by_name(aliases, "aliases"),
-        design={role: str(name) for role, name in roles.items() if name is not None},
+        design=[*study.columns(), *(("weights", str(name)) for name in [weights] if name is not None)],
         optional=tuple(optional),
     )
     asked = {name: parse_kind(name, kind) for name, kind in _by_name(types, "types").items()}
+    with open_table(source, wanted, sheet, encoding, decimal, dayfirst, missing) as table:
+        return _build(table, wanted, asked, study)
+
+
+def open_table(
+    source: Any,
+    wanted: Wanted,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+    missing: Any = None,
+) -> AbstractContextManager[Table]:
     notation = _notation(decimal, dayfirst, missing)
     if isinstance(source, str | os.PathLike) or is_stream(source):
-        with file_table(source, wanted, notation, sheet, encoding) as table:
-            return _build(table, wanted, asked)
+        return file_table(source, wanted, notation, sheet, encoding)
     if sheet is not None:
         raise UsageError("A sheet can be chosen only in a workbook, and these data are a frame.")
-    return _build(frame_table(source, notation), wanted, asked)
+    return nullcontext(frame_table(source, notation))
 
 
 def _by_name(option: Mapping[Any, Any] | None, what: str) -> dict[str, Any]:
@@ -89,17 +107,17 @@ def _notation(decimal: str | None, dayfirst: bool | None, missing: Any) -> Notat
     return Notation(decimal, dayfirst, tuple(map(label, words)))
 
 
-def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
+def _build(table: Table, wanted: Wanted, asked: dict[str, Asked], study: Study) -> Dataset:
     limits.check_columns(len(table.header))
     header = Header(table.header)
     matched = match_nodes(header, wanted)
-    design = {role: header.require(name, f"--{role}") for role, name in wanted.design.items()}
+    design = [(role, header.require(name, f"--{role}")) for role, name in wanted.design]
     table.notes += header.notes()
     kinds = _kinds_by_node(asked, header, matched)
     # With no node to read, the first column still tells the number of rows.
-    used = sorted({*design.values()}.union(*matched.values())) or [0][: len(header.names)]
+    used = sorted({at for _, at in design}.union(*matched.values())) or [0][: len(header.names)]
     identifiers = {matched[node][0] for node, kind in kinds.items() if kind == "nominal"}
-    raws = _read(table, used, identifiers | {at for role, at in design.items() if role == "cluster"})
+    raws = _read(table, used, identifiers | {at for role, at in design if role == "cluster"})
     n_rows = length(raws[used[0]])
     refuse_matrix(
         {at: raws[at] for positions in matched.values() for at in positions}, n_rows, len(header.names)
@@ -113,16 +131,23 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked]) -> Dataset:
             variables[node] = _curve(
                 node, [columns[at] for at in positions], header.grid(positions), kinds.get(node)
             )
+    by_option = defaultdict(list)
+    for role, at in design:
+        by_option[role].append(columns[at])
+    for at, (node, _, _) in enumerate(study.survival):
+        variables[node] = read_survival(node, *by_option["survival"][2 * at : 2 * at + 2])
     if empty := [node for node, variable in variables.items() if not variable.observed.any()]:
         names = listed(empty, most=12, quoted=True)
         raise DataError(
             f"The table has no values for {counted(len(empty), 'node')}: {names}. "
             f"Every cell is empty or missing. {latent_hint(empty[0])}"
         )
-    design_columns = {role: columns[at] for role, at in design.items()}
-    weights, clusters = _design(design_columns, variables.values(), n_rows)
-    in_order = {node: variables[node] for node in matched}
-    return Dataset(in_order, SamplingDesign(n_rows, weights, clusters), tuple(dict.fromkeys(table.notes)))
+    unused = np.ones(n_rows, dtype=bool)
+    for variable in variables.values():
+        unused &= ~variable.observed
+    sampling = read_design(by_option, unused)
+    in_order = {node: variables[node] for node in [*matched, *variables]}
+    return Dataset(in_order, sampling, tuple(dict.fromkeys(table.notes)), tuple(header.names))
 
 
 def _read(table: Table, used: list[int], identifiers: set[int]) -> dict[int, Raw]:
@@ -162,20 +187,3 @@ def _curve(node: str, columns: list[tuple[SourceColumn, Raw]], grid: Floats, ask
     if asked is None:
         refuse_outliers(node, [columns[i][0] for i in order], values)
     return Variable(node, "curve", values, grid=grid[order])
-
-
-def _design(
-    columns: dict[str, tuple[SourceColumn, Raw]], variables: Iterable[Variable], n_rows: int
-) -> tuple[Floats | None, Ints | None]:
-    if not columns:
-        return None, None
-    unused = np.ones(n_rows, dtype=bool)
-    for variable in variables:
-        unused &= ~variable.observed
-    weights = clusters = None
-    if "weights" in columns:
-        weights = read_weights(*columns["weights"], unused)
-        unused |= weights == 0
-    if "cluster" in columns:
-        clusters = read_clusters(*columns["cluster"], unused)
-    return weights, clusters

@@ -13,6 +13,7 @@ from dagcheck.common.arrays import Floats
 from dagcheck.common.wording import counted, did_you_mean, listed, shown
 from dagcheck.data.notation import folded
 from dagcheck.errors import DataError, UsageError
+from dagcheck.graph.lags import split_lag
 
 Groups = Mapping[str, str | Sequence[object]]
 
@@ -35,12 +36,12 @@ class Wanted:
     nodes: tuple[str, ...]
     groups: Groups
     aliases: Mapping[str, str]
-    design: Mapping[str, str]  # "cluster" and "weights", to their columns
+    design: Sequence[tuple[str, str]]  # an option such as "cluster", and a column that it names
     optional: tuple[str, ...] = ()  # nodes that may have no column
 
     @cached_property
     def _keys(self) -> set[str]:
-        names = [node for node in self.nodes if node not in self.groups] + list(self.design.values())
+        names = [node for node in self.nodes if node not in self.groups] + [name for _, name in self.design]
         for members in self.groups.values():
             if isinstance(members, str):  # the ends of a range, or the stem of a pattern
                 members = re.split(r"[:,]|[_. -]?[*?].*", members)
@@ -222,6 +223,8 @@ def _unmatched_message(header: Header, unmatched: list[str], taken: set[int]) ->
     unused = [name for i, name in enumerate(header.names) if name and i not in taken]
     if unused:
         lines.append(f"Columns that no node uses: {listed(unused, most=12, quoted=True)}.")
+    if any(split_lag(node)[0] != node for node in unmatched):
+        lines.append("A node such as x[t-1] is an earlier value of x. Name the column of times with --time.")
     lines.append(f"Rename the node or the column. {latent_hint(unmatched[0])}")
     return "\n".join(lines)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
+from dagcheck.data.relations import Relation
 from dagcheck.errors import Untestable
 
 BLOCK_CELLS = 1_000_000
@@ -16,11 +17,15 @@ MIN_RESIDUAL_DF = 2
 
 @dataclass(frozen=True, eq=False)
 class SamplingDesign:
-    """The independent *units* of a sample are its clusters if it has any, and otherwise its rows."""
+    """The *units* of a sample are its clusters if it has any, and otherwise its rows.
+
+    Variances take the units as independent. What the `relations` add to them is in `stats.effective_size`.
+    """
 
     n: int
     weights: Floats | None = None  # finite and not negative; tests leave out the rows of weight zero
     clusters: Ints | None = None  # codes from 0
+    relations: tuple[Relation, ...] = ()  # all that the user declared, the clusters included
 
     @property
     def simple(self) -> bool:
@@ -54,10 +59,15 @@ class SamplingDesign:
         """Kish's number of equal units that carry as much information."""
         return 1 / float(self.unit_shares @ self.unit_shares)
 
+    @property
+    def timeline(self) -> Relation | None:
+        return next((each for each in self.relations if each.about.kind == "time"), None)
+
     def take(self, rows: Mask | Ints) -> "SamplingDesign":
         n = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         weights = None if self.weights is None else self.weights[rows]
-        return SamplingDesign(n, weights, None if self.clusters is None else self.clusters[rows])
+        clusters = None if self.clusters is None else self.clusters[rows]
+        return SamplingDesign(n, weights, clusters, tuple(each.take(rows) for each in self.relations))
 
     def subsample(self, size: int, rng: np.random.Generator, among: Mask | None = None) -> Ints:
         """At most `size` random rows, in order. They keep their weights and clusters, so tests stay valid."""

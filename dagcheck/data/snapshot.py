@@ -41,18 +41,24 @@ class _StreamContent(Source):
         return io.StringIO(self.data) if isinstance(self.data, str) else io.BytesIO(self.data)
 
 
-def snapshot(data: Any) -> Source:
+def snapshot(data: Any, *, copy_frames: bool = True) -> Source:
     """A copy of a frame, or the content of a stream or pipe. A file is left where it is."""
     if is_stream(data) or _is_pipe(_path(data)):
         content = _content(data)
         return _StreamContent(content.decode() if isinstance(data, io.TextIOBase) else content)
+    if hasattr(data, "read_next_batch"):  # an Arrow reader gives its batches once
+        return Source(require("pyarrow", "Arrow frames").table(data))
+    return _frame_copy(data) if copy_frames else Source(data)
+
+
+def _frame_copy(data: Any) -> Source:
     if isinstance(data, pd.DataFrame | np.ndarray | list):
         return Source(copy.deepcopy(data))
     if isinstance(data, Mapping):
         return Source({name: _column_copy(column) for name, column in data.items()})
     if "polars" in sys.modules and hasattr(data, "clone"):
         return Source(data.clone())
-    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):  # a reader of batches gives them once
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         return Source(require("pyarrow", "Arrow frames").table(data))
     return Source(data)
 

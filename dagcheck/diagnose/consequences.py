@@ -6,6 +6,7 @@ from itertools import islice
 from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
 from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.lags import unrolled
 
 # A graph can have exponentially many minimal sets.
 MAX_SETS = 20
@@ -16,7 +17,7 @@ def adjustment_of(graph: Graph) -> AdjustmentSets | None:
     """None without both an exposure and an outcome. Raises `GraphError` where sets are not defined."""
     if not graph.exposure or not graph.outcome:
         return None
-    sets = _sets(graph, MAX_SETS + 1)
+    sets = _sets(unrolled(graph), MAX_SETS + 1)
     return AdjustmentSets(graph.exposure, graph.outcome, sets[:MAX_SETS], truncated=len(sets) > MAX_SETS)
 
 
@@ -25,11 +26,12 @@ def with_consequences(finding: Finding, adjustment: AdjustmentSets) -> Finding:
 
 
 def _judged(repair: Repair, adjustment: AdjustmentSets) -> Repair:
-    question = (repair.graph, adjustment.exposure, adjustment.outcome)
+    graph = unrolled(repair.graph)
+    question = (graph, adjustment.exposure, adjustment.outcome)
     return replace(
         repair,
         adjustment_valid=tuple(is_adjustment_set(*question, names) for names in adjustment.sets),
-        adjustment_sets=_sets(repair.graph, MAX_SETS_OF_REPAIR),
+        adjustment_sets=_sets(graph, MAX_SETS_OF_REPAIR),
     )
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from dagcheck.diagnose.consequences import adjustment_of, with_consequences
 from dagcheck.diagnose.power import detectable_effects
-from dagcheck.diagnose.results import Diagnosis
+from dagcheck.diagnose.results import Diagnosis, Repair
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.diagnose.summaries import fisher_c, relabelling
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import untestable_pairs
+from dagcheck.graph.lags import PAST, without_past
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
@@ -30,10 +31,11 @@ def diagnose(graph: Graph, outcomes: Sequence[Outcome], runner: Runner, settings
         comparison = relabelling(graph, runner, settings) if settings.relabel else None
     except LimitError as too_large:
         notes.append(str(too_large))
+    past = graph.neighbours.get(PAST, frozenset())
     diagnosis = Diagnosis(
         adjustment=adjustment,
         detectable=detectable_effects(outcomes, settings),
-        untestable=tuple(untestable_pairs(graph)),
+        untestable=tuple(pair for pair in untestable_pairs(graph) if not past.issuperset(pair)),
         fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
         relabelling=comparison,
         notes=tuple(notes),
@@ -57,6 +59,7 @@ def _with_violations(
     found = findings(graph, outcomes, runner, settings) if against_graph else ()
     if diagnosis.adjustment:
         found = tuple(with_consequences(finding, diagnosis.adjustment) for finding in found)
+    found = tuple(replace(each, repairs=tuple(map(_as_drawn, each.repairs))) for each in found)
     grouped = {position for finding in found for position in finding.tests}
     leading = list(dict.fromkeys([*(finding.tests[0] for finding in found), *violated]))
     profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in leading[:MAX_PROFILES]}
@@ -67,3 +70,7 @@ def _with_violations(
         missingness=explained_by_gaps(graph, outcomes, leading, runner),
         profiles={position: shown for position, shown in profiles.items() if shown},
     )
+
+
+def _as_drawn(repair: Repair) -> Repair:
+    return replace(repair, graph=without_past(repair.graph))

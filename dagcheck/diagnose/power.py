@@ -13,6 +13,8 @@ from dagcheck.stats.correction import strictest_level
 POWER = 0.8
 # A provisional result has a second stage to pass, which overturns about one true finding in twenty.
 SURVIVING = 0.95
+# About what a trend gets of the level, beside the other shapes and a test within the related rows.
+RELATED_SHARE = 0.3
 
 
 def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[int, float]:
@@ -23,6 +25,10 @@ def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[
     for position, outcome in enumerate(outcomes):
         result = outcome.result
         if result.skipped or not result.standard_error or not math.isfinite(result.standard_error):
+            continue
+        if result.effective_n:  # the shape that a spurious dependence took says nothing
+            errors = _errors_needed(level * RELATED_SHARE, 1.0, POWER)
+            effects[position] = min(settings.tolerance + math.tanh(errors * result.standard_error), 1.0)
             continue
         # An engine that looks for several shapes gives each only a share of the level.
         errors = _errors_needed(

@@ -37,9 +37,9 @@ class _Bins:
 
 
 def profile(outcome: Outcome, data: Dataset, plan: Plan) -> Profile | None:
-    """None for curves, and where the rows do not fill two bins."""
+    """None for curves, censored times and tests within groups, and where the rows do not fill two bins."""
     statement, result = outcome.statement, outcome.result
-    if any(data.variables[name].kind == "curve" for name in statement.names):
+    if result.within or any(data.variables[name].kind in ("curve", "survival") for name in statement.names):
         return None
     data = _thinned(data, statement, result, plan)
     several = len(statement.x) * len(statement.y) > 1

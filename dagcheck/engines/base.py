@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -15,6 +15,7 @@ from dagcheck.data.sampling import SamplingDesign
 from dagcheck.engines.eligibility import too_few_rows
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
+from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.linalg import COLLINEAR
 from dagcheck.stats.result import CIResult
 
@@ -116,7 +117,8 @@ class Engine(ABC):
     name : str
         Its label in reports.
     supports : frozenset of str
-        Which of "weights", "cluster", "tolerance" and "curves" it honours. The others are refused.
+        Which of "weights", "cluster", "tolerance", "curves" and "survival" it honours. The others are
+        refused. With "dependence" and `residual_pairs`, its results can be corrected for related rows.
     min_rows : int
         A statement with fewer complete rows is skipped.
     cost : {"low", "high"}
@@ -175,6 +177,12 @@ class Engine(ABC):
     ) -> list[CIResult]:
         """Look again at `provisional` results that have one conditioning set. No p-value may fall."""
         return list(screened)
+
+    def residual_pairs(
+        self, data: Dataset, screened: Mapping[Statement, CIResult], plan: Plan
+    ) -> Iterator[tuple[Statement, ResidualPair]]:
+        """If it supports "dependence": the columns behind results that have one conditioning set."""
+        raise NotImplementedError
 
 
 def described(result: CIResult, sample: Sample, **details: object) -> CIResult:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from dagcheck.common.arrays import Mask
+from dagcheck.common.wording import counted
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.engines.determinism import determined_by
 from dagcheck.errors import Untestable
@@ -13,6 +14,7 @@ from dagcheck.graph.statement import Statement
 from dagcheck.stats.result import CIResult
 
 FEWEST_DIFFERING_ROWS = 2
+FEWEST_EVENTS = 5
 FEWEST_ROWS_OF_COMMONEST_LEVEL = 3
 
 
@@ -45,6 +47,7 @@ class _Reviewer:
         self._data, self._given, self._min_rows = data, given, min_rows
         self._rows = rows = data.complete(given)
         sides, conditioning = ([data.variables[name] for name in part] for part in (sorted(names), given))
+        self._censored = [each.name for each in conditioning if each.kind == "survival"]
         self._identifier = _identifier(conditioning, rows, min_rows)
         self._determined = set() if self._identifier else determined_by(sides, conditioning, rows)
         # How many more rows each variable can lose and surely be sound. It spares most statements a look.
@@ -55,6 +58,11 @@ class _Reviewer:
         }
 
     def testable(self, statement: Statement) -> Statement:
+        if self._censored:
+            raise Untestable(
+                f"{self._censored[0]} is a censored time, so its value is unknown in some rows, "
+                "and no test can condition on it"
+            )
         if self._identifier:
             raise Untestable(f"{self._identifier} differs in every row, so no two rows can be compared")
         x, y = self._free(statement.x, statement.y), self._free(statement.y, statement.x)
@@ -91,7 +99,7 @@ def _identifier(given: Sequence[Variable], rows: Mask, min_rows: int) -> str | N
 
 def _rows_to_spare(variable: Variable) -> int:
     """A number of rows that can be lost, whichever they are, with no lack of variation."""
-    if variable.kind == "curve" or not variable.observed.any():
+    if variable.kind in ("curve", "survival") or not variable.observed.any():
         return -1
     if "rows_to_spare" not in variable.memo:
         values = variable.values[variable.observed]
@@ -115,6 +123,9 @@ def _lack_of_variation(variable: Variable) -> str | None:
     values = variable.values
     if variable.kind == "curve":  # compared where both rows were measured
         return None if (np.fmax.reduce(values) > np.fmin.reduce(values)).any() else "is constant"
+    if variable.events is not None:
+        events = int(variable.events.sum())
+        return None if events >= FEWEST_EVENTS else f"has only {counted(events, 'event')}"
     commonest = _commonest(variable)
     if len(values) - commonest < FEWEST_DIFFERING_ROWS:
         return "is constant" if commonest == len(values) else "differs in only one row"

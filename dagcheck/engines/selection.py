@@ -123,6 +123,8 @@ def require_suitable(engine: Engine, data: Dataset, statements: Sequence[Stateme
     used = {name for statement in statements for name in statement.names}
     if curves := sorted(name for name in used if data.variables[name].kind == "curve"):
         _require_support(engine, curves=", ".join(curves))
+    if censored := sorted(name for name in used if data.variables[name].kind == "survival"):
+        _require_support(engine, survival=", ".join(censored))
     engine.validate(data, statements, plan)
 
 

@@ -7,6 +7,7 @@ MAX_TOKENS = 500_000
 MAX_NESTING = 50
 MAX_NODES = 2_000
 MAX_EDGES = 50_000
+MAX_LAG = 400
 MAX_STATEMENTS = 1_000_000
 # `all-minimal` searches for each statement, and their number can grow exponentially with the graph.
 MAX_MINIMAL_STATEMENTS = 100_000

@@ -51,6 +51,7 @@ def read_graph(
         an edge list, an adjacency matrix, or R code in which one graph is written out. Code is never run.
         The format is told from the content, and a string with no graph syntax in it is a path.
         Objects may be networkx, pgmpy, DoWhy or causal-learn graphs, data frames, or lists of pairs.
+        tigramite's array or dict of parents names its variables 0, 1, ..., unless given as (graph, names).
     latent : str or iterable of str, optional
         Nodes that were not measured, besides those that the source marks.
     exposure, outcome : str or iterable of str, optional

@@ -38,6 +38,7 @@ class Encoding:
     codes: Ints | None = None  # the commonest level is 0, so nothing depends on the labels
     counts: Ints | None = None  # rows for each code
     labels: Ints | None = None  # codes in order of value, for whole numbers that may be labels
+    mean_only: bool = False  # whether no other function of the values may be tested
 
     @property
     def levels(self) -> int:
@@ -68,6 +69,8 @@ def _encode(variable: Variable) -> Encoding:
 
     if len(values) == 0:
         return Encoding(variable.name, observed, score=spread_out(values, np.float32))
+    if variable.kind == "survival":  # only the mean of a martingale residual is free of the censoring
+        return Encoding(variable.name, observed, spread_out(standardised(values), np.float32), mean_only=True)
     codes = counts = score = raw = None
     if variable.categorical or variable.kind == "ordinal":
         present, counts = codes_by_frequency(values)

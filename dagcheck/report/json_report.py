@@ -43,6 +43,7 @@ def report_document(report: CheckResult) -> dict[str, Any]:
         "untestable": json_value(diagnosis.untestable),
         "fisher_c": _summary(diagnosis.fisher_c),
         "relabelling": _summary(diagnosis.relabelling),
+        "dependence": json_value(report.dependence),
         "n_rows": int(report.n_rows),
         "types": {name: column.kind for name, column in report.columns.items()},
         "columns": json_value(report.columns),
@@ -81,6 +82,8 @@ def test_record(outcome: Outcome, position: int, diagnosis: Diagnosis) -> dict[s
         "detectable_effect": finite(diagnosis.detectable.get(position)),
         "rows_lost": int(outcome.rows_lost),
         "missingness": list(diagnosis.missingness.get(position, ())),
+        "effective_n": finite(result.effective_n),
+        "within": json_value(result.within),
         "replaces": outcome.replaces and statement_record(outcome.replaces),
     }
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from dagcheck.common.wording import counted
-from dagcheck.report import phrases
+from dagcheck.common.wording import counted, listed
+from dagcheck.report import phrases, related_rows
 from dagcheck.report.json_report import versions
 from dagcheck.report.result import CheckResult
 
@@ -71,8 +71,16 @@ def _tests(report: CheckResult) -> Iterator[str]:
         yield f"The table was read with {_options(settings.reading)}."
     if settings.weights:
         yield f"Rows were weighted by {settings.weights}."
-    if settings.cluster:
-        yield f"The tests allowed for clustering by {settings.cluster}."
+    if declared := related_rows.declared(report):
+        yield f"The tests allowed for the rows being {' and '.join(declared)}."
+    if found := related_rows.found(report):
+        yield f"The table showed that {found}."
+    if any(outcome.result.effective_n for outcome in report.tests):
+        yield "Variances were corrected by an effective sample size (Clifford, Richardson and Hémon 1989)."
+    if any(outcome.result.within for outcome in report.tests):
+        yield "Some statements were also tested within groups of related rows, with Bonferroni's correction."
+    if settings.survival:
+        yield f"Censored times ({listed(settings.survival, None)}) were tested by Cox martingale residuals."
 
 
 def _engine(report: CheckResult, label: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.statement import Statement
-from dagcheck.report import phrases
+from dagcheck.report import phrases, related_rows
 from dagcheck.report.formatting import braces, decimal, p_is
 from dagcheck.report.result import CheckResult
 from dagcheck.report.story import missable_effects, usually_missed
@@ -79,9 +79,7 @@ def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
     for name, column in report.columns.items():
         levels = f" ({column.levels})" if column.levels and column.kind != "binary" else ""
         kinds.setdefault(column.kind, []).append(name + levels)
-    rows = counted(report.n_rows, "row")
-    if report.settings.cluster:
-        rows += f", clustered by {report.settings.cluster}"
+    rows = ", ".join([counted(report.n_rows, "row"), *related_rows.declared(report)])
     if report.settings.weights:
         rows += f", weighted by {report.settings.weights}"
     if limit and len(report.columns) > max(2 * limit, 40):
@@ -92,7 +90,7 @@ def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
 
 def _missing(report: CheckResult, limit: Limit) -> Iterator[str]:
     lost = [outcome.rows_lost for outcome in report.deciding if outcome.rows_lost]
-    if not lost:
+    if not lost or not any(column.missing for column in report.columns.values()):  # lags also lose rows
         return
     columns = sorted(report.columns.items(), key=lambda item: -item[1].missing)
     gaps = listed([f"{name} ({column.missing:,})" for name, column in columns if column.missing], limit)
@@ -196,6 +194,7 @@ _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Ungrouped": _ungrouped,
     "Adjust": _adjustment,
     "Data": _data,
+    "Rows": lambda report, limit: related_rows.allowance(report, _few(limit)),
     "Missing": _missing,
     "Skipped": _skipped,
     "Tolerated": _tolerated,

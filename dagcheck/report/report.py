@@ -40,6 +40,8 @@ class Report(CheckResult):
         Each node's column type, number of levels and number of missing values.
     notes : tuple of str
         How the graph and the table were read.
+    dependence : list of Dependence
+        How the rows are related, each with a `kind`, its `columns` and whether it was `declared`.
 
     Examples
     --------

@@ -1,9 +1,11 @@
 """What a check found, as plain values that the renderers read."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from dagcheck.data.relations import Dependence
 from dagcheck.diagnose.results import Diagnosis, Finding
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.graph import Graph
@@ -35,6 +37,13 @@ class CheckResult:
     n_rows: int
     columns: Mapping[str, ColumnSummary]
     notes: tuple[str, ...] = ()
+    declared: tuple[Dependence, ...] = ()
+
+    @cached_property
+    def dependence(self) -> list[Dependence]:
+        """How the rows are related: as declared, and then as the tests found, commonest first."""
+        found = Counter(each for outcome in self.tests for each in outcome.result.dependence)
+        return [*self.declared, *(each for each, _ in found.most_common() if not each.declared)]
 
     @cached_property
     def by_engine(self) -> Mapping[str, list[Outcome]]:

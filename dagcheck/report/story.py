@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
-from dagcheck.report import phrases
+from dagcheck.report import phrases, related_rows
 from dagcheck.report.formatting import braces, decimal
 from dagcheck.report.result import CheckResult
-from dagcheck.report.verdict import BLIND_EFFECT, WEAK_EFFECT, Coverage
+from dagcheck.report.verdict import WEAK_EFFECT, Coverage
 
 Grid = list[list[str]]
 TITLES = {
@@ -56,11 +56,17 @@ def headline(report: CheckResult) -> str:
 def _why_inconclusive(report: CheckResult) -> str:
     coverage = report.coverage
     implied = coverage.tested + coverage.skipped
+    if coverage.withheld:
+        return (
+            f"the rows are not independent, and the {report.settings.engines[0]} engine cannot allow for "
+            f"that in {counted(coverage.withheld, 'statement')} that it would reject. Use gcm or linear."
+        )
     if coverage.tested:
-        cause = _missed(coverage, BLIND_EFFECT) or (
+        cause = _missed(coverage, coverage.blind_effect) or (
             f"{coverage.lacking_data:,} of its {implied:,} statements could not be tested."
         )
-        return f"the data hold too little to test your graph. {cause} This is not a pass."
+        little = "the rows are too much alike" if coverage.allowed else "the data hold too little"
+        return f"{little} to test your graph. {cause} This is not a pass."
     if implied:
         statements = (
             "its one statement could not" if implied == 1 else f"none of its {implied:,} statements could"
@@ -164,6 +170,8 @@ def about_edits(report: CheckResult, stories: Sequence[Story]) -> list[str]:
 
 
 def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
+    if within := report.tests[finding.tests[0]].result.within:
+        yield f"This compares {related_rows.compared(within)}."
     if not finding.repairs:
         yield "No single permitted edit explains this."
     if tied := hidden + finding.omitted:

@@ -12,6 +12,9 @@ Verdict = Literal["contradicted", "not_contradicted", "inconclusive"]
 
 # A check that would usually miss an effect this far beyond the tolerance is weak, or has seen nothing.
 WEAK_EFFECT, BLIND_EFFECT = 0.2, 0.6
+# Related rows are looked at only where a plain test would accuse. A check must not turn inconclusive by that
+# chance, unless its rows are worth fewer than about ten.
+BLIND_EFFECT_IF_ALLOWED = 0.8
 # The standard errors that one test at level 0.05 needs for 80% power. No engine does better on a trend.
 _FEWEST_ERRORS = 2.8
 
@@ -23,6 +26,8 @@ class Coverage:
     tested: int
     skipped: int
     lacking_data: int  # of those skipped. The others are vacuous, and more rows would not help.
+    withheld: int  # of those skipped: they would have accused, but the engine cannot allow for related rows
+    allowed: bool  # whether some test was corrected for related rows
     rows: int  # of the median test
     detectable: float | None  # the median effect found with 80% power, if the engine can say
     tolerance: float
@@ -37,6 +42,8 @@ class Coverage:
             tested=len(rows),
             skipped=len(skipped),
             lacking_data=sum(not result.determined for result in skipped),
+            withheld=sum(bool(result.dependence) for result in skipped),
+            allowed=any(outcome.result.effective_n for outcome in implied.values()),
             rows=statistics.median_low(rows or [0]),
             detectable=statistics.median(sizes) if sizes else None,
             tolerance=tolerance,
@@ -50,5 +57,9 @@ class Coverage:
         return self.engine_misses(effect) or effect * math.sqrt(self.rows) <= _FEWEST_ERRORS
 
     @property
+    def blind_effect(self) -> float:
+        return BLIND_EFFECT_IF_ALLOWED if self.allowed else BLIND_EFFECT
+
+    @property
     def blind(self) -> bool:
-        return self.lacking_data > self.tested or self.misses(BLIND_EFFECT)
+        return self.withheld > 0 or self.lacking_data > self.tested or self.misses(self.blind_effect)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from dagcheck.common.quoting import split_names
 from dagcheck.common.validation import CORRECTIONS, LEARNERS, fraction, job_count, one_of, whole_number
 from dagcheck.engines.registry import ENGINES, engine_names
 from dagcheck.errors import UsageError
@@ -54,6 +55,40 @@ def _check_rng(_keyword: str, rng: object) -> None:
 def _check_column(keyword: str, name: object) -> None:
     if not isinstance(name, str | numbers.Integral | None):
         raise UsageError(f"{keyword} takes the name of one column, not {type(name).__name__}.")
+
+
+def _check_columns(keyword: str, names: object) -> None:
+    for name in names if isinstance(names, list | tuple) else [names]:
+        if not isinstance(name, str | numbers.Integral) and names is not None:
+            raise UsageError(
+                f"{keyword} takes the name of a column, or a list of names, not {type(name).__name__}."
+            )
+
+
+def _check_pair(keyword: str, names: object) -> None:
+    if names is None:
+        return
+    _check_columns(keyword, names)
+    if not isinstance(names, list | tuple) or len(names) != 2 or names[0] == names[1]:
+        option = OPTIONS[keyword]
+        raise UsageError(
+            f"{keyword} takes two different columns, as in {option.flag} {option.metavar}, not {names!r}."
+        )
+
+
+def _check_survival(keyword: str, value: Any) -> None:
+    _check_dict(keyword, value)
+    for names in (value or {}).values():
+        _check_pair(keyword, names or ())
+
+
+def _check_switch(keyword: str, value: object) -> None:
+    if value not in (True, False):
+        raise UsageError(f"{keyword} takes True or False, not {value!r}.")
+
+
+def _pair(text: str) -> tuple[str, ...]:
+    return tuple(split_names(text, ()))
 
 
 def _check_dict(keyword: str, value: object) -> None:
@@ -205,9 +240,48 @@ DESIGN_OPTIONS = (
         "cluster",
         "--cluster",
         "COLUMN",
+        "str or list of str",
+        "A column by which rows come in groups, such as sites or persons. Several may nest or cross.",
+        check=_check_columns,
+        repeatable=True,
+    ),
+    Option(
+        "time",
+        "--time",
+        "COLUMN",
         "str",
-        "The column by which rows come in groups, such as hospitals or persons.",
+        "The rows are a series in this column's order, and a node such as x[t-1] is an earlier value of x. "
+        "In a panel, the first cluster column names the series.",
         check=_check_column,
+    ),
+    Option(
+        "space",
+        "--space",
+        "X,Y",
+        "pair of str",
+        "The rows are places, with their coordinates in these two columns.",
+        check=_check_pair,
+        parse=_pair,
+    ),
+    Option(
+        "survival",
+        "--survival",
+        "NODE=TIME,EVENT",
+        "dict",
+        "A node that is a right-censored time, with its columns of follow-up and of events (0 if censored).",
+        'For example ``{"os": ("time", "event")}``.',
+        check=_check_survival,
+        repeatable=True,
+        parse=lambda texts: {node: _pair(text) for node, text in _assignments("survival", texts).items()},
+    ),
+    Option(
+        "independent_rows",
+        "--independent-rows",
+        None,
+        "bool",
+        "Make no allowance for related rows that were not declared, whatever the table shows.",
+        default=False,
+        check=_check_switch,
     ),
     Option("weights", "--weights", "COLUMN", "str", "The column of sampling weights.", check=_check_column),
 )

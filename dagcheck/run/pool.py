@@ -10,6 +10,8 @@ import numpy as np
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.load import load_dataset
 from dagcheck.data.snapshot import Source
+from dagcheck.data.spare import SpareColumn, load_spare, spare_positions
+from dagcheck.data.study import Study
 from dagcheck.run.runner import ResultCache
 
 
@@ -18,7 +20,7 @@ class Request:
     """The names that one graph or one test asks a table for. See `load_dataset`."""
 
     nodes: tuple[str, ...]
-    cluster: str | None
+    study: Study
     optional: tuple[str, ...] = ()
     aliases: tuple[tuple[str, str], ...] = ()
 
@@ -31,6 +33,7 @@ class _Contents:
     rows: Dataset  # the number of rows and their design, without variables or notes
     variables: dict[str, Variable] = field(default_factory=dict)
     tables: dict[Request, Dataset] = field(default_factory=dict)
+    spare: dict[int, SpareColumn | None] = field(default_factory=dict)  # by position
     read_without_notes: set[str] = field(default_factory=set)
     results: defaultdict[str, ResultCache] = field(default_factory=lambda: defaultdict(ResultCache))
 
@@ -44,7 +47,7 @@ class Pool:
 
     def __init__(self, source: Source, loading: Mapping[str, Any]) -> None:
         self._source, self._loading = source, loading
-        self._by_cluster: dict[str | None, _Contents] = {}  # a graph's formulas may bring their own cluster
+        self._by_study: dict[Study, _Contents] = {}  # a graph's formulas may bring their own clusters
 
     def table(self, request: Request) -> tuple[Dataset, Mapping[str, ResultCache]]:
         """The table that a fresh reading gives, and the results so far by engine label."""
@@ -61,8 +64,18 @@ class Pool:
         variables = {name: contents.variables[name] for name in request.nodes}
         return replace(contents.rows, variables=variables), contents.results
 
+    def spare(self, request: Request, table: Dataset) -> list[SpareColumn]:
+        """The columns that a request did not use. `table` is what it gave."""
+        named = [name for _, name in (*request.aliases, *request.study.columns())]
+        named += [str(name) for name in [self._loading["weights"]] if name is not None]
+        positions = spare_positions(table, [*table.variables, *named])
+        known = contents.spare if (contents := self._current(request)) else {}
+        if new := [at for at in positions if at not in known]:
+            known.update(load_spare(self._source.open(), table, new, self._loading))
+        return [column for at in positions if (column := known[at])]
+
     def _current(self, request: Request) -> _Contents | None:
-        contents = self._by_cluster.get(request.cluster)
+        contents = self._by_study.get(request.study)
         return contents if contents and contents.stamp == self._source.stamp() else None
 
     def _read(self, request: Request, contents: _Contents | None) -> _Contents:
@@ -72,12 +85,12 @@ class Pool:
             request.nodes,
             optional=request.optional,
             aliases=dict(request.aliases),
-            cluster=request.cluster,
+            study=request.study,
             **self._loading,
         )
         rows = replace(table, variables={}, notes=())
         if contents is None or not _agree(contents, rows, list(table.variables.values())):
-            contents = self._by_cluster[request.cluster] = _Contents(stamp, rows)
+            contents = self._by_study[request.study] = _Contents(stamp, rows)
         # The pool's own variables carry the encodings that engines have cached on them.
         shared = {name: contents.variables.setdefault(name, read) for name, read in table.variables.items()}
         contents.tables[request] = replace(contents.rows, variables=shared, notes=table.notes)
@@ -95,6 +108,8 @@ def _equal(a: Any, b: Any) -> bool:
     """Equality by content, for dataclasses that hold arrays."""
     if type(a) is not type(b):
         return False
+    if isinstance(a, tuple):
+        return len(a) == len(b) and all(map(_equal, a, b))
     if is_dataclass(a):
         return all(_equal(getattr(a, f.name), getattr(b, f.name)) for f in fields(a) if f.init)
     return np.array_equal(a, b, equal_nan=True) if isinstance(a, np.ndarray) else bool(a == b)

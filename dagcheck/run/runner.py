@@ -50,6 +50,7 @@ class Runner:
         self._workers = workers or LocalWorkers(data, n_jobs=1)
         self._cache = cache or ResultCache()
         self._progress = progress
+        self.rows_related = False  # if so, no result may accuse until it has been confirmed
         # A refusal can depend on the plan's level, so it stays out of the cache that other checks share.
         self._suitable: set[Statement] = set()
         self._refused: dict[Statement, CIResult] = {}
@@ -72,6 +73,10 @@ class Runner:
             in_doubt = {key for key, r in results.items() if r.provisional and r.pvalue <= confirm_below}
             results |= self._confirm(in_doubt, max(confirm_below, LEAST_CONFIRM_BELOW))
         return [results.get(key) or self._refused[key] for key in keys]
+
+    def tested_as(self, key: Statement) -> Statement:
+        """A statement that has been run, without the variables that could not be tested."""
+        return self._cache.reduced.get(key, key)
 
     def _note_refusals(self, keys: set[Statement]) -> None:
         if not keys:
@@ -102,7 +107,7 @@ class Runner:
         screened, confirmed = self._cache.screened, self._cache.confirmed
         plan, tested = (
             replace(self.plan, confirm_below=below),
-            {key: self._cache.reduced.get(key, key) for key in keys},
+            {key: self.tested_as(key) for key in keys},
         )
         tasks = [
             Task(self.engine, plan, batch, tuple(screened[key] for key in batch))

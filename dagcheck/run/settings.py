@@ -27,7 +27,9 @@ class Settings:
         Edges as ``("a", "->", "b")``.
     reading : dict
         The options that were given for reading the table, as JSON values.
-    learner, alpha, correction, tolerance, cluster, weights, relabel
+    cluster : str, tuple of str or None
+        One column by its name, and several as a tuple.
+    learner, alpha, correction, tolerance, weights, relabel, time, space, survival, independent_rows
         As in `check`.
     """
 
@@ -39,12 +41,16 @@ class Settings:
     correction: str = OPTIONS["correction"].default
     tolerance: float = OPTIONS["tolerance"].default
     seed: int = OPTIONS["rng"].default
-    cluster: str | None = None
+    cluster: str | tuple[str, ...] | None = None
     weights: str | None = None
     order: tuple[tuple[str, ...], ...] = ()
     forbid: tuple[tuple[str, str, str], ...] = ()
     relabel: int = OPTIONS["relabel"].default
     reading: Mapping[str, Any] = field(default_factory=dict)
+    time: str | None = None
+    space: tuple[str, ...] | None = None
+    survival: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    independent_rows: bool = False
 
     def __post_init__(self) -> None:
         check_options({name: getattr(self, name) for name in ("alpha", "correction", "tolerance", "relabel")})

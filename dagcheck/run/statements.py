@@ -8,6 +8,7 @@ from dagcheck.errors import UsageError
 from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import KINDS, implications
+from dagcheck.graph.lags import PAST
 from dagcheck.graph.statement import Statement, parse_statement
 
 Tests = str | Statement | Iterable[str | Statement] | None
@@ -17,6 +18,8 @@ def asked_statements(graph: Graph, kind: str, test: Tests) -> tuple[list[Stateme
     """The statements, and their kind as the report records it."""
     written = written_statements(test)
     if not written:
+        if kind in ("basis", "shipley") and PAST in graph.nodes:
+            raise UsageError(f"A graph with lags has no `{kind}` statements. Use `pairs` or `all-minimal`.")
         return implications(graph, one_of("statements", kind, KINDS)), kind
     if kind != "pairs":
         raise UsageError(f"Either name the statements to test or ask for the kind {kind!r}, but not both.")
@@ -59,7 +62,7 @@ def _statement(item: object) -> Statement:
 def _require_observed(graph: Graph, statement: Statement) -> None:
     for name in statement.names:
         if name not in graph.nodes:
-            raise unknown_node(name, graph.nodes)
+            raise unknown_node(name, set(graph.nodes) - {PAST})
         if name not in graph.observed:
             role = "latent" if name in graph.latent else "selected"
             raise UsageError(f"Cannot test {statement}: {name} is {role}, so it has no column.")

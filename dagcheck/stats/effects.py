@@ -23,6 +23,15 @@ def chi_square_log_tail(statistic: float, df: float) -> float:
     return a * math.log(x) - x - math.lgamma(a) - math.log(x + 1 - a)
 
 
+def chi_square_quantile(log_pvalue: float, df: float) -> float:
+    """The statistic that has this log p-value."""
+    statistic = float(special.chdtri(df, math.exp(max(log_pvalue, -600))))
+    # Far out, the log tail falls by nearly one half for each unit, so a few such steps find the rest.
+    for _ in range(6 if log_pvalue < -600 else 0):
+        statistic += 2 * (chi_square_log_tail(statistic, df) - log_pvalue)
+    return statistic
+
+
 def effect_interval(
     effect: float, standard_error: float, df: float = 1, *, signed: bool = True
 ) -> tuple[float, float]:

@@ -1,10 +1,11 @@
 """The evidence from one test."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from dagcheck.data.relations import Dependence
 from dagcheck.errors import Untestable
 
 Shape = Literal["trend", "curve", "spread", "interaction", "categories"]
@@ -31,7 +32,8 @@ class CIResult:
     df : float or None
         The statistic's degrees of freedom.
     standard_error : float or None
-        Of the effect, under independence. It sets the detectable effect.
+        Of the effect, under independence. It sets the detectable effect. With an `effective_n`, it is that
+        of a trend, on Fisher's scale.
     pvalue_beyond : float or None
         Against an effect no larger than the tolerance, if one was given.
     log_pvalue : float or None
@@ -52,6 +54,12 @@ class CIResult:
         The conditioning variable that changes the relation, for an interaction.
     level_share : float
         The share of the level that this shape gets, in an engine that looks for several.
+    dependence : tuple of Dependence
+        The relations between rows that this test had to allow for, each with a `kind` and its `columns`.
+    effective_n : float or None
+        How many independent rows the `n` are worth, if it allowed for any.
+    within : Dependence or None
+        If the evidence is from comparing related rows with each other, their relation.
     notes : tuple of str
         For a single test, what was assumed in reading the table.
 
@@ -81,6 +89,9 @@ class CIResult:
     modifier: str | None = None
     level_share: float = 1.0
     notes: tuple[str, ...] = field(default=(), compare=False)
+    dependence: tuple[Dependence, ...] = ()
+    effective_n: float | None = None
+    within: Dependence | None = None
 
     @classmethod
     def skip(cls, why: Untestable, n: int) -> "CIResult":
@@ -100,3 +111,30 @@ class CIResult:
         if self.shape:
             shown.append(f"shape={self.shape!r}")
         return f"CIResult({', '.join(shown)}, n={self.n})"
+
+
+def no_smaller(second: CIResult, first: CIResult) -> CIResult:
+    """`second` with the larger of the two p-values, which is valid if either is."""
+    if second.log_pvalue is None or first.log_pvalue is None:
+        return second
+    beyond = None if first.pvalue_beyond is None else max(first.pvalue_beyond, second.pvalue_beyond or 0)
+    log_pvalue = max(first.log_pvalue, second.log_pvalue)
+    return replace(second, pvalue=math.exp(log_pvalue), log_pvalue=log_pvalue, pvalue_beyond=beyond)
+
+
+def strongest(results: Sequence[CIResult]) -> tuple[int, CIResult]:
+    """Which of several tests of one statement is the strongest, and its result with Bonferroni's correction.
+
+    At least one must have been run.
+    """
+    tested = {at: result for at, result in enumerate(results) if not result.skipped}
+    at = min(tested, key=lambda at: (tested[at].pvalue_beyond or 0, tested[at].log_pvalue))
+    best, count = tested[at], len(tested)
+    log_pvalue = min(min(result.log_pvalue or 0 for result in tested.values()) + math.log(count), 0)
+    return at, replace(
+        best,
+        pvalue=math.exp(log_pvalue),
+        log_pvalue=log_pvalue,
+        pvalue_beyond=None if best.pvalue_beyond is None else min(best.pvalue_beyond * count, 1),
+        level_share=best.level_share / count,
+    )

@@ -1,11 +1,12 @@
 """Transforms of single columns, and codes for their values."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from scipy import special
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints, Mask
 
 
 def standardised(values: Floats) -> Floats:
@@ -56,3 +57,18 @@ def codes_by_frequency(values: np.ndarray) -> tuple[Ints, Ints]:
 def group_sums(columns: Floats, codes: Ints) -> Floats:
     """A row of column totals for each code."""
     return np.column_stack([np.empty((codes.max() + 1, 0)), *(np.bincount(codes, c) for c in columns.T)])
+
+
+def without_curves(values: Floats, pieces: Ints, position: Floats, rows: Mask, degree: int = 2) -> Floats:
+    """What a polynomial in `position`, fitted to each piece by itself, leaves of the values in `rows`."""
+
+    def without(target: Floats, term: Floats) -> Floats:
+        return (
+            target
+            - term * (np.bincount(pieces, target * term) / np.bincount(pieces, term**2).clip(1e-18))[pieces]
+        )
+
+    terms = [rows.astype(float)]
+    for _ in range(degree):
+        terms.append(reduce(without, terms, terms[-1] * position))
+    return reduce(without, terms, values)

@@ -1,14 +1,19 @@
-"""The cluster and weights columns. A gap in either is an error, since every test would lose that row."""
+"""The columns of the sampling design. A gap in one is an error, since every test would lose that row."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.common.wording import counted
+from dagcheck.data.relations import Dependence, Relation, group_count, lies_within
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.table import Raw
+from dagcheck.data.timeline import Timeline, whole_steps
 from dagcheck.data.values.cells import as_categories, as_numbers
 from dagcheck.data.values.column import SourceColumn
 
+MANY_SERIES = 30
 UNEVEN_WEIGHTS = 0.1  # Kish's effective sample size, as a share of the rows
 
 
@@ -48,3 +53,76 @@ def read_clusters(column: SourceColumn, raw: Raw, unused: Mask) -> Ints:
     if len(coded.cells) < 2:
         raise column.error("all rows are in one cluster. Clustered tests need several, best 15 or more.")
     return np.maximum(coded.codes, 0)
+
+
+def read_positions(column: SourceColumn, raw: Raw, unused: Mask, what: str) -> Floats:
+    """Times or coordinates. The `unused` rows need none."""
+    values = as_numbers(column, raw)
+    if (gaps := np.isnan(values) & ~unused).any():
+        raise column.error(
+            f"the {what} is missing ({counted(int(gaps.sum()), 'such row')}). Fill it in, or remove the row.",
+            gaps,
+        )
+    return values
+
+
+def read_timeline(column: SourceColumn, raw: Raw, unused: Mask, series: Ints | None) -> Relation:
+    times = read_positions(column, raw, unused, "time")
+    about = Dependence("time", (column.name,), declared=True)
+    relation = Relation(about, whole_steps(np.nan_to_num(times, nan=float(np.nanmin(times)))), series, times)
+    timeline, repeated = Timeline(relation), np.zeros(len(times), dtype=bool)
+    repeated[timeline.order[1:]] = timeline.continues & (timeline.intervals == 0)
+    if repeated.any():
+        fix = (
+            "If the table holds several series, name the column that tells them apart with --cluster."
+            if series is None
+            else "The first --cluster column must tell the series apart, and each has one row for each time."
+        )
+        raise column.error(
+            f"this time is repeated in one series ({counted(int(repeated.sum()), 'such row')}). {fix}",
+            repeated,
+        )
+    return relation
+
+
+def read_places(columns: Sequence[tuple[SourceColumn, Raw]], unused: Mask) -> Relation:
+    """Degrees of longitude are shortened to their length at the middle latitude."""
+    axes = [read_positions(*each, unused, "coordinate") for each in columns]
+    axes = [np.nan_to_num(axis, nan=float(np.nanmin(axis))) for axis in axes]
+    names = tuple(column.name for column, _ in columns)
+    latitudes = [at for at, name in enumerate(names) if name.casefold() in ("lat", "latitude")]
+    if latitudes and np.abs(north := axes[latitudes[0]]).max() <= 90:
+        axes[1 - latitudes[0]] *= np.cos(np.radians(np.median(north)))
+    if not any(map(np.ptp, axes)):
+        raise columns[0][0].error("all rows are at one place.")
+    return Relation(Dependence("space", names, declared=True), np.column_stack(axes))
+
+
+def read_design(columns: Mapping[str, Sequence[tuple[SourceColumn, Raw]]], unused: Mask) -> SamplingDesign:
+    """From the columns of each option. The `unused` rows have no value of any node."""
+    weights = None
+    for each in columns["weights"]:
+        weights = read_weights(*each, unused)
+        unused = unused | (weights == 0)
+    relations = [
+        Relation(Dependence("cluster", (column.name,), declared=True), read_clusters(column, raw, unused))
+        for column, raw in columns["cluster"]
+    ]
+    clusters = _outermost([each.values for each in relations])
+    for each in columns["time"]:
+        relations.append(read_timeline(*each, unused, relations[0].values if relations else None))
+        if clusters is not None and group_count(clusters) < MANY_SERIES:
+            clusters = None  # a few long series say more through their lags than through their totals
+    if columns["space"]:
+        relations.append(read_places(columns["space"], unused))
+    return SamplingDesign(len(unused), weights, clusters, tuple(relations))
+
+
+def _outermost(groupings: Sequence[Ints]) -> Ints | None:
+    """Of the groupings that lie within no coarser one, that with the most groups."""
+    outer = [
+        inner
+        for inner in groupings
+        if not any(lies_within(inner, other) and not lies_within(other, inner) for other in groupings)
+    ]
+    return max(outer, key=group_count, default=None)

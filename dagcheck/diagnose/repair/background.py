@@ -7,6 +7,7 @@ from dagcheck.common.quoting import split_names, split_outside_quotes
 from dagcheck.common.wording import did_you_mean, listed
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.lags import PAST
 
 Arrow = tuple[str, str, str]  # ("a", "->", "b") or ("a", "<->", "b")
 Tiers = tuple[tuple[str, ...], ...]
@@ -48,9 +49,19 @@ def parse_forbidden(forbid: ForbidOption, graph: Graph) -> tuple[Arrow, ...]:
 class Constraints:
     """Which edges a repair may make. Nodes that are in no tier are free."""
 
-    def __init__(self, order: Tiers, forbid: Iterable[Arrow]) -> None:
+    def __init__(self, graph: Graph, order: Tiers, forbid: Iterable[Arrow]) -> None:
+        self._past, self._constants = graph.children.get(PAST, ()), graph.siblings.get(PAST, ())
         self._tier = {name: position for position, tier in enumerate(order) for name in tier}
         self._forbidden = frozenset(forbid)
+
+    def possible(self, arrow: Arrow) -> bool:
+        """In a graph with lags, an edge ends in the present, and nothing that changes causes a constant."""
+        tail, mark, head = arrow
+        if PAST in arrow or (tail in self._past and head in self._past):
+            return False
+        return mark == "<->" or (
+            head not in self._past and (tail in self._constants or head not in self._constants)
+        )
 
     def permits(self, arrow: Arrow) -> bool:
         tail, mark, head = arrow

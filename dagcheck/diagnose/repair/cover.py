@@ -46,7 +46,10 @@ class Cover:
         while len(hypothesis.edits) < MAX_EDITS and (walks := self.walks(hypothesis)).implied:
             seed = self.followups.violations.statements[self.followups.strongest(walks.implied)]
             pair = max(product(seed.x, seed.y), key=lambda p: self.followups.persistence(pair_sides(*p)))
-            hypothesis = hypothesis.plus(self._best_of(filter(walks.allows, edges_between(*pair)), walks))
+            edits = [
+                e for e in edges_between(*pair) if walks.allows(e) and self.constraints.possible(e.arrow)
+            ]
+            hypothesis = hypothesis.plus(self._best_of(edits, walks))
         return hypothesis
 
     def _best_of(self, edits: Iterable[Edit], walks: Walks) -> Edit:
@@ -73,6 +76,8 @@ class Cover:
                 *walks.additions(self.followups.strongest(walks.implied)),
                 *walks.reversals(walks.implied),
             ]
-            if fitting := [edit for edit in options if not walks.after(edit)]:
+            if fitting := [
+                edit for edit in options if self.constraints.possible(edit.arrow) and not walks.after(edit)
+            ]:
                 return rest.plus(min(fitting, key=self.preference))
         return None

@@ -24,7 +24,7 @@ def findings(
 ) -> tuple[Finding, ...]:
     """Largest effect first. At least one statement that the graph implies must be violated."""
     followups = FollowUpTests(outcomes, runner, settings)
-    constraints = Constraints(settings.order, settings.forbid)
+    constraints = Constraints(graph, settings.order, settings.forbid)
     cover = Cover(member_dags(graph, runner.plan.rng("readings")), followups, constraints)
     found = []
     for fault in Search(cover, graph.nodes).faults():

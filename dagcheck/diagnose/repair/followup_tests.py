@@ -125,7 +125,8 @@ class FollowUpTests:
                 if deciding_pvalue(result) <= level:
                     self.suspects.add(statement)
         for statement in sorted(self.suspects.intersection(wanted), key=self._strongest_first):
-            if self._results[statement].provisional and not self._persists(statement):
+            unsure = self._results[statement].provisional or self._runner.rows_related
+            if unsure and not self._persists(statement):
                 if not self.spend(CONFIRMATION_PRICE):
                     return False
                 [self._results[statement]] = self._runner.run([statement], level)

@@ -120,6 +120,8 @@ class Search:
                 left = context.after(rival) & ~ignored
                 if left >> seed & 1 or not self._editable.issuperset(rival.pair):
                     continue
+                if not self._cover.constraints.possible(rival.arrow):
+                    continue
                 if left not in misfits:
                     misfits[left] = self._followups.pairs_among(left)
                 if rival not in best or misfits[left] < best[rival].misfit:
@@ -129,13 +131,15 @@ class Search:
 
     def _contexts(self, lead: Hypothesis, edit: Edit) -> Iterator[Hypothesis]:
         """The other edits, also with one turned, so that no arbitrary direction there decides here."""
-        rest = lead.without(edit)
+        rest, constraints = lead.without(edit), self._cover.constraints
         variants = [rest, *(Hypothesis(base, rest.edits) for base in self._cover.bases if base != lead.base)]
         nearest = sorted(rest.edits, key=lambda other: set(other.pair).isdisjoint(edit.pair))
         for other in [] if self._followups.exhausted else nearest[:MAX_VARIED]:
             turned = (new for new in edges_between(*other.pair) if other.action == "add" and new != other)
             variants += [
-                rest.without(other).plus(new) for new in turned if self._cover.constraints.permits(new.arrow)
+                rest.without(other).plus(new)
+                for new in turned
+                if constraints.possible(new.arrow) and constraints.permits(new.arrow)
             ]
         return (variant for variant in variants if variant.order)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +12,13 @@ from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.evidence import ShapeEvidence, join
+from dagcheck.engines.gcm.leading import Leading
 from dagcheck.engines.gcm.screen import Pair, Screen
 from dagcheck.errors import Untestable
 from dagcheck.regress.encoding import encode
+from dagcheck.regress.hazard import comparable
 from dagcheck.regress.learners import Learner
+from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.result import CIResult
 
 NamePair = tuple[str, str]
@@ -29,17 +32,7 @@ class PairBatch:
         self._conditionings: dict[tuple[str, ...], Conditioning] = {}
 
     def screen(self, pairs: Sequence[NamePair]) -> dict[NamePair, CIResult]:
-        results = {}
-        groups: dict[tuple[str, ...], list[NamePair]] = defaultdict(list)
-        for names in pairs:
-            n, gapped = self._pair(names).n, self._gapped(names)
-            try:
-                shared = n >= max(tuning.SHARED_SHARE * self.n, tuning.SHARED_ROWS)
-                gapped = () if shared and not self._conditioning(()).stratified else gapped
-                self._conditioning(gapped)
-                groups[gapped].append(names)
-            except Untestable as untestable:
-                results[names] = CIResult.skip(untestable, n)
+        groups, results = self._grouped(pairs)
         for gapped, group in groups.items():
             screen = self.run(group, gapped)
             for at, names in enumerate(group):
@@ -49,6 +42,34 @@ class PairBatch:
                 except Untestable as untestable:
                     results[names] = CIResult.skip(untestable, screen.pairs[at].n)
         return results
+
+    def _grouped(
+        self, pairs: Sequence[NamePair]
+    ) -> tuple[dict[tuple[str, ...], list[NamePair]], dict[NamePair, CIResult]]:
+        """The pairs by the variables whose gaps their regression leaves out, and those that have none."""
+        skipped = {}
+        groups: dict[tuple[str, ...], list[NamePair]] = defaultdict(list)
+        for names in pairs:
+            n, gapped = self._rows(names), self._gapped(names)
+            try:
+                shared = n >= max(tuning.SHARED_SHARE * self.n, tuning.SHARED_ROWS)
+                gapped = () if shared and not self._conditioning(()).stratified else gapped
+                self._conditioning(gapped)
+                groups[gapped].append(names)
+            except Untestable as untestable:
+                skipped[names] = CIResult.skip(untestable, n)
+        return groups, skipped
+
+    def residual_pairs(self, pairs: Sequence[NamePair]) -> Iterator[tuple[NamePair, ResidualPair]]:
+        """The columns behind each pair's strongest shape."""
+        for gapped, group in self._grouped(pairs)[0].items():
+            screen = self.run(group, gapped)
+            for at, names in enumerate(group):
+                if screen.candidates[at]:
+                    logs = [shape.log_beyond(self.plan.tolerance) for shape in screen.evidence(at)]
+                    leading = Leading(screen, screen.candidates[at][int(np.argmin(logs))], most=1)
+                    x, y = (screen.layout.scatter(side[0]).astype(float) for side in (leading.x, leading.y))
+                    yield names, ResidualPair(x, y, self.data.complete(self.given + names))
 
     def confirm(
         self, screened: Mapping[NamePair, CIResult], learner: Learner | None
@@ -99,7 +120,7 @@ class PairBatch:
         try:
             screen = self.run(pairs, gapped)
         except Untestable as untestable:
-            return {names: CIResult.skip(untestable, self._pair(names).n) for names in pairs}
+            return {names: CIResult.skip(untestable, self._rows(names)) for names in pairs}
         exact, results = screen.conditioning.exact, {}
         probes = None if exact else Probes(screen.conditioning, self.plan.rng("probes", self.given))
         for at, names in enumerate(pairs):
@@ -126,9 +147,12 @@ class PairBatch:
         return tuple(name for name in names if self.data.variables[name].n_missing)
 
     def _pair(self, names: NamePair) -> Pair:
-        x, y = (encode(self.data.variables[name]) for name in names)
+        x, y = (encode(comparable(self.data, name, self.given, smooth=True)) for name in names)
+        return Pair(x, y, self._rows(names))
+
+    def _rows(self, names: NamePair) -> int:
         gapped = self._gapped(names)
-        return Pair(x, y, int(np.count_nonzero(self.mask & self.data.complete(gapped))) if gapped else self.n)
+        return int(np.count_nonzero(self.mask & self.data.complete(gapped))) if gapped else self.n
 
     def _conditioning(self, gapped: tuple[str, ...]) -> Conditioning:
         if gapped not in self._conditionings:

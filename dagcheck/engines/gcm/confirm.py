@@ -13,6 +13,7 @@ import numpy as np
 from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.evidence import ShapeEvidence
+from dagcheck.engines.gcm.leading import Leading
 from dagcheck.engines.gcm.probes import Probes, SharedError
 from dagcheck.engines.gcm.refit import Refit, refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
@@ -21,27 +22,7 @@ from dagcheck.errors import Untestable
 from dagcheck.regress.basis import FREE, Term
 from dagcheck.regress.learners import Learner
 
-# A table of covariances is probed along its leading directions: enough for this share, up to this many.
-LEADING_SHARE = 0.8
-MAX_DIRECTIONS = 4
 _LOG_DECISIVE = math.log(tuning.DECISIVE)
-
-
-class _Leading:
-    """The combinations of each side's columns along which a shape's two sides rise together most."""
-
-    def __init__(self, screen: Screen, candidate: Candidate) -> None:
-        scores, modifier = screen.leading_scores(candidate)
-        left, strengths, right = np.linalg.svd(scores, full_matrices=False)
-        shares = np.cumsum(strengths**2)
-        count = min(int(np.searchsorted(shares, LEADING_SHARE * shares[-1])) + 1, MAX_DIRECTIONS)
-        x_targets, x = screen.residuals.along(candidate.x, left[:, :count].T)
-        y_targets, y = screen.residuals.along(candidate.y, right[:count])
-        self.targets = np.array([x_targets[0], y_targets[0]], dtype=float)
-        self.fitted = (self.targets.sum(axis=0) - x[0] - y[0]) / np.sqrt(screen.layout.weights)
-        root = np.sqrt(screen.row_weights)
-        self.x, self.y = x * root, y * root * modifier
-        self.total = float(np.vecdot(self.x, self.y).sum())
 
 
 class Confirmation:
@@ -82,7 +63,7 @@ class Confirmation:
     def _confirm(self, key: Pairing) -> None:
         shape, screen = self._shapes[key], self._screen
         candidate = next(each for each in screen.candidates[self._at] if each.pairing == key)
-        leading = _Leading(screen, candidate)
+        leading = Leading(screen, candidate)
         errors = self._probes.found(leading.x, leading.y, leading.fitted)
         if self._refits:
             errors = [error for error in errors if error.score > tuning.CERTAIN_SCORE]
@@ -134,7 +115,7 @@ class Confirmation:
         self._adopt(self._first)
         self._screened = dict(self._shapes)
 
-    def _refit(self, candidate: Candidate, leading: _Leading, errors: Sequence[SharedError]) -> None:
+    def _refit(self, candidate: Candidate, leading: Leading, errors: Sequence[SharedError]) -> None:
         conditioning, rng = self._screen.conditioning, self._rng(len(self._refits))
         either_sign = bool(candidate.pairing.modifiers[0])
         self._refits.append(

@@ -1,7 +1,7 @@
 """The default engine's settings, and its two stages behind the engine protocol."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import ClassVar
@@ -15,8 +15,9 @@ from dagcheck.engines.gcm.batch import NamePair, PairBatch
 from dagcheck.engines.gcm.conditioning import MIN_SPARE_ROWS
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner, check_learner, require_regressor
+from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.gcm import Statistic
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.result import CIResult, no_smaller, strongest
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class GCM(Engine):
     refit: Learner | None = None
 
     name: ClassVar[str] = "gcm"
-    supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
+    supports: ClassVar[frozenset[str]] = frozenset(
+        {"weights", "cluster", "tolerance", "dependence", "survival"}
+    )
     cost: ClassVar[Cost] = "low"
     min_rows: ClassVar[int] = MIN_SPARE_ROWS + 1
     thread_safe: ClassVar[bool] = True
@@ -88,9 +91,18 @@ class GCM(Engine):
         }
         results |= batch.confirm(in_doubt, self.refit)
         return [
-            _no_smaller(_strongest({pair: results[pair] for pair in _pairs(each)}), first)
+            no_smaller(_strongest({pair: results[pair] for pair in _pairs(each)}), first)
             for each, first in firsts.items()
         ]
+
+    def residual_pairs(
+        self, data: Dataset, screened: Mapping[Statement, CIResult], plan: Plan
+    ) -> Iterator[tuple[Statement, ResidualPair]]:
+        owners = defaultdict(list)
+        for statement, result in screened.items():
+            owners[result.pair or _pairs(statement)[0]].append(statement)
+        for names, pair in PairBatch(data, next(iter(screened)).given, plan).residual_pairs(list(owners)):
+            yield from ((statement, pair) for statement in owners[names])
 
 
 def residuals(sample: Sample) -> tuple[Floats, Floats]:
@@ -127,26 +139,7 @@ def _all_pairs(statements: Sequence[Statement]) -> list[NamePair]:
 
 def _strongest(results: Mapping[NamePair, CIResult]) -> CIResult:
     """A statement about several variables is as strong as its strongest pair, Bonferroni-corrected."""
-    tested = {pair: result for pair, result in results.items() if not result.skipped}
-    if len(results) == 1 or not tested:
+    if len(results) == 1 or all(result.skipped for result in results.values()):
         return next(iter(results.values()))
-    pair = min(tested, key=lambda pair: (tested[pair].pvalue_beyond or 0, tested[pair].log_pvalue))
-    best, count = tested[pair], len(tested)
-    log_pvalue = min(min(result.log_pvalue or 0 for result in tested.values()) + math.log(count), 0)
-    return replace(
-        best,
-        pvalue=math.exp(log_pvalue),
-        log_pvalue=log_pvalue,
-        pvalue_beyond=None if best.pvalue_beyond is None else min(best.pvalue_beyond * count, 1),
-        pair=pair,
-        level_share=best.level_share / count,
-    )
-
-
-def _no_smaller(second: CIResult, first: CIResult) -> CIResult:
-    """The larger of two p-values is valid if either is."""
-    if second.log_pvalue is None or first.log_pvalue is None:
-        return second
-    beyond = None if first.pvalue_beyond is None else max(first.pvalue_beyond, second.pvalue_beyond or 0)
-    log_pvalue = max(first.log_pvalue, second.log_pvalue)
-    return replace(second, pvalue=math.exp(log_pvalue), log_pvalue=log_pvalue, pvalue_beyond=beyond)
+    at, best = strongest(list(results.values()))
+    return replace(best, pair=list(results)[at])

@@ -97,7 +97,9 @@ class Residuals:
                 raws.append(part)
         for part in self._light_tailed(raws):
             self.parts[part.column.name]["main"] = part
-        spreads = [self._spread(column) for column in columns if column.codes is None]
+        spreads = [
+            self._spread(column) for column in columns if column.codes is None and not column.mean_only
+        ]
         self.second = Regression(features, spreads)
         covariances = self._covariances()
         if spreads:

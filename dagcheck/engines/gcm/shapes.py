@@ -69,6 +69,8 @@ def parts_of(column: Encoding) -> list[Part]:
     if score is None:
         return [_levels(column, "main")]
     parts = [Part(column, "main", 1, lambda block: score[block.rows])]
+    if column.mean_only:
+        return parts
     if raw is not None:
         parts.append(Part(column, "raw", 1, lambda block: raw[block.rows]))
     if column.codes is None or column.levels > 4:

@@ -1,7 +1,7 @@
 """Partial correlation: the classical test, right when every relation is linear."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import ClassVar
@@ -16,7 +16,9 @@ from dagcheck.engines.linear.cross_products import CrossProducts
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import require_room
+from dagcheck.regress.hazard import comparable
 from dagcheck.regress.least_squares import LeastSquares
+from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.gcm import gcm
 from dagcheck.stats.linalg import orthonormal
 from dagcheck.stats.partial_correlation import canonical_test, fisher_z
@@ -49,7 +51,9 @@ class Linear(Engine):
     cost: ClassVar[Cost] = "low"
     min_rows: ClassVar[int] = 4
     thread_safe: ClassVar[bool] = True
-    supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
+    supports: ClassVar[frozenset[str]] = frozenset(
+        {"weights", "cluster", "tolerance", "dependence", "survival"}
+    )
 
     def validate(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> None:
         refusals.refuse_many_levels(self.name, data, statements)
@@ -60,7 +64,8 @@ class Linear(Engine):
         sample.require_rows(regression.rank + 3)
         x, y = (_residual_basis(regression, side, sample.given) for side in (sample.x, sample.y))
         tolerance = sample.plan.tolerance
-        if sample.design.simple and not _any_rare(sample.x + sample.y):
+        sides = sample.x + sample.y
+        if sample.design.simple and not _any_rare(sides) and all(v.kind != "survival" for v in sides):
             return described(canonical_test(x.T @ y, sample.n, regression.rank - 1, tolerance), sample)
         units = sample.design.jackknife(regression.fitted_df)
         rx, ry = x / regression.roots, y / regression.roots
@@ -68,9 +73,30 @@ class Linear(Engine):
 
     def screen(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> list[CIResult]:
         results = _Shortcut(data, plan).run(statements) if data.design.simple else {}
-        rest = [statement for statement in statements if statement not in results]
-        results.update(zip(rest, super().screen(data, rest, plan), strict=True))
+        if rest := [statement for statement in statements if statement not in results]:
+            results.update(zip(rest, super().screen(_comparable(data, rest), rest, plan), strict=True))
         return [results[statement] for statement in statements]
+
+    def residual_pairs(
+        self, data: Dataset, screened: Mapping[Statement, CIResult], plan: Plan
+    ) -> Iterator[tuple[Statement, ResidualPair]]:
+        """The first canonical pair of each statement."""
+        data, fitted_on = _comparable(data, list(screened)), None
+        for statement in screened:
+            sample, rows = Sample.of(data, statement, plan), data.complete(statement.names)
+            if fitted_on is None or not np.array_equal(rows, fitted_on):
+                regression, fitted_on = LeastSquares(sample.given, sample.design), rows
+            x, y = (_residual_basis(regression, side, sample.given) for side in (sample.x, sample.y))
+            left, _, right = np.linalg.svd(x.T @ y)
+            columns = np.zeros((2, data.n_rows))
+            columns[:, rows] = x @ left[:, 0], y @ right[0]
+            yield statement, ResidualPair(columns[0], columns[1], rows)
+
+
+def _comparable(data: Dataset, statements: Sequence[Statement]) -> Dataset:
+    names, given = {name for each in statements for name in each.x + each.y}, statements[0].given
+    sides = {name: comparable(data, name, given, smooth=False) for name in names}
+    return replace(data, variables={**data.variables, **sides})
 
 
 def _residual_basis(regression: LeastSquares, side: Sequence[Variable], given: Sequence[Variable]) -> Floats:

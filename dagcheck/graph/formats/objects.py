@@ -9,6 +9,7 @@ from dagcheck.graph.formats.arrows import add_coded_edge, mark_of_ends
 from dagcheck.graph.formats.detect import read_text
 from dagcheck.graph.formats.network import add_network, check_distinct
 from dagcheck.graph.formats.tables import MAX_GRAPH_ROWS, cell_value, read_pairs, read_rows
+from dagcheck.graph.formats.tigramite import is_tigramite, read_tigramite
 from dagcheck.graph.limits import check_edge_count
 
 _END_OF_PGMPY_MARK = {"-": "tail", ">": "arrow", "o": "circle"}
@@ -33,6 +34,8 @@ def read_object(source: Any, builder: GraphBuilder) -> None:
             for a, b, covariance in source.err_graph.edges(data="weight"):
                 if covariance != 0:
                     builder.add_edge(str(a), "<->", str(b))
+    elif is_tigramite(source):
+        read_tigramite(source, builder)
     elif hasattr(source, "read"):
         raise GraphError("Give the path of the graph's file, or its text, rather than an open file.")
     elif isinstance(source, Mapping) and not isinstance(source, Set):  # networkx's edge view is both

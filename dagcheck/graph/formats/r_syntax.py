@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from dagcheck.common.quoting import QUOTED
 from dagcheck.errors import GraphError
-from dagcheck.graph.formats.tokens import DECIMAL, NAME, syntax_error
+from dagcheck.graph.formats.tokens import DECIMAL, NAME, STEP, syntax_error
 from dagcheck.graph.limits import check_nesting, check_token_count
 
 _COMMON = rf"""(?P<end>[\r\n;])
     |(?P<raw>[rR](?P<quote>["'])(?P<dashes>-*+)[(\[{{](?s:(?P<verbatim>.*?))(?:[)\]}}](?P=dashes)(?P=quote)|\Z))
     |(?P<string>\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|{QUOTED})
     |(?P<number>{DECIMAL}(?:[eE][-+]?\d++)?L?(?!{NAME}))
-    |(?:{NAME}:::?)?(?P<name>(?:{NAME}|`[^`]*+`)(?:\$(?:{NAME}|`[^`]*+`))*+)
+    |(?:{NAME}:::?)?(?P<name>(?:{NAME}|`[^`]*+`)(?:\$(?:{NAME}|`[^`]*+`))*+(?:{STEP})?)
     |(?P<symbol>%[^%\s]*+%|~[ ]*+~|<<?-|->>?|\|[|>]|[=!<>:]=|.)"""
 _R = re.compile(rf"(?P<skip>[^\S\r\n]++|\#[^\r\n]*+)|{_COMMON}", re.VERBOSE)
 _LAVAAN = re.compile(

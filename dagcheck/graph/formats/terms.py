@@ -4,12 +4,14 @@ import re
 
 from dagcheck.graph.builder import GraphBuilder
 from dagcheck.graph.formats.r_syntax import Expression, RToken, arguments, split
+from dagcheck.graph.lags import lagged, split_lag
 
 EXAMPLE = "Write one formula on each line, such as y ~ a + b, a ~~ b or f =~ x1 + x2."
 _QUOTE_IT = "Join terms with +, and put a name with spaces or punctuation in double quotes."
 _CROSSINGS = ("*", ":", "/", "^", "%in%")
 # These take values from other rows, so the result is not the variable in another form.
 _OTHER_ROWS = re.compile(r"(?i:.?lag.*|.?lead|.?diff|shift|cum.+|.?roll.+|ave|ar1?|arma|resid(uals)?)|L|d")
+_LAGS = ("lag", "L")
 _GROUPINGS = ("Error", "cluster", "frailty")
 _CONSTANTS = ("TRUE", "FALSE", "NA", "NULL", "Inf", "pi")
 
@@ -70,7 +72,7 @@ class Terms:
         outer = {group[:-1] for group in self.groups}
         self.builder.groups = [group for group in self.groups if group and group not in outer]
         self.builder.note(
-            "Random effects are not nodes. A check groups the rows by the outermost, as --cluster does",
+            "Random effects are not nodes. A check groups the rows by them, as --cluster does",
             ["/".join(group) for group in self.builder.groups],
         )
 
@@ -91,7 +93,7 @@ class Terms:
         if token.value in _GROUPINGS or is_random_smooth:
             self.groups[tuple(names)] = None
             return []
-        if names:
+        if names and token.value not in _LAGS:
             self.transformed[token.written] = None
         return names
 
@@ -100,6 +102,9 @@ def _mentioned(tokens: Expression) -> list[str]:
     """The variables in ordinary R code. Named arguments are settings, but for those that hold data."""
     names = []
     for token in tokens:
+        if token.kind == "call" and token.value in _LAGS:
+            names += _lagged(token)
+            continue
         if token.kind == "[" or (token.kind == "call" and _OTHER_ROWS.fullmatch(token.value)):
             hint = "Compute it as a column of the table, and name that column."
             raise token.error(f"{token.written[:40]} is not a function of the same row's values", hint)
@@ -109,6 +114,19 @@ def _mentioned(tokens: Expression) -> list[str]:
             is_flag = position > 0 and [part.value for part in value] in (["T"], ["F"])
             if key in ("", "x", "by", "test", "yes", "no") and not is_flag:
                 names += _mentioned(value)
+    return names
+
+
+def _lagged(call: RToken) -> list[str]:
+    """`lag(x)`, `lag(x, 2)` and `lag(x, 1:3)`, as dplyr and plm mean them."""
+    variable, *steps = [value for _, value in arguments(call)] or [[]]
+    written = "".join(token.value for part in steps for token in part) or "1"
+    if len(steps) > 1 or not (found := re.fullmatch(r"(\d{1,3})L?(?::(\d{1,3})L?)?", written)):
+        raise call.error("expected a number of steps back", "Write lag(x), lag(x, 2) or lag(x, 1:3).")
+    lags = range(int(found[1]), int(found[2] or found[1]) + 1)
+    names = [lagged(name, back + lag) for name, back in map(split_lag, _mentioned(variable)) for lag in lags]
+    if not names:
+        raise call.error("expected a variable and its lags", "Write lag(x), lag(x, 2) or lag(x, 1:3).")
     return names
 
 

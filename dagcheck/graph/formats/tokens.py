@@ -10,12 +10,13 @@ from dagcheck.graph.limits import check_token_count
 COMMENT = r"(?://|\#)[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 # Any letter of any script, with its accents, but none of Unicode's punctuation, arrows and spaces.
 NAME = r"(?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\ufeff])++"
+STEP = r"\[ ?t ?(?:[-+\u2212\u2013] ?\d++ ?)?\]"  # as in x[t-1]
 DECIMAL = r"(?:\d++\.?\d*+|\.\d++)"
 
 _TOKEN = re.compile(
     rf"""(?P<skip>[\s\u200b\ufeff]++|{COMMENT})
     |(?P<edge>[<@]-++[>@]?|-++[>@]|--++|[→←↔]|[\u2013\u2014]>|(?<=[\w"][ ])o-[>o](?=[ ])|(?<=[ ])<-o(?=[ ]\w))
-    |(?P<word>-?{DECIMAL}[eE][-+]\d++|-(?=\.?\d){NAME}|{NAME})
+    |(?P<word>-?{DECIMAL}[eE][-+]\d++|-(?=\.?\d){NAME}|{NAME}(?:{STEP})?)
     |(?P<quoted>{QUOTED})
     |(?P<symbol>.)""",
     re.VERBOSE,

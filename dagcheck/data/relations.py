@@ -1,0 +1,58 @@
+"""Ways in which the rows of a table can be related, and so fail to be independent."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from dagcheck.common.arrays import Floats, Ints, Mask
+
+DependenceKind = Literal["cluster", "time", "space", "order", "duplicates"]
+
+
+@dataclass(frozen=True, order=True)
+class Dependence:
+    """A way in which rows are related, as a report gives it.
+
+    Attributes
+    ----------
+    kind : {"cluster", "time", "space", "order", "duplicates"}
+        Rows share a group, are near in time, in space or in the table, or repeat each other.
+    columns : tuple of str
+        The columns that show it.
+    declared : bool
+        Whether the user named it. Otherwise the check found it.
+    """
+
+    kind: DependenceKind
+    columns: tuple[str, ...] = ()
+    declared: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """Where each row stands. `values` are group codes from 0, whole steps of time, or coordinates."""
+
+    about: Dependence
+    values: np.ndarray
+    series: Ints | None = None  # of a panel: the series in which each row's time counts
+    measure: Floats | None = None  # the column's own numbers, behind the codes or the steps
+
+    @property
+    def is_grouping(self) -> bool:
+        return self.about.kind in ("cluster", "duplicates")
+
+    def take(self, rows: Mask | Ints) -> "Relation":
+        series, measure = (None if each is None else each[rows] for each in (self.series, self.measure))
+        return replace(self, values=self.values[rows], series=series, measure=measure)
+
+
+def group_count(codes: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
+
+
+def lies_within(inner: Ints, outer: Ints | Floats) -> bool:
+    """Whether each group of `inner` is part of one group of `outer`."""
+    owner = np.empty(inner.max() + 1, dtype=outer.dtype)
+    owner[inner] = outer
+    return np.array_equal(owner[inner], outer)

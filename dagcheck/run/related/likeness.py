@@ -1,0 +1,144 @@
+"""How much the relations between rows add to the variance of one test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dagcheck.data.dataset import Dataset
+from dagcheck.data.relations import Dependence, Relation, group_count
+from dagcheck.graph.statement import Statement
+from dagcheck.run.related.clues import Clues
+from dagcheck.run.related.repeats import repeated_rows
+from dagcheck.stats.effective_size import ResidualPair, are_alike, cluster_inflation, inflation
+from dagcheck.stats.pair_classes import Distances, Lags, PairClasses, SharedGroups
+from dagcheck.stats.transforms import mid_ranks, without_curves
+
+# A relation counts if it adds this much to the variance, and one that was not declared must add more beside
+# those that were, since two estimates of the same thing differ by chance.
+NOTABLE, BEYOND_DECLARED = 1.05, 1.3
+MAX_FOUND_GROUPINGS = 3
+# Numbers are labels, and no quantity, if a curve in them leaves at least this share of the groups' effect.
+ROUGH_SHARE, LEVELS_PER_PIECE, MAX_PIECES = 0.05, 12, 8
+
+_CLASSES: "WeakKeyDictionary[Relation, PairClasses]" = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Likeness:
+    total: float  # the variance of the sum of products, over that on independent rows
+    covered: float  # the part of that which the engine's own variance has
+    relations: tuple[Relation, ...]  # all along which the sides are alike, the most telling first
+    needed: tuple[Dependence, ...]  # those that account for the total
+
+    @property
+    def excess(self) -> float:
+        return self.total / self.covered
+
+
+def classes_of(relation: Relation) -> PairClasses:
+    if relation not in _CLASSES:
+        if relation.is_grouping:
+            _CLASSES[relation] = SharedGroups([relation.values])
+        elif relation.about.kind == "space":
+            _CLASSES[relation] = Distances(relation.values)
+        else:
+            _CLASSES[relation] = Lags(relation.values, relation.series)
+    return _CLASSES[relation]
+
+
+class Relatedness:
+    """For one table. Without `clues`, only the declared relations count."""
+
+    def __init__(self, data: Dataset, clues: Clues | None, strata: Relation | None = None) -> None:
+        """A test that compares rows only within `strata` has already allowed for doing so."""
+        self._data, self._clues, design = data, clues, data.design
+        self._declared = list(design.relations)
+        if (timeline := design.timeline) and timeline.series is not None:
+            self._declared.append(replace(timeline, series=None))  # what all series share at each time
+        units = [] if design.clusters is None else [Relation(Dependence("cluster"), design.clusters)]
+        self._covered = units + ([strata] if strata else [])
+
+    def of(self, statement: Statement, pair: ResidualPair) -> Likeness:
+        alone = {each: self._alone(each, pair) for each in self._declared + self._covered}
+        covered = _joint({each: alone[each] for each in self._covered}, pair)
+        needed = dict(alone)
+        total = declared = max(_joint(needed, pair), covered)
+        found = self._found(statement, pair)
+        # Of two that explain alike, a column says more than the bare order does.
+        for relation in sorted(
+            found, key=lambda each: -found[each] / BEYOND_DECLARED ** (not each.about.columns)
+        ):
+            groupings = sum(each.is_grouping and each not in alone for each in needed)
+            if relation.is_grouping and groupings == MAX_FOUND_GROUPINGS:
+                continue
+            joint = _joint(needed | {relation: found[relation]}, pair)
+            if joint > max(NOTABLE * total, BEYOND_DECLARED * declared if self._declared else 0):
+                needed[relation], total = found[relation], joint
+        sizes = {each: alone[each] for each in self._declared} | found
+        ranked = sorted(sizes, key=lambda each: -sizes[each] * BEYOND_DECLARED**each.is_grouping)
+        about = dict.fromkeys(each.about for each in ranked if each in needed and sizes[each] > NOTABLE)
+        return Likeness(total, covered, tuple(ranked), tuple(about))
+
+    def _alone(self, relation: Relation, pair: ResidualPair) -> float:
+        pooled = inflation(classes_of(relation), pair)
+        return max(pooled, cluster_inflation(relation.values, pair)) if relation.is_grouping else pooled
+
+    def _found(self, statement: Statement, pair: ResidualPair) -> dict[Relation, float]:
+        if self._clues is None:
+            return {}
+        candidates = self._clues.relations + repeated_rows(
+            [self._data.variables[name] for name in statement.names], pair.rows
+        )
+        found = self._passing(candidates, statement, pair)
+        # Groups and dates together may be a panel.
+        groups = [each for each in self._declared if each.is_grouping]
+        groups += sorted((each for each in found if each.about.kind == "cluster"), key=found.__getitem__)[
+            ::-1
+        ]
+        dates = [each for each in candidates if each.about.kind == "time"]
+        panels = [replace(each, series=group.values) for group in groups[:1] for each in dates[:1]]
+        return found | self._passing(panels, statement, pair)
+
+    def _passing(
+        self, candidates: Sequence[Relation], statement: Statement, pair: ResidualPair
+    ) -> dict[Relation, float]:
+        alike = (each for each in candidates if are_alike(classes_of(each), pair))
+        sizes = {each: self._unexplained(each, statement, pair) for each in alike}
+        return {each: size for each, size in sizes.items() if size > NOTABLE}
+
+    def _unexplained(self, relation: Relation, statement: Statement, pair: ResidualPair) -> float:
+        """A relation's inflation, unless a variable's ordinary effect accounts for the likeness."""
+        classes, size = classes_of(relation), self._alone(relation, pair)
+        if relation.about.kind == "order" and self._clues and (sorting := self._clues.sorting).keys:
+            x_is_key, y_is_key = (not sorting.keys.isdisjoint(side) for side in (statement.x, statement.y))
+            x = pair.x if x_is_key else sorting.unexplained(pair.x, pair.rows)
+            y = pair.y if y_is_key else sorting.unexplained(pair.y, pair.rows)
+            left = ResidualPair(x, y, pair.rows)
+            if (x_is_key and y_is_key) or not are_alike(classes, left):
+                return 1.0
+            # The curves also take the slowest part of a real autocorrelation, which the square gives back.
+            return min(size, inflation(classes, left) ** 2)
+        if relation.is_grouping and relation.measure is not None:
+            ranks = mid_ranks(relation.measure)
+            count = np.clip(group_count(relation.values) // LEVELS_PER_PIECE, 1, MAX_PIECES)
+            x, y = (
+                without_curves(each, (count * ranks).astype(int), ranks, pair.rows)
+                for each in (pair.x, pair.y)
+            )
+            left = ResidualPair(x, y, pair.rows)
+            rough = inflation(classes, left) - 1 >= ROUGH_SHARE * (inflation(classes, pair) - 1)
+            return size if rough and are_alike(classes, left) else 1.0
+        return size
+
+
+def _joint(sizes: dict[Relation, float], pair: ResidualPair) -> float:
+    """Relations that join different pairs add up. Of those that may overlap, the largest counts."""
+    groupings = {id(each.values): each.values for each in sizes if each.is_grouping}
+    shared = inflation(SharedGroups(list(groupings.values())), pair) if len(groupings) > 1 else 1.0
+    order, dates, others = [1.0], [1.0], [shared]
+    for relation, size in sizes.items():
+        is_date = relation.about.kind == "time" and relation.series is None
+        (order if relation.about.kind == "order" else dates if is_date else others).append(size)
+    return max(max(order), max(others) + max(dates) - 1)
