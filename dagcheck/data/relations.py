@@ -1,6 +1,6 @@
 """Ways in which the rows of a table can be related, and so fail to be independent."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -43,8 +43,10 @@ class Relation:
         return self.about.kind in ("cluster", "duplicates")
 
     def take(self, rows: Mask | Ints) -> "Relation":
-        series, measure = (None if each is None else each[rows] for each in (self.series, self.measure))
-        return replace(self, values=self.values[rows], series=series, measure=measure)
+        series = None if self.series is None else self.series[rows]
+        return Relation(
+            self.about, self.values[rows], series, None if self.measure is None else self.measure[rows]
+        )
 
 
 def group_count(codes: Ints) -> int:

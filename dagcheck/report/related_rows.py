@@ -49,12 +49,12 @@ def allowance(report: CheckResult, limit: int | None) -> Iterator[str]:
     worth = ""
     if sizes:
         rows = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[0]:,} to {sizes[-1]:,}"
-        worth = f"In {counted(len(sizes), 'test')}, the rows count as {rows} independent ones."
+        worth = f"In {counted(len(sizes), 'test')}, the effective number of rows is {rows}."
     if not (alike := found(report, limit)):
         yield from filter(None, [worth])
         return
     yield f"Not independent: {alike}. {worth}".rstrip()
-    advice = listed(dict.fromkeys(map(_advice, _undeclared(report)[: limit or None])), None, ", or ")
+    advice = listed(dict.fromkeys(map(_advice, _undeclared(report)[: limit or None])), None, ", and ")
     yield f"To declare it, {advice}. --independent-rows turns this allowance off."
 
 

@@ -39,35 +39,42 @@ class ResidualPair:
         return float((self.x @ self.y) ** 2 / ((self.x @ self.x) * (self.y @ self.y)))
 
 
-def are_alike(classes: PairClasses, pair: ResidualPair) -> bool:
-    """Whether related rows resemble each other beyond chance, on both sides."""
-    counts = classes.counts(pair.rows)
-    if not (used := counts > 0).any() or not (pair.x.any() and pair.y.any()):
-        return False
-    counts = counts[used]
-    close = counts.cumsum() - counts < len(pair.x)  # the closest pairs, about one for each row
-    # Sides that go together pass or fail together, and are then one piece of evidence and not two.
-    least = ALIKE_SCORE * (1 + pair.squared_correlation)
+class Correlogram:
+    """Both sides' correlations in each class of pairs, in standard errors."""
 
-    def is_alike(values: Floats) -> bool:
-        sums = classes.sums(values)[used] * np.count_nonzero(pair.rows) / (values @ values)
-        if sums[close].sum() > least * math.sqrt(2 * counts[close].sum()):
-            return True
+    def __init__(self, classes: PairClasses, pair: ResidualPair) -> None:
+        counts, self._n = classes.counts(pair.rows), np.count_nonzero(pair.rows)
+        varies = pair.x.any() and pair.y.any()
+        used = (counts > 0) & varies
+        self._counts, self._shared = counts[used], pair.squared_correlation if varies else 0.0
+        self._x, self._y = (
+            classes.sums(side)[used] * self._n / ((side @ side) * np.sqrt(2 * self._counts))
+            for side in (pair.x, pair.y)
+        )
+        # Where the sides go together, so do their sampling errors in each class.
+        self._overlap = float(self._x @ self._y) - self._shared * len(self._counts)
+
+    @property
+    def inflation(self) -> float:
+        """The variance of the sum of products, over what it would be on independent rows."""
+        return max(1 + 2 * self._overlap / self._n, 1.0)
+
+    @property
+    def is_evident(self) -> bool:
+        """Whether related rows are alike beyond chance on one side, and in the same pattern on the other."""
+        # Sides that go together pass or fail together, and are then one piece of evidence and not two.
+        least = ALIKE_SCORE * (1 + self._shared)
+        patterns = [np.linalg.norm(side) for side in (self._x, self._y) if self._stands_out(side, least)]
+        return bool(patterns) and self._overlap > least * max(patterns)
+
+    def _stands_out(self, scores: Floats, least: float) -> bool:
+        if not len(scores):
+            return False
+        close = self._counts.cumsum() - self._counts < self._n  # the closest pairs, about one for each row
+        weights = np.sqrt(self._counts[close] / self._counts[close].sum())
         # Any one class, such as the lag of a season, may also stand out from all the others.
-        return bool((np.abs(sums) / np.sqrt(2 * counts)).max() > least + math.sqrt(2 * math.log(len(sums))))
-
-    return is_alike(pair.x) and is_alike(pair.y)
-
-
-def inflation(classes: PairClasses, pair: ResidualPair) -> float:
-    """The variance of the sum of products, over what it would be on independent rows."""
-    counts, n = classes.counts(pair.rows), np.count_nonzero(pair.rows)
-    if not (independent := (pair.x @ pair.x) * (pair.y @ pair.y) / n):
-        return 1.0
-    used = counts > 0
-    excess = (classes.sums(pair.x)[used] * classes.sums(pair.y)[used] / counts[used]).sum() / independent
-    # Where the sides go together, so do the sampling errors of their correlations in each class.
-    return max(1 + float(excess - 2 * pair.squared_correlation * np.count_nonzero(used) / n), 1.0)
+        peak = np.abs(scores).max() - math.sqrt(2 * math.log(len(scores)))
+        return bool(max(scores[close] @ weights, peak) > least)
 
 
 def cluster_inflation(groups: Ints, pair: ResidualPair) -> float:

@@ -57,14 +57,20 @@ class SharedGroups(PairClasses):
 
 
 class Lags(PairClasses):
-    """A class for each lag. With `series`, only the pairs within one series count, and gaps are closed."""
+    """A class for each lag. With `series`, only the pairs within one series count, and gaps are closed.
+
+    Two trends line up more exactly than their lags suggest. So a single series also has a line and a
+    parabola, each as a class of one pair.
+    """
 
     def __init__(self, steps: Ints, series: Ints | None = None) -> None:
-        self.n = len(steps)
+        self.n, self._trends = len(steps), np.empty((0, len(steps)))
         if series is None:
             sparse = np.ptp(steps) > CELLS_PER_ROW * self.n
             self._cells = np.unique(steps, return_inverse=True)[1] if sparse else steps - steps.min()
             self._reach = math.ceil(REACH * self._cells.max())
+            if self._reach > 2:
+                self._trends = np.linalg.qr(np.vander(self._cells / self._reach, 3, increasing=True))[0].T[1:]
         else:
             lengths = np.bincount(series)
             self._reach = int(min(lengths.max() - 1, CELLS_PER_ROW * self.n / len(lengths)))
@@ -76,7 +82,10 @@ class Lags(PairClasses):
         spectrum = fft.rfft(np.bincount(self._cells, values), self._size)
         sums = 2 * fft.irfft(spectrum.real**2 + spectrum.imag**2, self._size)[: self._reach + 1]
         sums[0] = sums[0] / 2 - values @ values
-        return np.asarray(sums)
+        return np.append(sums, (self._trends @ values) ** 2 - values @ values / self.n)
+
+    def counts(self, rows: Mask) -> Floats:
+        return np.append(super().counts(rows)[: self._reach + 1], np.ones(len(self._trends)))
 
 
 class Distances(PairClasses):

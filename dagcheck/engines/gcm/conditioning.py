@@ -46,6 +46,7 @@ class Conditioning:
             rest = [] if crowded.score is None else [replace(crowded, codes=None, counts=None)]
             self.columns = [column for column in columns if column is not crowded] + rest
         self._require_enough_rows(int(mask.sum()), crowded)
+        self.exact |= not self.columns  # the strata's means are then the whole fit
         self.basis = Basis(self.columns, self.layout)
         self.jackknife = self.layout.design.jackknife(guarded=False)
 

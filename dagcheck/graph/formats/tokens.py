@@ -10,7 +10,7 @@ from dagcheck.graph.limits import check_token_count
 COMMENT = r"(?://|\#)[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 # Any letter of any script, with its accents, but none of Unicode's punctuation, arrows and spaces.
 NAME = r"(?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\ufeff])++"
-STEP = r"\[ ?t ?(?:[-+\u2212\u2013] ?\d++ ?)?\]"  # as in x[t-1]
+STEP = r"\[[ ]?t[ ]?(?:[-+\u2212\u2013][ ]?\d++[ ]?)?\]"  # as in x[t-1]
 DECIMAL = r"(?:\d++\.?\d*+|\.\d++)"
 
 _TOKEN = re.compile(

@@ -12,6 +12,7 @@ import numpy as np
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.matching import loose
 from dagcheck.data.relations import Dependence, Relation, lies_within
+from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.spare import TIME_NAME, SpareColumn
 from dagcheck.data.timeline import whole_steps
 from dagcheck.run.related.repeats import repeated_rows
@@ -19,6 +20,8 @@ from dagcheck.run.related.sorting import FEW_LEVELS, Sorting
 
 # A column groups the rows if at least this share of them repeat an earlier value.
 REPEATING = 0.1
+# An identifier is seldom missing, and no few of its values take most of the rows, as a count's zeros do.
+MOST_MISSING, FEWEST_EQUAL_GROUPS = 0.1, 6
 # Numbers are times if they are named so, and this share of their intervals are single steps.
 REGULAR = 0.7
 
@@ -71,7 +74,7 @@ def _dates_rows(column: SpareColumn) -> bool:
 
 def _relation_of(column: SpareColumn) -> Relation | None:
     missing, levels = column.codes < 0, int(column.codes.max()) + 1
-    if _has_few_levels(column):
+    if _has_few_levels(column) or missing.mean() > MOST_MISSING:
         return None
     numbers = (
         None
@@ -81,6 +84,8 @@ def _relation_of(column: SpareColumn) -> Relation | None:
     if numbers is not None and _dates_rows(column):
         return Relation(Dependence("time", (column.name,)), whole_steps(numbers))
     if np.count_nonzero(~missing) - levels < REPEATING * len(missing):
+        return None
+    if SamplingDesign(len(missing), clusters=column.codes + 1).effective_units < FEWEST_EQUAL_GROUPS:
         return None
     codes = np.where(missing, levels + missing.cumsum() - 1, column.codes)  # each is a group of its own
     return Relation(Dependence("cluster", (column.name,)), codes, measure=numbers)

@@ -11,7 +11,7 @@ from dagcheck.data.relations import Dependence, Relation, group_count
 from dagcheck.graph.statement import Statement
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.repeats import repeated_rows
-from dagcheck.stats.effective_size import ResidualPair, are_alike, cluster_inflation, inflation
+from dagcheck.stats.effective_size import Correlogram, ResidualPair, cluster_inflation
 from dagcheck.stats.pair_classes import Distances, Lags, PairClasses, SharedGroups
 from dagcheck.stats.transforms import mid_ranks, without_curves
 
@@ -22,6 +22,9 @@ MAX_FOUND_GROUPINGS = 3
 # Numbers are labels, and no quantity, if a curve in them leaves at least this share of the groups' effect.
 ROUGH_SHARE, LEVELS_PER_PIECE, MAX_PIECES = 0.05, 12, 8
 
+# Curves in a sort key also take the slow part of a real autocorrelation. This power of the rest restores it.
+SLOW_PART = 4
+
 _CLASSES: "WeakKeyDictionary[Relation, PairClasses]" = WeakKeyDictionary()
 
 
@@ -31,6 +34,7 @@ class Likeness:
     covered: float  # the part of that which the engine's own variance has
     relations: tuple[Relation, ...]  # all along which the sides are alike, the most telling first
     needed: tuple[Dependence, ...]  # those that account for the total
+    evident: tuple[Relation, ...]  # the declared ones along which the sides are alike beyond chance
 
     @property
     def excess(self) -> float:
@@ -51,17 +55,18 @@ def classes_of(relation: Relation) -> PairClasses:
 class Relatedness:
     """For one table. Without `clues`, only the declared relations count."""
 
-    def __init__(self, data: Dataset, clues: Clues | None, strata: Relation | None = None) -> None:
+    def __init__(self, data: Dataset, clues: Clues | None, strata: Sequence[Relation] = ()) -> None:
         """A test that compares rows only within `strata` has already allowed for doing so."""
         self._data, self._clues, design = data, clues, data.design
         self._declared = list(design.relations)
         if (timeline := design.timeline) and timeline.series is not None:
             self._declared.append(replace(timeline, series=None))  # what all series share at each time
         units = [] if design.clusters is None else [Relation(Dependence("cluster"), design.clusters)]
-        self._covered = units + ([strata] if strata else [])
+        self._covered = [*units, *strata]
 
     def of(self, statement: Statement, pair: ResidualPair) -> Likeness:
-        alone = {each: self._alone(each, pair) for each in self._declared + self._covered}
+        correlograms = {each: Correlogram(classes_of(each), pair) for each in self._declared + self._covered}
+        alone = {each: _size(each, correlogram, pair) for each, correlogram in correlograms.items()}
         covered = _joint({each: alone[each] for each in self._covered}, pair)
         needed = dict(alone)
         total = declared = max(_joint(needed, pair), covered)
@@ -79,11 +84,8 @@ class Relatedness:
         sizes = {each: alone[each] for each in self._declared} | found
         ranked = sorted(sizes, key=lambda each: -sizes[each] * BEYOND_DECLARED**each.is_grouping)
         about = dict.fromkeys(each.about for each in ranked if each in needed and sizes[each] > NOTABLE)
-        return Likeness(total, covered, tuple(ranked), tuple(about))
-
-    def _alone(self, relation: Relation, pair: ResidualPair) -> float:
-        pooled = inflation(classes_of(relation), pair)
-        return max(pooled, cluster_inflation(relation.values, pair)) if relation.is_grouping else pooled
+        evident = tuple(each for each in self._declared if correlograms[each].is_evident)
+        return Likeness(total, covered, tuple(ranked), tuple(about), evident)
 
     def _found(self, statement: Statement, pair: ResidualPair) -> dict[Relation, float]:
         if self._clues is None:
@@ -104,22 +106,26 @@ class Relatedness:
     def _passing(
         self, candidates: Sequence[Relation], statement: Statement, pair: ResidualPair
     ) -> dict[Relation, float]:
-        alike = (each for each in candidates if are_alike(classes_of(each), pair))
-        sizes = {each: self._unexplained(each, statement, pair) for each in alike}
+        sizes = {each: self._unexplained(each, statement, pair) for each in candidates}
         return {each: size for each, size in sizes.items() if size > NOTABLE}
 
     def _unexplained(self, relation: Relation, statement: Statement, pair: ResidualPair) -> float:
-        """A relation's inflation, unless a variable's ordinary effect accounts for the likeness."""
-        classes, size = classes_of(relation), self._alone(relation, pair)
+        """A relation's inflation if it is evident, and no variable's ordinary effect accounts for it."""
+        classes = classes_of(relation)
+        if not (whole := Correlogram(classes, pair)).is_evident:
+            return 1.0
+        size = _size(relation, whole, pair)
         if relation.about.kind == "order" and self._clues and (sorting := self._clues.sorting).keys:
-            x_is_key, y_is_key = (not sorting.keys.isdisjoint(side) for side in (statement.x, statement.y))
-            x = pair.x if x_is_key else sorting.unexplained(pair.x, pair.rows)
-            y = pair.y if y_is_key else sorting.unexplained(pair.y, pair.rows)
-            left = ResidualPair(x, y, pair.rows)
-            if (x_is_key and y_is_key) or not are_alike(classes, left):
+            sides = ((statement.x, pair.x), (statement.y, pair.y))
+            rest = [
+                sorting.unexplained(side, pair.rows)
+                for names, side in sides
+                if sorting.keys.isdisjoint(names)
+            ]
+            own = [Correlogram(classes, ResidualPair(side, side, pair.rows)) for side in rest]
+            if not own or not all(each.is_evident for each in own):
                 return 1.0
-            # The curves also take the slowest part of a real autocorrelation, which the square gives back.
-            return min(size, inflation(classes, left) ** 2)
+            return min(size, min(each.inflation for each in own) ** SLOW_PART)
         if relation.is_grouping and relation.measure is not None:
             ranks = mid_ranks(relation.measure)
             count = np.clip(group_count(relation.values) // LEVELS_PER_PIECE, 1, MAX_PIECES)
@@ -127,16 +133,26 @@ class Relatedness:
                 without_curves(each, (count * ranks).astype(int), ranks, pair.rows)
                 for each in (pair.x, pair.y)
             )
-            left = ResidualPair(x, y, pair.rows)
-            rough = inflation(classes, left) - 1 >= ROUGH_SHARE * (inflation(classes, pair) - 1)
-            return size if rough and are_alike(classes, left) else 1.0
+            left = Correlogram(classes, ResidualPair(x, y, pair.rows))
+            return (
+                size if left.is_evident and left.inflation - 1 >= ROUGH_SHARE * (whole.inflation - 1) else 1.0
+            )
         return size
+
+
+def _size(relation: Relation, correlogram: Correlogram, pair: ResidualPair) -> float:
+    """The inflation from one relation alone."""
+    return max(
+        correlogram.inflation, cluster_inflation(relation.values, pair) if relation.is_grouping else 1.0
+    )
 
 
 def _joint(sizes: dict[Relation, float], pair: ResidualPair) -> float:
     """Relations that join different pairs add up. Of those that may overlap, the largest counts."""
     groupings = {id(each.values): each.values for each in sizes if each.is_grouping}
-    shared = inflation(SharedGroups(list(groupings.values())), pair) if len(groupings) > 1 else 1.0
+    shared = (
+        Correlogram(SharedGroups(list(groupings.values())), pair).inflation if len(groupings) > 1 else 1.0
+    )
     order, dates, others = [1.0], [1.0], [shared]
     for relation, size in sizes.items():
         is_date = relation.about.kind == "time" and relation.series is None

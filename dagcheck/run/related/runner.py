@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.data.relations import Relation
+from dagcheck.data.relations import Dependence, Relation
 from dagcheck.data.timeline import Timeline
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.engines.gcm.engine import GCM
@@ -22,7 +22,7 @@ from dagcheck.graph.lags import split_lag
 from dagcheck.graph.statement import Statement
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.likeness import NOTABLE, Likeness, Relatedness
-from dagcheck.run.related.within import Strata, given_strata, strata_of
+from dagcheck.run.related.within import Strata, apart, strata_of
 from dagcheck.run.runner import Runner
 from dagcheck.run.threads import single_threaded
 from dagcheck.stats.effective_size import ResidualPair, widened
@@ -36,8 +36,10 @@ WORTH_A_LOCAL_TEST = 1.5
 FEW_CLUSTERS = 50
 # An engine that cannot allow for this much more variance does not accuse.
 TOO_MUCH = 1.25
-# Taking out each series' mean biases a lagged correlation by up to this much, over the series' length.
-NICKELL_BIAS = 2.0
+# Shorter series cannot be halved, and their own levels cannot be told from their dynamics.
+SHORTEST_SERIES = 7
+# An estimate less its estimated bias has a standard error this much larger.
+JACKKNIFE_ERROR = 1.15
 
 
 class AllowingRunner(Runner):
@@ -65,13 +67,16 @@ class AllowingRunner(Runner):
         doubtful = {key: result for key, result in screened.items() if result.pvalue <= confirm_below}
         self._measure({key: result for key, result in doubtful.items() if key not in self._likeness})
         results = {key: self._widened(result, self._likeness[key]) for key, result in doubtful.items()}
-        left = [key for key, result in results.items() if result.pvalue <= confirm_below]
-        for key, confirmed in zip(left, super().run(left, confirm_below), strict=True):
+        left = {key: result for key, result in results.items() if result.pvalue <= confirm_below}
+        for key, confirmed in self._confirmed(left, confirm_below).items():
             if results[key] is screened[key] or confirmed.skipped:
                 results[key] = confirmed
             else:
                 results[key] = replace(no_smaller(results[key], confirmed), provisional=confirmed.provisional)
         return results
+
+    def _confirmed(self, results: Results, confirm_below: float) -> Results:
+        return dict(zip(results, super().run(results, confirm_below), strict=True))
 
     def _widened(self, result: CIResult, likeness: Likeness | None) -> CIResult:
         if likeness is None or likeness.excess < (NOTABLE if self._able else TOO_MUCH):
@@ -121,9 +126,29 @@ class RelatedRowsRunner(AllowingRunner):
     ) -> None:
         super().__init__(data, engine, plan, Relatedness(data, clues), **options)
         self._local: dict[tuple[object, ...], list[tuple[Strata, Runner]]] = {}
+        self._apart: dict[Relation, tuple[AllowingRunner, tuple[str, ...]]] = {}
         design = data.design
         few = design.clusters is not None and design.effective_units < FEW_CLUSTERS and not design.timeline
         self._few_clusters = design.relations if few and self._able else ()
+
+    def _confirmed(self, results: Results, confirm_below: float) -> Results:
+        related: dict[Relation, list[Statement]] = defaultdict(list)
+        for key, result in results.items():
+            if result.effective_n and (likeness := self._likeness[key]):
+                related[likeness.relations[0]].append(key)
+        confirmed: Results = {}
+        for relation, keys in related.items():
+            if relation not in self._apart:
+                table, given = apart(self.data, relation)
+                runner = AllowingRunner(table, self.engine, self.plan, Relatedness(table, None))
+                self._apart[relation] = runner, given
+            runner, given = self._apart[relation]
+            asked = [replace(key, given=key.given + given) for key in keys]
+            confirmed |= {
+                key: r for key, r in zip(keys, runner.run(asked, confirm_below), strict=True) if not r.skipped
+            }
+        rest = {key: result for key, result in results.items() if key not in confirmed}
+        return confirmed | super()._confirmed(rest, confirm_below)
 
     def _joined(self, screened: Results, allowed: Results, confirm_below: float) -> Results:
         groups: dict[tuple[object, ...], tuple[Sequence[Relation], list[Statement]]] = {}
@@ -156,53 +181,65 @@ class RelatedRowsRunner(AllowingRunner):
     def _is_lagged(self, key: Statement) -> bool:
         return bool(self.data.design.timeline) and any(split_lag(name)[1] for name in key.names)
 
-    def _within(
-        self, relations: Sequence[Relation], keys: list[Statement], confirm_below: float, bias: float = 0.0
-    ) -> Results:
+    def _within(self, relations: Sequence[Relation], keys: list[Statement], confirm_below: float) -> Results:
         """The results of those statements that can be tested within the first relation."""
-        if (identity := (bias, *_identity(relations))) not in self._local:
+        if (identity := _identity(relations)) not in self._local:
             self._local[identity] = [
-                (each, self._runner_within(each, relations, bias)) for each in strata_of(relations)
+                (each, self._runner_within(each, relations)) for each in strata_of(relations)
             ]
         results: Results = {}
         for strata, runner in self._local[identity]:
             keys = [key for key in keys if key not in results]
-            for key, result in zip(keys, runner.run(map(given_strata, keys), confirm_below), strict=True):
+            for key, result in zip(keys, runner.run(map(strata.given, keys), confirm_below), strict=True):
                 if not result.skipped:
                     modifier = result.modifier if result.modifier in key.given else None
                     results[key] = replace(result, within=strata.about, modifier=modifier)
         return results
 
-    def _runner_within(self, strata: Strata, relations: Sequence[Relation], bias: float) -> Runner:
+    def _runner_within(self, strata: Strata, relations: Sequence[Relation]) -> Runner:
         table, covered = strata.table(self.data, relations, self.plan.rng("within"))
-        plan = replace(self.plan, tolerance=min(self.plan.tolerance + bias, 0.99))
-        return AllowingRunner(table, self.engine, plan, Relatedness(table, None, covered))
+        return AllowingRunner(table, self.engine, self.plan, Relatedness(table, None, covered))
 
     def _beyond_series_effects(self, timeline: Relation, results: Results, confirm_below: float) -> Results:
-        """In a panel, a series' own level ties its past to its present. A lag must show within series too."""
+        """In a panel, a series' own level ties its past to its present. A lag must show within series too.
+
+        Taking out the series' means biases a lagged trend (Nickell 1981), and twice as much in series half
+        as long. So the difference of the two estimates is the bias (Dhaene and Jochmans 2015).
+        """
+        series = self.data.design.relations[0]
         keys = [
             key for key, result in results.items() if result.pvalue <= confirm_below and self._is_lagged(key)
         ]
-        if timeline.series is None or not keys:
+        # A regression on the past hides much of a level, so one test that shows levels speaks for all.
+        levels = any(likeness and series in likeness.evident for likeness in self._likeness.values())
+        if not (keys and levels) or self._halves is None:
             return {}
-        relations = self.data.design.relations
-        bias = NICKELL_BIAS / Timeline(timeline).mean_length
-        beyond = {}
-        for key, local in self._within([relations[0], timeline], keys, confirm_below, bias).items():
-            pvalue = max(local.pvalue, local.pvalue_beyond or 0)
-            log_pvalue = np.log(pvalue) if pvalue else local.log_pvalue
-            beyond[key] = no_smaller(
-                results[key],
-                replace(local, log_pvalue=log_pvalue, pvalue_beyond=None)
-                if not self.plan.tolerance
-                else local,
-            )
+        whole = self._within([series, timeline], keys, confirm_below)
+        halves, beyond = self._within([self._halves], list(whole), 0.0), {}
+        for key, local in whole.items():
+            half = halves.get(key)
+            if half and half.effect and local.effect and half.shape == local.shape == "trend":
+                kept = float(np.clip(2 - half.effect / local.effect, 0.01, 1))
+                local = widened(local, (kept / JACKKNIFE_ERROR) ** 2 * local.n, 1.0, self.plan.tolerance)
+            beyond[key] = no_smaller(results[key], local)
         return beyond
+
+    @cached_property
+    def _halves(self) -> Relation | None:
+        """Each series of a panel in two parts."""
+        timeline = self.data.design.timeline
+        if timeline is None or timeline.series is None or Timeline(timeline).mean_length < SHORTEST_SERIES:
+            return None
+        rows, series = self.data.complete(self.data.variables), timeline.series
+        middles = np.bincount(series, timeline.values * rows) / np.bincount(series, rows).clip(1)
+        return Relation(Dependence("cluster"), 2 * series + (timeline.values > middles[series]))
 
 
 def _identity(relations: Sequence[Relation]) -> tuple[object, ...]:
     """Statements whose relations differ only in order, after the first, share their tables."""
-    marks = [(each.about, each.series is None) for each in relations]
+    marks = [
+        each if each.about.kind == "duplicates" else (each.about, each.series is None) for each in relations
+    ]
     return (marks[0], frozenset(marks))
 
 

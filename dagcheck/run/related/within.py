@@ -20,9 +20,11 @@ from dagcheck.stats.transforms import cell_codes
 # Rows that are compared with each other in a series or a map. Two would lose half the rows to their means.
 RUN = 4
 # Slopes are alike between nearby runs of a map, so that variance is taken from this many regions.
-REGIONS = 40
+REGIONS = 20
+MAX_CROSSED_LEVELS = 100
+# For a confirmation, a series or a map is cut into this many clusters. Fewer than the least cost much power.
+BLOCKS, FEWEST_BLOCKS = 100, 50
 MOST_ROWS = 20_000
-STRATUM = "\0stratum"  # no node has this name
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,58 +32,96 @@ class Strata:
     about: Dependence
     codes: Ints
     clusters: Ints | None  # the independent units, once each stratum has its own mean
+    crossed: tuple[Ints, ...] = ()  # further groupings that get their own means
+    along: tuple[Relation, ...] = ()  # the order that runs were cut from, in which a drift repeats
+
+    @property
+    def _names(self) -> list[str]:
+        return [f"\0stratum {at}" for at in range(1 + len(self.crossed))]  # no node has such a name
+
+    def given(self, statement: Statement) -> Statement:
+        return replace(statement, given=(*statement.given, *self._names)).canonical()
 
     def table(
         self, data: Dataset, relations: Sequence[Relation], rng: np.random.Generator
-    ) -> tuple[Dataset, Relation]:
-        """With the strata as a variable, and as a relation. A large table keeps some whole strata."""
-        count, design = int(self.codes.max()) + 1, data.design
-        design = SamplingDesign(design.n, design.weights, self.clusters, tuple(relations))
-        stratum = Variable(STRATUM, "nominal", self.codes.astype(float), tuple(map(str, range(count))))
-        table, relation = (
-            Dataset({**data.variables, STRATUM: stratum}, design),
-            Relation(Dependence("cluster"), self.codes),
-        )
+    ) -> tuple[Dataset, list[Relation]]:
+        """With the strata as variables, and as relations. A large table keeps some whole strata."""
+        design = SamplingDesign(data.n_rows, data.design.weights, self.clusters, (*relations, *self.along))
+        variables, covered = dict(data.variables), []
+        for name, codes in zip(self._names, (self.codes, *self.crossed), strict=True):
+            variables[name] = Variable(name, "nominal", codes.astype(float), ("",) * (codes.max() + 1))
+            covered.append(Relation(Dependence("cluster"), codes))
+        table, count = Dataset(variables, design), int(self.codes.max()) + 1
         if design.n <= MOST_ROWS:
-            return table, relation
+            return table, covered
         if count * MOST_ROWS < REGIONS * design.n:
             rows = design.subsample(MOST_ROWS, rng)
         else:
             rows = np.flatnonzero((rng.random(count) < MOST_ROWS / design.n)[self.codes])
-        return table.take(rows, table.variables), relation.take(rows)
+        return table.take(rows, variables), [each.take(rows) for each in covered]
 
 
-def given_strata(statement: Statement) -> Statement:
-    return replace(statement, given=(*statement.given, STRATUM)).canonical()
+def blocks(relation: Relation, size: int) -> Ints:
+    """Groups of about so many rows that are close in a series or on a map. A grouping has its own."""
+    if relation.is_grouping:
+        return relation.values
+    if relation.about.kind == "space":
+        from scipy.spatial import KDTree  # slow to import
+
+        return np.argsort(KDTree(relation.values, leafsize=RUN).indices) // size
+    series = np.zeros_like(relation.values) if relation.series is None else relation.series
+    place = np.argsort(np.lexsort((relation.values, series)))
+    return cell_codes([series, (place - np.searchsorted(np.sort(series), series)) // size])
+
+
+def apart(data: Dataset, relation: Relation) -> tuple[Dataset, tuple[str, ...]]:
+    """The table on which to confirm a statement about related rows, and further variables to condition on.
+
+    Related rows are clusters, or a confirmation would take their likeness for fitting error. Time and place
+    are conditioned on: where the conditioning set drifts too, both fits follow it and err alike in every row.
+    """
+    design, variables = data.design, dict(data.variables)
+    clustered = replace(design, clusters=blocks(relation, max(design.n // BLOCKS, 1)))
+    if design.clusters is None and clustered.effective_units >= FEWEST_BLOCKS:
+        design = clustered
+    if not relation.about.declared:
+        design = replace(design, relations=(*design.relations, relation))
+    axes = [] if relation.is_grouping else list(relation.values.reshape(design.n, -1).T.astype(float))
+    given = {f"\0axis {at}": axis for at, axis in enumerate(axes)}
+    variables |= {name: Variable(name, "continuous", axis) for name, axis in given.items()}
+    return Dataset(variables, design), tuple(given)
 
 
 def strata_of(relations: Sequence[Relation]) -> Iterator[Strata]:
     """For the first of the relations, in the order in which to try them: a variable may not vary in some."""
     first = relations[0]
     if first.about.kind == "cluster":
-        yield from _groups([each for each in relations if each.about.kind == "cluster"])
+        groupings = (each for each in relations if each.about.kind == "cluster")
+        yield from _groups([each for each in groupings if each.about.declared == first.about.declared][:3])
     elif first.about.kind == "space":
-        from scipy.spatial import KDTree  # slow to import
-
-        place = np.argsort(KDTree(first.values, leafsize=RUN).indices) // RUN
-        yield Strata(first.about, place, place * REGIONS // (place.max() + 1))
+        runs = blocks(first, RUN)
+        yield Strata(first.about, runs, runs * REGIONS // (runs.max() + 1))
     elif first.about.kind != "duplicates":
-        series = np.zeros_like(first.values) if first.series is None else first.series
-        place = np.argsort(np.lexsort((first.values, series)))
-        runs = cell_codes([series, (place - np.searchsorted(np.sort(series), series)) // RUN])
-        yield Strata(first.about, runs, _if_many(runs))
+        runs = blocks(first, RUN)
+        yield Strata(
+            first.about, runs, _if_many(runs), along=(Relation(Dependence("order"), blocks(first, 1)),)
+        )
 
 
 def _groups(groupings: Sequence[Relation]) -> Iterator[Strata]:
-    """From the finest to the coarsest. Labels may be reused in each outer group, as tree 1 is in each site."""
-    declared = [each for each in groupings if each.about.declared]
-    ordered = declared if groupings[0].about.declared else [groupings[0]]
-    ordered.sort(key=lambda each: -group_count(each.values))
+    """From the finest to the coarsest. Labels may be reused, as tree 1 is in each site."""
+    ordered = sorted(groupings, key=lambda each: -group_count(each.values))
     levels = [(each.about, each.values) for each in ordered]
+    both = replace(ordered[0].about, columns=tuple(name for each in ordered for name in each.about.columns))
     cells = cell_codes([codes for _, codes in levels])
     if group_count(levels[0][1]) < group_count(cells) <= len(cells) / 2:
-        columns = tuple(name for each in ordered for name in each.about.columns)
-        levels.insert(0, (replace(ordered[0].about, columns=columns), cells))
+        levels.insert(0, (both, cells))
+    finest = levels[0][1]
+    crossed = [
+        codes for _, codes in levels if not lies_within(finest, codes) and codes.max() < MAX_CROSSED_LEVELS
+    ]
+    if crossed:
+        yield Strata(both, finest, _if_many(finest), tuple(crossed))
     for at, (about, codes) in enumerate(levels):
         inner = [finer for _, finer in levels[:at] if lies_within(finer, codes)]
         yield Strata(about, codes, inner[-1] if inner else _if_many(codes))
