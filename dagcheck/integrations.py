@@ -25,6 +25,7 @@ from dagcheck.api.session import Session
 from dagcheck.common.validation import Names
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
+from dagcheck.data.study import Survival
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import UsageError
 from dagcheck.regress.learners import Learner
@@ -33,6 +34,8 @@ from dagcheck.run.options import check_options
 from dagcheck.stats.result import CIResult
 
 __all__ = ["PgmpyTest", "causallearn_test", "dowhy_test", "pgmpy_test"]
+
+_ABOUT_COLUMNS = ("cluster", "time", "space", "survival", "group", "type", "weights")
 
 
 @public
@@ -46,6 +49,9 @@ def dowhy_test(
     type: Types | None = None,
     group: Groups | None = None,
     cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
@@ -56,7 +62,7 @@ def dowhy_test(
 ) -> Callable[..., float | None]:
     """A test for both `independence_test` and `conditional_independence_test` of DoWhy's `falsify_graph`.
 
-    DoWhy passes bare arrays, so `type`, `group`, `cluster` and `weights` are refused.
+    DoWhy passes bare arrays, so the options that name columns, such as `type` and `cluster`, are refused.
 
     Parameters
     ----------
@@ -79,7 +85,7 @@ def dowhy_test(
     True
     """
     options = keywords_for(ci_test, locals())
-    if named := [name for name in ("cluster", "group", "type", "weights") if options[name] is not None]:
+    if named := [name for name in _ABOUT_COLUMNS if options[name] is not None]:
         raise UsageError(f"DoWhy passes bare arrays, so {named[0]} has no column to refer to. Use `check`.")
 
     def test(x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None) -> float | None:
@@ -154,6 +160,9 @@ def pgmpy_test(
     type: Types | None = None,
     group: Groups | None = None,
     cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
@@ -167,7 +176,7 @@ def pgmpy_test(
     Parameters
     ----------
     data : pandas.DataFrame
-        The table. Fit PC to it without the `cluster` and `weights` columns.
+        The table. Fit PC to it without the design's columns, such as `cluster` and `weights`.
     %(options)s
     alpha : float, default 0.05
         The level at which p-values will be read. A permutation engine must be able to reach it.
@@ -200,6 +209,9 @@ def causallearn_test(
     type: Types | None = None,
     group: Groups | None = None,
     cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,

@@ -19,6 +19,7 @@ from dagcheck.common.arrays import Floats
 from dagcheck.common.validation import Names, whole_number
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
+from dagcheck.data.study import Survival
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.base import HeldOutEngine
 from dagcheck.engines.eligibility import review
@@ -151,7 +152,11 @@ def cci_diagnostics(
     rng: Seed = 0,
     type: Types | None = None,
     group: Groups | None = None,
-    cluster: str | None = None,
+    cluster: Names | None = None,
+    time: str | None = None,
+    space: tuple[str, str] | None = None,
+    survival: Survival | None = None,
+    independent_rows: bool = False,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,

@@ -295,11 +295,8 @@ class Session:
             ]
             diagnosis = diagnose(graph, families[0], runners[settings.engines[0]], settings)
         tests = tuple(outcome for family in families for outcome in family)
-        declared = tuple(relation.about for relation in table.design.relations)
         notes = graph.notes + table.notes
-        return Report(
-            without_past(graph), settings, tests, diagnosis, table.n_rows, _columns(columns), notes, declared
-        )
+        return Report(without_past(graph), settings, tests, diagnosis, table.n_rows, _columns(columns), notes)
 
     @contextmanager
     def _runner_for(self, statements: Sequence[Statement]) -> Iterator[Runner]:

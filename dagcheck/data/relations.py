@@ -1,32 +1,11 @@
 """Ways in which the rows of a table can be related, and so fail to be independent."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
-
-DependenceKind = Literal["cluster", "time", "space", "order", "duplicates"]
-
-
-@dataclass(frozen=True, order=True)
-class Dependence:
-    """A way in which rows are related, as a report gives it.
-
-    Attributes
-    ----------
-    kind : {"cluster", "time", "space", "order", "duplicates"}
-        Rows share a group, are near in time, in space or in the table, or repeat each other.
-    columns : tuple of str
-        The columns that show it.
-    declared : bool
-        Whether the user named it. Otherwise the check found it.
-    """
-
-    kind: DependenceKind
-    columns: tuple[str, ...] = ()
-    declared: bool = False
+from dagcheck.data.dependence import Dependence
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from dagcheck.common.wording import counted, listed
-from dagcheck.data.relations import Dependence
+from dagcheck.data.dependence import Dependence
 from dagcheck.report.result import CheckResult
 
 _DECLARED = {"cluster": "clustered by {}", "time": "in a series by {}", "space": "placed by {}"}

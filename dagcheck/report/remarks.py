@@ -90,7 +90,8 @@ def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
 
 def _missing(report: CheckResult, limit: Limit) -> Iterator[str]:
     lost = [outcome.rows_lost for outcome in report.deciding if outcome.rows_lost]
-    if not lost or not any(column.missing for column in report.columns.values()):  # lags also lose rows
+    only_lags = report.settings.time and not any(column.missing for column in report.columns.values())
+    if not lost or only_lags:
         return
     columns = sorted(report.columns.items(), key=lambda item: -item[1].missing)
     gaps = listed([f"{name} ({column.missing:,})" for name, column in columns if column.missing], limit)

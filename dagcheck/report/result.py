@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from dagcheck.data.relations import Dependence
+from dagcheck.common.validation import as_names
+from dagcheck.data.dependence import Dependence, DependenceKind
 from dagcheck.diagnose.results import Diagnosis, Finding
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.graph import Graph
@@ -37,7 +38,14 @@ class CheckResult:
     n_rows: int
     columns: Mapping[str, ColumnSummary]
     notes: tuple[str, ...] = ()
-    declared: tuple[Dependence, ...] = ()
+
+    @property
+    def declared(self) -> list[Dependence]:
+        settings = self.settings
+        named: list[tuple[DependenceKind, tuple[str, ...]]]
+        named = [("cluster", (name,)) for name in as_names(settings.cluster)]
+        named += [("time", as_names(settings.time)), ("space", as_names(settings.space))]
+        return [Dependence(kind, columns, declared=True) for kind, columns in named if columns]
 
     @cached_property
     def dependence(self) -> list[Dependence]:

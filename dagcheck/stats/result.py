@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from dagcheck.data.relations import Dependence
+from dagcheck.data.dependence import Dependence
 from dagcheck.errors import Untestable
 
 Shape = Literal["trend", "curve", "spread", "interaction", "categories"]

@@ -42,4 +42,14 @@ def test_sachs_baseline_condition(corpus):
 
 def test_shipleys_trees_pass_once_their_sites_are_clusters(corpus):
     assert checked(corpus, "shipley_trees", cluster="site").verdict == "not_contradicted"
-    assert checked(corpus, "shipley_trees", engine="linear").verdict == "contradicted"
+    assert checked(corpus, "shipley_trees", engine="linear", independent_rows=True).verdict == "contradicted"
+
+
+@pytest.mark.parametrize("engine", ["gcm", "linear"])
+def test_the_wrong_shipley_model_fails_within_trees_and_the_published_one_passes(corpus, engine):
+    options = {"cluster": ["site", "tree"], "engine": engine}
+    wrong = dagcheck.check(
+        "DD ~ lat; Date ~ DD; Growth ~ DD", corpus / "data/shipley_trees/data.csv", **options
+    )
+    assert violated_pairs(wrong) == {frozenset(("Date", "Growth"))}
+    assert checked(corpus, "shipley_trees", **options).verdict == "not_contradicted"

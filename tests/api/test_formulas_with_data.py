@@ -31,10 +31,11 @@ def test_a_finding_says_that_lavaan_would_leave_its_pair_free(farm):
 
 
 def test_a_random_effect_clusters_the_rows(farm):
-    declared = dagcheck.check("roots ~ feed + (1|field/plant); crop ~ roots", farm)
-    assert declared.tests == dagcheck.check("feed -> roots -> crop", farm, cluster="field").tests
-    with pytest.raises(dagcheck.UsageError, match="--cluster"):
-        dagcheck.check("roots ~ feed + (1|field) + (1|year); crop ~ roots", farm)
+    farm = farm.assign(plant=np.arange(len(farm)) % 7)
+    expected = dagcheck.check("feed -> roots -> crop", farm, cluster=["field", "plant"])
+    for groups in ("(1|field/plant)", "(1|field) + (1|plant)"):
+        declared = dagcheck.check(f"roots ~ feed + {groups}; crop ~ roots", farm)
+        assert (declared.tests, declared.dependence) == (expected.tests, expected.dependence)
 
 
 def test_a_true_two_factor_model_is_not_contradicted():

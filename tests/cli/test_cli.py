@@ -218,7 +218,7 @@ def test_saving_from_python_spares_other_files_too(study, form):
         "--seed",
         "--order",
         "--relabel",
-        "--cluster",
+        "--time",
         "--weights",
         "--sheet",
         "--encoding",

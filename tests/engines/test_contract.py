@@ -115,8 +115,8 @@ def test_an_exact_square_of_a_number_is_never_a_pass(name, seed):
 
 def test_clusters_mean_the_same_in_every_engine_that_takes_them():
     rng = np.random.default_rng(0)
-    site = rng.choice(20, 600, p=np.arange(1, 21) / 210)
-    x, y = rng.normal(size=(2, 20))[:, site] + rng.normal(size=(2, 600))
+    site = rng.choice(80, 600, p=np.arange(1, 81) / 3240)
+    x, y = rng.normal(size=(2, 80))[:, site] + rng.normal(size=(2, 600))
     frame = {"x": x, "y": y + 0.2 * x, "site": site}
     default, *others = (
         dagcheck.ci_test(frame, "x", "y", engine=name, cluster="site")

@@ -142,7 +142,8 @@ def test_fifteen_clusters_keep_the_level():
     for seed in range(150):
         frame, options = scenarios.clustered(15, np.random.default_rng(seed), uneven=True)
         rejected += [
-            linear(frame, "X", "Y", **(options | {"cluster": c})).pvalue < 0.05 for c in ("site", None)
+            linear(frame, "X", "Y", **(options | {"cluster": c, "independent_rows": c is None})).pvalue < 0.05
+            for c in ("site", None)
         ]
     assert rejected[0] <= 13 < 20 <= rejected[1]
 

@@ -199,7 +199,7 @@ def test_ghcm_skips_what_a_curve_fixes(n):
 def test_weather_curves_through_the_command(corpus, tmp_path, capsys):
     (tmp_path / "model.dagitty").write_text("dag { temp; latitude <- region -> precip }")
     data = corpus / "data" / "functional_canadian_weather" / "data.csv"
-    groups = ["--group", "temp=temp_1:temp_365", "--group", "precip=precip_*"]
+    groups = ["--group", "temp=temp_1:temp_365", "--group", "precip=precip_*", "--independent-rows"]
     status = main([str(tmp_path / "model.dagitty"), str(data), "--engine", "ghcm", *groups, "--json", "-"])
     tests = json.loads(capsys.readouterr().out)["tests"]
     assert status == 1

@@ -6,7 +6,8 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.common.wording import counted
-from dagcheck.data.relations import Dependence, Relation, group_count, lies_within
+from dagcheck.data.dependence import Dependence
+from dagcheck.data.relations import Relation, group_count, lies_within
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.table import Raw
 from dagcheck.data.timeline import Timeline, whole_steps

@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.dependence import Dependence
 from dagcheck.data.matching import loose
-from dagcheck.data.relations import Dependence, Relation, lies_within
+from dagcheck.data.relations import Relation, lies_within
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.spare import TIME_NAME, SpareColumn
 from dagcheck.data.timeline import whole_steps
@@ -33,6 +34,7 @@ class Clues:
 
     def __init__(self, data: Dataset, spare: Callable[[], Sequence[SpareColumn]]) -> None:
         self._data, self._read = data, spare
+        self._sortings: dict[Relation, Sorting] = {}
 
     @cached_property
     def _spare(self) -> Sequence[SpareColumn]:
@@ -50,10 +52,12 @@ class Clues:
             return [each for each in found if each.is_grouping]
         return [*found, Relation(Dependence("order"), np.arange(self._data.n_rows))]
 
-    @cached_property
-    def sorting(self) -> Sorting:
-        spare = [column for column in self._spare if not _dates_rows(column) or _has_few_levels(column)]
-        return Sorting(self._data.n_rows, self._nodes, spare)
+    def sorting(self, relation: Relation) -> Sorting:
+        """Of the rows in the order of a series."""
+        if relation not in self._sortings:
+            spare = [column for column in self._spare if not _dates_rows(column) or _has_few_levels(column)]
+            self._sortings[relation] = Sorting(np.argsort(relation.values, kind="stable"), self._nodes, spare)
+        return self._sortings[relation]
 
     @property
     def _nodes(self) -> list[Variable]:

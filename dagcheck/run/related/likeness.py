@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dagcheck.data.dataset import Dataset
-from dagcheck.data.relations import Dependence, Relation, group_count
+from dagcheck.data.dependence import Dependence
+from dagcheck.data.relations import Relation, group_count
 from dagcheck.graph.statement import Statement
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.repeats import repeated_rows
@@ -66,10 +67,11 @@ class Relatedness:
 
     def of(self, statement: Statement, pair: ResidualPair) -> Likeness:
         correlograms = {each: Correlogram(classes_of(each), pair) for each in self._declared + self._covered}
-        alone = {each: _size(each, correlogram, pair) for each, correlogram in correlograms.items()}
+        alone = {each: self._size(each, correlograms[each], statement, pair) for each in correlograms}
         covered = _joint({each: alone[each] for each in self._covered}, pair)
         needed = dict(alone)
-        total = declared = max(_joint(needed, pair), covered)
+        total = max(_joint(needed, pair), covered)
+        least = BEYOND_DECLARED * total if self._declared else 1.0
         found = self._found(statement, pair)
         # Of two that explain alike, a column says more than the bare order does.
         for relation in sorted(
@@ -79,7 +81,8 @@ class Relatedness:
             if relation.is_grouping and groupings == MAX_FOUND_GROUPINGS:
                 continue
             joint = _joint(needed | {relation: found[relation]}, pair)
-            if joint > max(NOTABLE * total, BEYOND_DECLARED * declared if self._declared else 0):
+            overlaps = total > 1 and not relation.about.columns
+            if joint > max((BEYOND_DECLARED if overlaps else NOTABLE) * total, least):
                 needed[relation], total = found[relation], joint
         sizes = {each: alone[each] for each in self._declared} | found
         ranked = sorted(sizes, key=lambda each: -sizes[each] * BEYOND_DECLARED**each.is_grouping)
@@ -106,45 +109,45 @@ class Relatedness:
     def _passing(
         self, candidates: Sequence[Relation], statement: Statement, pair: ResidualPair
     ) -> dict[Relation, float]:
-        sizes = {each: self._unexplained(each, statement, pair) for each in candidates}
+        correlograms = {each: Correlogram(classes_of(each), pair) for each in candidates}
+        sizes = {
+            each: self._size(each, correlogram, statement, pair)
+            for each, correlogram in correlograms.items()
+            if correlogram.is_evident and not _is_a_quantity(each, correlogram, pair)
+        }
         return {each: size for each, size in sizes.items() if size > NOTABLE}
 
-    def _unexplained(self, relation: Relation, statement: Statement, pair: ResidualPair) -> float:
-        """A relation's inflation if it is evident, and no variable's ordinary effect accounts for it."""
-        classes = classes_of(relation)
-        if not (whole := Correlogram(classes, pair)).is_evident:
+    def _size(
+        self, relation: Relation, correlogram: Correlogram, statement: Statement, pair: ResidualPair
+    ) -> float:
+        """The inflation from one relation alone."""
+        size = correlogram.inflation
+        if relation.is_grouping:
+            return max(size, cluster_inflation(relation.values, pair))
+        is_series = relation.about.kind != "space" and relation.series is None
+        if not (
+            size > NOTABLE and is_series and self._clues and (sorting := self._clues.sorting(relation)).keys
+        ):
+            return size
+        sides = ((statement.x, pair.x), (statement.y, pair.y))
+        rest = [
+            sorting.unexplained(side, pair.rows) for names, side in sides if sorting.keys.isdisjoint(names)
+        ]
+        own = [Correlogram(classes_of(relation), ResidualPair(side, side, pair.rows)) for side in rest]
+        if not own or not all(each.is_evident for each in own):
             return 1.0
-        size = _size(relation, whole, pair)
-        if relation.about.kind == "order" and self._clues and (sorting := self._clues.sorting).keys:
-            sides = ((statement.x, pair.x), (statement.y, pair.y))
-            rest = [
-                sorting.unexplained(side, pair.rows)
-                for names, side in sides
-                if sorting.keys.isdisjoint(names)
-            ]
-            own = [Correlogram(classes, ResidualPair(side, side, pair.rows)) for side in rest]
-            if not own or not all(each.is_evident for each in own):
-                return 1.0
-            return min(size, min(each.inflation for each in own) ** SLOW_PART)
-        if relation.is_grouping and relation.measure is not None:
-            ranks = mid_ranks(relation.measure)
-            count = np.clip(group_count(relation.values) // LEVELS_PER_PIECE, 1, MAX_PIECES)
-            x, y = (
-                without_curves(each, (count * ranks).astype(int), ranks, pair.rows)
-                for each in (pair.x, pair.y)
-            )
-            left = Correlogram(classes, ResidualPair(x, y, pair.rows))
-            return (
-                size if left.is_evident and left.inflation - 1 >= ROUGH_SHARE * (whole.inflation - 1) else 1.0
-            )
-        return size
+        return min(size, min(each.inflation for each in own) ** SLOW_PART)
 
 
-def _size(relation: Relation, correlogram: Correlogram, pair: ResidualPair) -> float:
-    """The inflation from one relation alone."""
-    return max(
-        correlogram.inflation, cluster_inflation(relation.values, pair) if relation.is_grouping else 1.0
-    )
+def _is_a_quantity(relation: Relation, whole: Correlogram, pair: ResidualPair) -> bool:
+    """Whether the groups' effects lie on a curve in their numbers, as those of ages do and not of labels."""
+    if not relation.is_grouping or relation.measure is None:
+        return False
+    ranks = mid_ranks(relation.measure)
+    count = np.clip(group_count(relation.values) // LEVELS_PER_PIECE, 1, MAX_PIECES)
+    x, y = (without_curves(each, (count * ranks).astype(int), ranks, pair.rows) for each in (pair.x, pair.y))
+    left = Correlogram(classes_of(relation), ResidualPair(x, y, pair.rows))
+    return not left.is_evident or left.inflation - 1 < ROUGH_SHARE * (whole.inflation - 1)
 
 
 def _joint(sizes: dict[Relation, float], pair: ResidualPair) -> float:

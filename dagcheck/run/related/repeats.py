@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from dagcheck.common.arrays import Mask
 from dagcheck.data.dataset import Variable
-from dagcheck.data.relations import Dependence, Relation
+from dagcheck.data.dependence import Dependence
+from dagcheck.data.relations import Relation
 
 FEWEST_ORIGINALS, REPEATED_SHARE = 15, 0.03
 # A value that is this many times as common as the usual copy, such as a row of zeros, is no copy.

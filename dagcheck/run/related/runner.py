@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.data.relations import Dependence, Relation
+from dagcheck.data.dependence import Dependence
+from dagcheck.data.relations import Relation
 from dagcheck.data.timeline import Timeline
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.engines.gcm.engine import GCM

@@ -1,21 +1,22 @@
-"""The columns by which a table is sorted.
+"""The columns that the order of the rows fixes: those by which they are sorted, and those that cycle.
 
-Sorting makes neighbouring rows alike in the key, and in whatever depends on it. That looks like
+Such a key makes rows alike along the order, in itself and in whatever depends on it. That looks like
 autocorrelation just when a statement is false, so the order counts only for what the keys leave unexplained.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Mask
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Variable
 from dagcheck.data.spare import SpareColumn
 from dagcheck.stats.transforms import without_curves
 
 FEW_LEVELS = 9
-# A sorted number may turn back in this share of its changes, as it does where an earlier key changes.
+# A sorted number may turn back in this share of its changes, and a cycle may break in this share of them.
 TURNS = 0.1
 FEWEST_CHANGES = 8
 # A key's effect is followed in this many curved pieces, and no block averages fewer rows than this.
@@ -25,58 +26,85 @@ PIECES, ROWS_PER_BLOCK = 8, 15
 @dataclass(frozen=True)
 class _Column:
     name: str
-    rises: Mask  # from the row before
-    falls: Mask
-    levels: int
-    is_label: bool
+    codes: Ints  # in order of value, for the rows in their order
+    categorical: bool
 
-    @classmethod
-    def of(cls, name: str, values: Floats, is_label: bool) -> "_Column":
-        values = np.nan_to_num(values, nan=float(np.nanmax(values)) + 1)
-        steps, levels = np.diff(values, prepend=values[0]), len(np.unique(values))
-        return cls(name, steps > 0, steps < 0, levels, is_label or levels <= FEW_LEVELS)
+    @cached_property
+    def steps(self) -> Ints:
+        return np.diff(self.codes, prepend=self.codes[0])
+
+    @cached_property
+    def runs(self) -> int:
+        return 1 + int(np.count_nonzero(self.steps))
 
     @property
-    def runs(self) -> int:
-        return 1 + int(np.count_nonzero(self.rises | self.falls))
+    def levels(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @property
+    def is_label(self) -> bool:
+        return self.categorical or self.levels <= FEW_LEVELS
 
     @property
     def turns(self) -> Mask:
-        return min(self.rises, self.falls, key=np.count_nonzero)
+        return min(self.steps > 0, self.steps < 0, key=np.count_nonzero)
+
+    @property
+    def cycles(self) -> bool:
+        """As treatments do that are dealt out in turn, and the days of the week."""
+        starts = np.flatnonzero(self.steps)
+        returns = starts[self.codes[starts] == self.codes[starts[:1]]] if len(starts) else starts
+        if len(returns) < 2:
+            return False
+        period = int(np.median(np.diff(returns)))
+        breaks = np.count_nonzero(self.codes[period:] != self.codes[:-period])
+        return bool(2 * period <= len(self.codes) and breaks <= TURNS * self.runs)
 
 
 class Sorting:
-    """Labels that come in blocks, and within those at most one number that keeps its direction."""
+    """Labels that come in blocks, within those at most one number that keeps its direction, and cycles."""
 
-    def __init__(self, n: int, nodes: Sequence[Variable], spare: Sequence[SpareColumn]) -> None:
-        columns = [
-            _Column.of(each.name, each.values, each.categorical) for each in nodes if each.observed.any()
-        ]
+    def __init__(self, order: Ints, nodes: Sequence[Variable], spare: Sequence[SpareColumn]) -> None:
+        def column(name: str, values: np.ndarray, categorical: bool) -> _Column:
+            return _Column(name, np.unique(values, return_inverse=True)[1][order], categorical)
+
+        n, own = len(order), [column(each.name, each.values, each.categorical) for each in nodes]
         # Many labels outside the graph are clusters, and a counter of rows is the order itself.
-        columns += [
-            _Column.of(each.name, each.codes.astype(float), False)
+        others = [
+            column(each.name, each.codes, False)
             for each in spare
-            if each.codes.max() < FEW_LEVELS or (each.numbers is not None and not _counts_rows(each.numbers))
+            if each.codes.max() < FEW_LEVELS
+            or (each.numbers is not None and not _counts(each.numbers[order]))
         ]
-        self.keys: set[str] = set()
+        cycling = [each for each in own + [other for other in others if other.is_label] if each.cycles]
+        self.keys = {each.name for each in cycling}
         starts, blocks = np.zeros(n, dtype=bool), 1
-        for column in sorted(columns, key=lambda column: column.runs):
-            if column.is_label and 1 < column.runs <= min(2 * column.levels * blocks, n / ROWS_PER_BLOCK):
-                starts |= column.rises | column.falls
-                self.keys.add(column.name)
-                blocks = column.runs
-        numbers = {each.name: each for each in columns if not each.is_label and each.runs > FEWEST_CHANGES}
+        for each in sorted(own + others, key=lambda each: each.runs):
+            if each.is_label and 1 < each.runs <= min(2 * each.levels * blocks, n / ROWS_PER_BLOCK):
+                starts |= each.steps != 0
+                self.keys.add(each.name)
+                blocks = each.runs
+        numbers = {
+            each.name: each for each in own + others if not each.is_label and each.runs > FEWEST_CHANGES
+        }
         turns = {name: np.count_nonzero(each.turns & ~starts) / each.runs for name, each in numbers.items()}
         self._degree = 0
-        if turns and turns[key := min(turns, key=turns.__getitem__)] <= TURNS:
+        if turns and turns[key := min(turns, key=turns.__getitem__)] <= TURNS and key not in self.keys:
             self.keys.add(key)
             starts |= numbers[key].turns | (np.arange(n) % max(-(-n // PIECES), ROWS_PER_BLOCK) == 0)
             self._degree = 2
-        self._pieces = starts.cumsum()
+        self._place = np.argsort(order)
+        self._pieces, self._cycles = (
+            starts.cumsum()[self._place],
+            [each.codes[self._place] for each in cycling],
+        )
 
     def unexplained(self, values: Floats, rows: Mask) -> Floats:
-        return without_curves(values, self._pieces, np.linspace(-1, 1, len(values)), rows, self._degree)
+        position = self._place / len(values)
+        for codes in self._cycles:
+            values = without_curves(values, codes, position, rows, degree=0)
+        return without_curves(values, self._pieces, position, rows, self._degree)
 
 
-def _counts_rows(numbers: Floats) -> bool:
+def _counts(numbers: Floats) -> bool:
     return bool((np.abs(np.diff(numbers)) == 1).mean() > 1 - TURNS)

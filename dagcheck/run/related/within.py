@@ -11,7 +11,8 @@ import numpy as np
 
 from dagcheck.common.arrays import Ints
 from dagcheck.data.dataset import Dataset, Variable
-from dagcheck.data.relations import Dependence, Relation, group_count, lies_within
+from dagcheck.data.dependence import Dependence
+from dagcheck.data.relations import Relation, group_count, lies_within
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.graph.statement import Statement
 from dagcheck.stats.effective_size import FEWEST_TOTALS

@@ -149,7 +149,7 @@ def coverage_table(options):
 def design_pvalue(design, arguments, effect, honoured, run):
     frame, keywords = design(generator("accuracy design", arguments, run), *arguments, effect)
     return dagcheck.ci_test(
-        frame, "X", "Y", **(keywords if honoured else {"given": keywords["given"]})
+        frame, "X", "Y", **(keywords if honoured else {"given": keywords["given"], "independent_rows": True})
     ).pvalue
 
 

@@ -89,8 +89,9 @@ def test_random_effects_point_to_cluster():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("mud ~ rain + lag(mud)", "Compute it as a column"),
-        ("y ~ log(dplyr::lag(x, 2))", "Compute it as a column"),
+        ("mud ~ rain + diff(mud)", "Compute it as a column"),
+        ("y ~ log(dplyr::lead(x, 2))", "Compute it as a column"),
+        ("y ~ lag(x, -1)", "a number of steps back"),
         ("y ~ I(x[-1])", "Compute it as a column"),
         ("cbind(dead, n - dead) ~ dose", "one variable on the left"),
         ("a*b ~ x", "one variable on the left"),
