@@ -21,7 +21,7 @@ from dagcheck.errors import DataError, LimitError
 
 MAX_COLUMNS, MAX_CELLS = 200, 20_000_000
 TIME_NAME = re.compile(r"t|time|timestamp|date|day|week|month|quarter|year|yr|wave|visit|period|step|hour")
-_ID_NAME = re.compile(r"(?:^|\W|_)id|id$|subj|patient|person|unit|group|cluster|site|school|family|house")
+ID_NAME = re.compile(r"(?:^|\W|_)id|id$|subj|patient|person|unit|group|cluster|site|school|family|house")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def spare_positions(data: Dataset, used: Sequence[str]) -> list[int]:
     """Of a table with too many, first those named like identifiers and times, then those on the left."""
     taken, names = set(map(loose, used)), list(map(loose, data.header))
     spare = [at for at, name in enumerate(names) if name not in taken]
-    spare.sort(key=lambda at: not (TIME_NAME.fullmatch(names[at]) or _ID_NAME.search(names[at])))
+    spare.sort(key=lambda at: not (TIME_NAME.fullmatch(names[at]) or ID_NAME.search(names[at])))
     return sorted(spare[: min(MAX_COLUMNS, max(MAX_CELLS // data.n_rows, 4))])
 
 

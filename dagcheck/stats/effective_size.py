@@ -67,14 +67,19 @@ class Correlogram:
         patterns = [np.linalg.norm(side) for side in (self._x, self._y) if self._stands_out(side, least)]
         return bool(patterns) and self._overlap > least * max(patterns)
 
+    @property
+    def close_rows_are_alike(self) -> bool:
+        return all(self._closeness(side) > ALIKE_SCORE for side in (self._x, self._y))
+
     def _stands_out(self, scores: Floats, least: float) -> bool:
-        if not len(scores):
-            return False
-        close = self._counts.cumsum() - self._counts < self._n  # the closest pairs, about one for each row
-        weights = np.sqrt(self._counts[close] / self._counts[close].sum())
         # Any one class, such as the lag of a season, may also stand out from all the others.
-        peak = np.abs(scores).max() - math.sqrt(2 * math.log(len(scores)))
-        return bool(max(scores[close] @ weights, peak) > least)
+        peak = np.abs(scores).max(initial=0) - math.sqrt(2 * math.log(max(len(scores), 1)))
+        return bool(max(self._closeness(scores), peak) > least)
+
+    def _closeness(self, scores: Floats) -> float:
+        """The score of the closest pairs, about one for each row."""
+        counts = self._counts[self._counts.cumsum() - self._counts < self._n]
+        return float(scores[: len(counts)] @ np.sqrt(counts / counts.sum()))
 
 
 def cluster_inflation(groups: Ints, pair: ResidualPair) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from dagcheck.common.arrays import Floats, Ints, Mask
+from dagcheck.stats.linalg import COLLINEAR
 
 
 def standardised(values: Floats) -> Floats:
@@ -71,4 +72,5 @@ def without_curves(values: Floats, pieces: Ints, position: Floats, rows: Mask, d
     terms = [rows.astype(float)]
     for _ in range(degree):
         terms.append(reduce(without, terms, terms[-1] * position))
-    return reduce(without, terms, values)
+    left = reduce(without, terms, values)
+    return left * (left @ left > COLLINEAR * (values @ values))  # rounding error has patterns of its own

@@ -16,6 +16,7 @@ MODULES = {
     "accuracy": "accuracy.gcm",
     "real": "accuracy.real",
     "ablation": "accuracy.ablation",
+    "related": "accuracy.related",
     "engines": "accuracy.engines",
     "cci": "accuracy.cci",
     "cci-paper": "accuracy.cci_paper",

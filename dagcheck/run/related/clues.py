@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from dagcheck.common.arrays import Floats, Ints
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.dependence import Dependence
 from dagcheck.data.matching import loose
 from dagcheck.data.relations import Relation, lies_within
 from dagcheck.data.sampling import SamplingDesign
-from dagcheck.data.spare import TIME_NAME, SpareColumn
+from dagcheck.data.spare import ID_NAME, TIME_NAME, SpareColumn
 from dagcheck.data.timeline import whole_steps
 from dagcheck.run.related.repeats import repeated_rows
 from dagcheck.run.related.sorting import FEW_LEVELS, Sorting
@@ -23,6 +24,8 @@ from dagcheck.run.related.sorting import FEW_LEVELS, Sorting
 REPEATING = 0.1
 # An identifier is seldom missing, and no few of its values take most of the rows, as a count's zeros do.
 MOST_MISSING, FEWEST_EQUAL_GROUPS = 0.1, 6
+# Of the logs of a histogram: their spread, and their correlation from one value to the next.
+UNEVEN, SHAPED = 0.5, 0.5
 # Numbers are times if they are named so, and this share of their intervals are single steps.
 REGULAR = 0.7
 
@@ -91,8 +94,17 @@ def _relation_of(column: SpareColumn) -> Relation | None:
         return None
     if SamplingDesign(len(missing), clusters=column.codes + 1).effective_units < FEWEST_EQUAL_GROUPS:
         return None
+    if numbers is not None and not ID_NAME.search(loose(column.name)) and _is_measured(column.codes, numbers):
+        return None
     codes = np.where(missing, levels + missing.cumsum() - 1, column.codes)  # each is a group of its own
     return Relation(Dependence("cluster", (column.name,)), codes, measure=numbers)
+
+
+def _is_measured(codes: Ints, numbers: Floats) -> bool:
+    """Measurements have fractions, or a histogram with a shape. The sizes of numbered groups have none."""
+    sizes = np.log(np.bincount(codes[codes >= 0]))
+    shaped = sizes.std() > UNEVEN and np.corrcoef(sizes[1:], sizes[:-1])[0, 1] > SHAPED
+    return bool((numbers % 1).any() or shaped)
 
 
 def _relabels(relation: Relation, node: Variable) -> bool:

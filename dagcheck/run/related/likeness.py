@@ -134,7 +134,7 @@ class Relatedness:
             sorting.unexplained(side, pair.rows) for names, side in sides if sorting.keys.isdisjoint(names)
         ]
         own = [Correlogram(classes_of(relation), ResidualPair(side, side, pair.rows)) for side in rest]
-        if not own or not all(each.is_evident for each in own):
+        if not own or not all(each.close_rows_are_alike for each in own):
             return 1.0
         return min(size, min(each.inflation for each in own) ** SLOW_PART)
 

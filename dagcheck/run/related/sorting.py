@@ -12,13 +12,14 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Variable
-from dagcheck.data.spare import SpareColumn
-from dagcheck.stats.transforms import without_curves
+from dagcheck.data.matching import loose
+from dagcheck.data.spare import TIME_NAME, SpareColumn
+from dagcheck.stats.transforms import cell_codes, without_curves
 
 FEW_LEVELS = 9
 # A sorted number may turn back in this share of its changes, and a cycle may break in this share of them.
 TURNS = 0.1
-FEWEST_CHANGES = 8
+FEWEST_CHANGES, LONGEST_CYCLE = 8, 60
 # A key's effect is followed in this many curved pieces, and no block averages fewer rows than this.
 PIECES, ROWS_PER_BLOCK = 8, 15
 
@@ -54,7 +55,7 @@ class _Column:
         """As treatments do that are dealt out in turn, and the days of the week."""
         starts = np.flatnonzero(self.steps)
         returns = starts[self.codes[starts] == self.codes[starts[:1]]] if len(starts) else starts
-        if len(returns) < 2:
+        if len(returns) < 2 or not (self.categorical or self.levels <= LONGEST_CYCLE):
             return False
         period = int(np.median(np.diff(returns)))
         breaks = np.count_nonzero(self.codes[period:] != self.codes[:-period])
@@ -94,10 +95,11 @@ class Sorting:
             starts |= numbers[key].turns | (np.arange(n) % max(-(-n // PIECES), ROWS_PER_BLOCK) == 0)
             self._degree = 2
         self._place = np.argsort(order)
-        self._pieces, self._cycles = (
-            starts.cumsum()[self._place],
-            [each.codes[self._place] for each in cycling],
-        )
+        # The factors of an experiment interact, and their cells may hold one row each. A calendar's do not.
+        calendar = [each.codes for each in cycling if TIME_NAME.fullmatch(loose(each.name))]
+        factors = [each.codes for each in cycling if not TIME_NAME.fullmatch(loose(each.name))]
+        self._pieces = cell_codes([starts.cumsum(), *factors])[self._place]
+        self._cycles = [codes[self._place] for codes in calendar]
 
     def unexplained(self, values: Floats, rows: Mask) -> Floats:
         position = self._place / len(values)
