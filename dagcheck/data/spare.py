@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,11 @@ class SpareColumn:
     codes: Ints  # of the distinct values, and -1 for a missing one
     numbers: Floats | None = None
     is_date: bool = False
+
+    def take(self, rows: Ints) -> "SpareColumn":
+        codes = self.codes[rows]
+        codes[codes >= 0] = np.unique(codes[codes >= 0], return_inverse=True)[1]
+        return replace(self, codes=codes, numbers=None if self.numbers is None else self.numbers[rows])
 
 
 def spare_positions(data: Dataset, used: Sequence[str]) -> list[int]:

@@ -19,6 +19,7 @@ from dagcheck.stats.transforms import cell_codes, robust_range, standardised
 TRIAL_ROWS = 128
 # On those rows, a formula leaves less than this share of the variance, however coarsely it was rounded.
 TRIAL_UNEXPLAINED = 0.02
+FORMULA_TRIAL_ROWS = 1000  # a near miss shows on these, and a long table is spared the fit
 MAX_QUADRATIC_NUMBERS = 6
 MAX_FORMULA_TERMS = 60
 # Rows that must agree with a rule, beyond those needed to state it, before chance is ruled out.
@@ -125,6 +126,10 @@ def _follows_order(values: Floats, number: Floats) -> bool:
 
 def _is_formula(values: Floats, given: Sequence[Variable]) -> bool:
     """A sum, a quadratic, or a product of powers such as weight / height ** 2."""
+    if len(values) > 4 * FORMULA_TRIAL_ROWS:
+        some = np.arange(0, len(values), len(values) // FORMULA_TRIAL_ROWS)
+        if robust_range(values[some]) and not _is_formula(values[some], [each.take(some) for each in given]):
+            return False
     (polynomial, logs), slack = _formula_terms(given), _rounding(values)
     if any(_fits(values, terms, slack) for terms in polynomial):
         return True

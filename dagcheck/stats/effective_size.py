@@ -47,10 +47,12 @@ class Correlogram:
         varies = pair.x.any() and pair.y.any()
         used = (counts > 0) & varies
         self._counts, self._shared = counts[used], pair.squared_correlation if varies else 0.0
-        self._x, self._y = (
-            classes.sums(side)[used] * self._n / ((side @ side) * np.sqrt(2 * self._counts))
-            for side in (pair.x, pair.y)
-        )
+
+        def scores(side: Floats) -> Floats:
+            return classes.sums(side)[used] * self._n / ((side @ side) * np.sqrt(2 * self._counts))
+
+        self._x = scores(pair.x)
+        self._y = self._x if pair.y is pair.x else scores(pair.y)
         # Where the sides go together, so do their sampling errors in each class.
         self._overlap = float(self._x @ self._y) - self._shared * len(self._counts)
 

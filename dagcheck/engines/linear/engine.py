@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from typing import ClassVar
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats
+from dagcheck.common.arrays import Floats, Mask
 from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.sampling import Jackknife, SamplingDesign
 from dagcheck.engines import refusals
 from dagcheck.engines.base import Cost, Engine, Plan, Sample, described
 from dagcheck.engines.linear.cross_products import CrossProducts
@@ -18,6 +20,7 @@ from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import require_room
 from dagcheck.regress.hazard import comparable
 from dagcheck.regress.least_squares import LeastSquares
+from dagcheck.regress.row_blocks import CACHED_NUMBERS
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.gcm import gcm
 from dagcheck.stats.linalg import orthonormal
@@ -59,52 +62,80 @@ class Linear(Engine):
         refusals.refuse_many_levels(self.name, data, statements)
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        regression = LeastSquares(sample.given, sample.design)
-        require_room(sample.n, sample.x + sample.y)
-        sample.require_rows(regression.rank + 3)
-        x, y = (_residual_basis(regression, side, sample.given) for side in (sample.x, sample.y))
-        tolerance = sample.plan.tolerance
-        sides = sample.x + sample.y
-        if sample.design.simple and not _any_rare(sides) and all(v.kind != "survival" for v in sides):
-            return described(canonical_test(x.T @ y, sample.n, regression.rank - 1, tolerance), sample)
-        units = sample.design.jackknife(regression.fitted_df)
-        rx, ry = x / regression.roots, y / regression.roots
-        return described(gcm(rx, ry, units, tolerance, "quadratic", rng), sample)
+        return _Residuals(sample.given, sample.design).test(sample, rng)
 
     def screen(self, data: Dataset, statements: Sequence[Statement], plan: Plan) -> list[CIResult]:
         results = _Shortcut(data, plan).run(statements) if data.design.simple else {}
-        if rest := [statement for statement in statements if statement not in results]:
-            results.update(zip(rest, super().screen(_comparable(data, rest), rest, plan), strict=True))
+        rest = [statement for statement in statements if statement not in results]
+        for statement, sample, _, residuals in _samples(data, rest, plan):
+            try:
+                sample.require_rows(self.min_rows)
+                results[statement] = residuals.test(sample, plan.rng(statement.canonical()))
+            except Untestable as untestable:
+                results[statement] = CIResult.skip(untestable, sample.n)
         return [results[statement] for statement in statements]
 
     def residual_pairs(
         self, data: Dataset, screened: Mapping[Statement, CIResult], plan: Plan
     ) -> Iterator[tuple[Statement, ResidualPair]]:
         """The first canonical pair of each statement."""
-        data, fitted_on = _comparable(data, list(screened)), None
-        for statement in screened:
-            sample, rows = Sample.of(data, statement, plan), data.complete(statement.names)
-            if fitted_on is None or not np.array_equal(rows, fitted_on):
-                regression, fitted_on = LeastSquares(sample.given, sample.design), rows
-            x, y = (_residual_basis(regression, side, sample.given) for side in (sample.x, sample.y))
+        for statement, sample, rows, residuals in _samples(data, list(screened), plan):
+            x, y = residuals.basis(sample.x), residuals.basis(sample.y)
             left, _, right = np.linalg.svd(x.T @ y)
             columns = np.zeros((2, data.n_rows))
-            columns[:, rows] = x @ left[:, 0], y @ right[0]
+            columns[0, rows], columns[1, rows] = x @ left[:, 0], y @ right[0]
             yield statement, ResidualPair(columns[0], columns[1], rows)
 
 
-def _comparable(data: Dataset, statements: Sequence[Statement]) -> Dataset:
-    names, given = {name for each in statements for name in each.x + each.y}, statements[0].given
-    sides = {name: comparable(data, name, given, smooth=False) for name in names}
-    return replace(data, variables={**data.variables, **sides})
+class _Residuals:
+    """Of any variables, on one conditioning set and one set of rows."""
+
+    def __init__(self, given: Sequence[Variable], design: SamplingDesign) -> None:
+        self._given, self._design = given, design
+        self._bases: dict[tuple[str, ...], Floats] = {}
+
+    @cached_property
+    def _regression(self) -> LeastSquares:
+        return LeastSquares(self._given, self._design)
+
+    @cached_property
+    def _units(self) -> Jackknife:
+        return self._design.jackknife(self._regression.fitted_df)
+
+    def basis(self, side: Sequence[Variable]) -> Floats:
+        if (names := tuple(each.name for each in side)) not in self._bases:
+            residuals = np.hstack([self._regression.residuals(variable) for variable in side])
+            lengths = np.linalg.norm(residuals, axis=0)
+            if not (left := lengths > SHORTEST_RESIDUAL).any():
+                raise Untestable.fixed(names, [each.name for each in self._given])
+            if sum(each.size for each in self._bases.values()) > CACHED_NUMBERS:
+                self._bases.clear()
+            self._bases[names] = orthonormal(residuals[:, left] / lengths[left])
+        return self._bases[names]
+
+    def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
+        regression, sides, tolerance = self._regression, sample.x + sample.y, sample.plan.tolerance
+        require_room(sample.n, sides)
+        sample.require_rows(regression.rank + 3)
+        x, y = self.basis(sample.x), self.basis(sample.y)
+        if self._design.simple and not _any_rare(sides) and all(each.kind != "survival" for each in sides):
+            return described(canonical_test(x.T @ y, sample.n, regression.rank - 1, tolerance), sample)
+        rx, ry = x / regression.roots, y / regression.roots
+        return described(gcm(rx, ry, self._units, tolerance, "quadratic", rng), sample)
 
 
-def _residual_basis(regression: LeastSquares, side: Sequence[Variable], given: Sequence[Variable]) -> Floats:
-    residuals = np.hstack([regression.residuals(variable) for variable in side])
-    lengths = np.linalg.norm(residuals, axis=0)
-    if not (left := lengths > SHORTEST_RESIDUAL).any():
-        raise Untestable.fixed([each.name for each in side], [each.name for each in given])
-    return orthonormal(residuals[:, left] / lengths[left])
+def _samples(
+    data: Dataset, statements: Sequence[Statement], plan: Plan
+) -> Iterator[tuple[Statement, Sample, Mask, _Residuals]]:
+    """For statements with one conditioning set. Those with the same complete rows share a regression."""
+    sides = {name: each.given for each in statements for name in each.x + each.y}
+    ready = {name: comparable(data, name, given, smooth=False) for name, given in sides.items()}
+    data, fitted_on = replace(data, variables={**data.variables, **ready}), None
+    for statement in statements:
+        sample, rows = Sample.of(data, statement.canonical(), plan), data.complete(statement.names)
+        if fitted_on is None or not np.array_equal(rows, fitted_on):
+            residuals, fitted_on = _Residuals(sample.given, sample.design), rows
+        yield statement, sample, rows, residuals
 
 
 def _any_rare(variables: Iterable[Variable]) -> bool:

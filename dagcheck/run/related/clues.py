@@ -39,6 +39,13 @@ class Clues:
         self._data, self._read = data, spare
         self._sortings: dict[Relation, Sorting] = {}
 
+    def take(self, rows: Ints) -> "Clues":
+        if len(rows) == self._data.n_rows:
+            return self
+        return Clues(
+            self._data.take(rows, self._data.variables), lambda: [each.take(rows) for each in self._spare]
+        )
+
     @cached_property
     def _spare(self) -> Sequence[SpareColumn]:
         return self._read()

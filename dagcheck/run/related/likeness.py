@@ -16,10 +16,11 @@ from dagcheck.stats.effective_size import Correlogram, ResidualPair, cluster_inf
 from dagcheck.stats.pair_classes import Distances, Lags, PairClasses, SharedGroups
 from dagcheck.stats.transforms import mid_ranks, without_curves
 
-# A relation counts if it adds this much to the variance, and one that was not declared must add more beside
-# those that were, since two estimates of the same thing differ by chance.
-NOTABLE, BEYOND_DECLARED = 1.05, 1.3
+# A relation counts if it adds this much to the variance. One that may be another over again must add clearly
+# more, since two estimates of the same thing differ by chance.
+NOTABLE, CLEARLY_MORE = 1.05, 1.3
 MAX_FOUND_GROUPINGS = 3
+ROWS_PER_MEAN = 40
 # Numbers are labels, and no quantity, if a curve in them leaves at least this share of the groups' effect.
 ROUGH_SHARE, LEVELS_PER_PIECE, MAX_PIECES = 0.05, 12, 8
 
@@ -56,52 +57,51 @@ def classes_of(relation: Relation) -> PairClasses:
 class Relatedness:
     """For one table. Without `clues`, only the declared relations count."""
 
-    def __init__(self, data: Dataset, clues: Clues | None, strata: Sequence[Relation] = ()) -> None:
-        """A test that compares rows only within `strata` has already allowed for doing so."""
+    def __init__(self, data: Dataset, clues: Clues | None) -> None:
         self._data, self._clues, design = data, clues, data.design
         self._declared = list(design.relations)
         if (timeline := design.timeline) and timeline.series is not None:
             self._declared.append(replace(timeline, series=None))  # what all series share at each time
-        units = [] if design.clusters is None else [Relation(Dependence("cluster"), design.clusters)]
-        self._covered = [*units, *strata]
+        self._units = [] if design.clusters is None else [Relation(Dependence("cluster"), design.clusters)]
 
     def of(self, statement: Statement, pair: ResidualPair) -> Likeness:
-        correlograms = {each: Correlogram(classes_of(each), pair) for each in self._declared + self._covered}
-        alone = {each: self._size(each, correlograms[each], statement, pair) for each in correlograms}
-        covered = _joint({each: alone[each] for each in self._covered}, pair)
-        needed = dict(alone)
-        total = max(_joint(needed, pair), covered)
-        least = BEYOND_DECLARED * total if self._declared else 1.0
+        correlograms = {each: Correlogram(classes_of(each), pair) for each in self._declared + self._units}
+        sizes = {each: self._size(each, correlograms[each], statement, pair) for each in correlograms}
+        # Rows that share a fitted mean have opposed residuals, and an engine's degrees of freedom know that.
+        fitted = {
+            each: Correlogram(classes_of(each), pair).inflation for each in self._fitted_means(statement)
+        }
+        covered = _joint(fitted | {each: sizes[each] for each in self._units}, pair)
         found = self._found(statement, pair)
-        # Of two that explain alike, a column says more than the bare order does.
-        for relation in sorted(
-            found, key=lambda each: -found[each] / BEYOND_DECLARED ** (not each.about.columns)
-        ):
-            groupings = sum(each.is_grouping and each not in alone for each in needed)
-            if relation.is_grouping and groupings == MAX_FOUND_GROUPINGS:
-                continue
-            joint = _joint(needed | {relation: found[relation]}, pair)
-            overlaps = total > 1 and not relation.about.columns
-            if joint > max((BEYOND_DECLARED if overlaps else NOTABLE) * total, least):
-                needed[relation], total = found[relation], joint
-        sizes = {each: alone[each] for each in self._declared} | found
-        ranked = sorted(sizes, key=lambda each: -sizes[each] * BEYOND_DECLARED**each.is_grouping)
+        needed, total = _fewest(fitted | sizes, found, pair)
+        sizes = {each: sizes[each] for each in self._declared} | found
+        ranked = sorted(sizes, key=lambda each: -sizes[each] * CLEARLY_MORE**each.is_grouping)
         about = dict.fromkeys(each.about for each in ranked if each in needed and sizes[each] > NOTABLE)
         evident = tuple(each for each in self._declared if correlograms[each].is_evident)
-        return Likeness(total, covered, tuple(ranked), tuple(about), evident)
+        return Likeness(max(total, covered), covered, tuple(ranked), tuple(about), evident)
+
+    def _fitted_means(self, statement: Statement) -> list[Relation]:
+        """The conditioning categories whose levels have so few rows that this matters."""
+        given = (self._data.variables[name] for name in statement.given)
+        crowded = [
+            each for each in given if each.categorical and ROWS_PER_MEAN * len(each.levels) > len(each.values)
+        ]
+        for each in crowded:
+            if "relation" not in each.memo:
+                each.memo["relation"] = Relation(
+                    Dependence("cluster"), np.nan_to_num(each.values).astype(int)
+                )
+        return [each.memo["relation"] for each in crowded[:MAX_FOUND_GROUPINGS]]
 
     def _found(self, statement: Statement, pair: ResidualPair) -> dict[Relation, float]:
         if self._clues is None:
             return {}
-        candidates = self._clues.relations + repeated_rows(
-            [self._data.variables[name] for name in statement.names], pair.rows
-        )
+        own = [self._data.variables[name] for name in statement.names]
+        candidates = self._clues.relations + repeated_rows(own, pair.rows)
         found = self._passing(candidates, statement, pair)
         # Groups and dates together may be a panel.
-        groups = [each for each in self._declared if each.is_grouping]
-        groups += sorted((each for each in found if each.about.kind == "cluster"), key=found.__getitem__)[
-            ::-1
-        ]
+        ranked = self._declared + sorted(found, key=lambda each: -found[each])
+        groups = [each for each in ranked if each.about.kind == "cluster"]
         dates = [each for each in candidates if each.about.kind == "time"]
         panels = [replace(each, series=group.values) for group in groups[:1] for each in dates[:1]]
         return found | self._passing(panels, statement, pair)
@@ -130,13 +130,13 @@ class Relatedness:
         ):
             return size
         sides = ((statement.x, pair.x), (statement.y, pair.y))
-        rest = [
-            sorting.unexplained(side, pair.rows) for names, side in sides if sorting.keys.isdisjoint(names)
-        ]
-        own = [Correlogram(classes_of(relation), ResidualPair(side, side, pair.rows)) for side in rest]
-        if not own or not all(each.close_rows_are_alike for each in own):
-            return 1.0
-        return min(size, min(each.inflation for each in own) ** SLOW_PART)
+        own = []
+        for side in (side for names, side in sides if sorting.keys.isdisjoint(names)):
+            rest = sorting.unexplained(side, pair.rows)
+            own.append(Correlogram(classes_of(relation), ResidualPair(rest, rest, pair.rows)))
+            if not own[-1].close_rows_are_alike:
+                return 1.0
+        return min(size, min((each.inflation for each in own), default=1.0) ** SLOW_PART)
 
 
 def _is_a_quantity(relation: Relation, whole: Correlogram, pair: ResidualPair) -> bool:
@@ -148,6 +148,24 @@ def _is_a_quantity(relation: Relation, whole: Correlogram, pair: ResidualPair) -
     x, y = (without_curves(each, (count * ranks).astype(int), ranks, pair.rows) for each in (pair.x, pair.y))
     left = Correlogram(classes_of(relation), ResidualPair(x, y, pair.rows))
     return not left.is_evident or left.inflation - 1 < ROUGH_SHARE * (whole.inflation - 1)
+
+
+def _fewest(
+    known: dict[Relation, float], found: dict[Relation, float], pair: ResidualPair
+) -> tuple[dict[Relation, float], float]:
+    """The known relations with those of the found ones that add something, and their joint inflation."""
+    needed, total = dict(known), _joint(known, pair)
+    least = CLEARLY_MORE * total if known else 1.0
+    # Of two that explain alike, a column says more than the bare order does.
+    for relation in sorted(found, key=lambda each: -found[each] * CLEARLY_MORE ** bool(each.about.columns)):
+        groupings = sum(each.is_grouping and each not in known for each in needed)
+        if relation.is_grouping and groupings == MAX_FOUND_GROUPINGS:
+            continue
+        joint = _joint(needed | {relation: found[relation]}, pair)
+        overlaps = total > 1 and not relation.about.columns
+        if joint > max((CLEARLY_MORE if overlaps else NOTABLE) * total, least):
+            needed[relation], total = found[relation], joint
+    return needed, total
 
 
 def _joint(sizes: dict[Relation, float], pair: ResidualPair) -> float:

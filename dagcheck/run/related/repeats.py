@@ -46,7 +46,9 @@ def repeated_rows(variables: Sequence[Variable], rows: Mask) -> list[Relation]:
 
 
 def _hashes(variable: Variable) -> NDArray[np.uint64]:
-    return np.asarray(pd.util.hash_array(variable.values))
+    if "hashes" not in variable.memo:
+        variable.memo["hashes"] = pd.util.hash_array(variable.values)
+    return np.asarray(variable.memo["hashes"])
 
 
 def _equal_pairs(hashes: NDArray[np.uint64]) -> int:

@@ -43,23 +43,21 @@ class Strata:
     def given(self, statement: Statement) -> Statement:
         return replace(statement, given=(*statement.given, *self._names)).canonical()
 
-    def table(
-        self, data: Dataset, relations: Sequence[Relation], rng: np.random.Generator
-    ) -> tuple[Dataset, list[Relation]]:
-        """With the strata as variables, and as relations. A large table keeps some whole strata."""
+    def rows(self, design: SamplingDesign, rng: np.random.Generator) -> Ints:
+        """All of a small table. Of a large one, some whole strata, or random rows if the strata are few."""
+        count = int(self.codes.max()) + 1
+        if design.n <= MOST_ROWS or count * MOST_ROWS < REGIONS * design.n:
+            return design.subsample(MOST_ROWS, rng)
+        return np.flatnonzero((rng.random(count) < MOST_ROWS / design.n)[self.codes])
+
+    def table(self, data: Dataset, relations: Sequence[Relation], rows: Ints) -> Dataset:
+        """These rows, with the strata as variables."""
         design = SamplingDesign(data.n_rows, data.design.weights, self.clusters, (*relations, *self.along))
-        variables, covered = dict(data.variables), []
+        variables = dict(data.variables)
         for name, codes in zip(self._names, (self.codes, *self.crossed), strict=True):
             variables[name] = Variable(name, "nominal", codes.astype(float), ("",) * (codes.max() + 1))
-            covered.append(Relation(Dependence("cluster"), codes))
-        table, count = Dataset(variables, design), int(self.codes.max()) + 1
-        if design.n <= MOST_ROWS:
-            return table, covered
-        if count * MOST_ROWS < REGIONS * design.n:
-            rows = design.subsample(MOST_ROWS, rng)
-        else:
-            rows = np.flatnonzero((rng.random(count) < MOST_ROWS / design.n)[self.codes])
-        return table.take(rows, variables), [each.take(rows) for each in covered]
+        table = Dataset(variables, design)
+        return table if len(rows) == design.n else table.take(rows, variables)
 
 
 def blocks(relation: Relation, size: int) -> Ints:
@@ -75,22 +73,18 @@ def blocks(relation: Relation, size: int) -> Ints:
     return cell_codes([series, (place - np.searchsorted(np.sort(series), series)) // size])
 
 
-def apart(data: Dataset, relation: Relation) -> tuple[Dataset, tuple[str, ...]]:
-    """The table on which to confirm a statement about related rows, and further variables to condition on.
+def clustered(data: Dataset, relation: Relation) -> Dataset | None:
+    """The table with related rows as its clusters, if it has none and there would be enough."""
+    design = replace(data.design, clusters=blocks(relation, max(data.n_rows // BLOCKS, 1)))
+    usable = data.design.clusters is None and design.effective_units >= FEWEST_BLOCKS
+    return replace(data, design=design) if usable else None
 
-    Related rows are clusters, or a confirmation would take their likeness for fitting error. Time and place
-    are conditioned on: where the conditioning set drifts too, both fits follow it and err alike in every row.
-    """
-    design, variables = data.design, dict(data.variables)
-    clustered = replace(design, clusters=blocks(relation, max(design.n // BLOCKS, 1)))
-    if design.clusters is None and clustered.effective_units >= FEWEST_BLOCKS:
-        design = clustered
-    if not relation.about.declared:
-        design = replace(design, relations=(*design.relations, relation))
-    axes = [] if relation.is_grouping else list(relation.values.reshape(design.n, -1).T.astype(float))
-    given = {f"\0axis {at}": axis for at, axis in enumerate(axes)}
-    variables |= {name: Variable(name, "continuous", axis) for name, axis in given.items()}
-    return Dataset(variables, design), tuple(given)
+
+def with_position(data: Dataset, relation: Relation) -> Dataset:
+    """The table with each row's time or coordinates as further variables."""
+    axes = {f"\0axis {at}": axis for at, axis in enumerate(relation.values.reshape(data.n_rows, -1).T)}
+    position = {name: Variable(name, "continuous", axis.astype(float)) for name, axis in axes.items()}
+    return replace(data, variables={**data.variables, **position})
 
 
 def strata_of(relations: Sequence[Relation]) -> Iterator[Strata]:

@@ -55,7 +55,7 @@ def power_lost(options):
 
 
 def pcmci_rejects(frame, edges):
-    """tigramite's partial correlation test of each missing link given the graph's parents, under Bonferroni."""
+    """tigramite's partial correlation test of each missing link given the parents, under Bonferroni."""
     from tigramite.data_processing import DataFrame
     from tigramite.independence_tests.parcorr import ParCorr
 

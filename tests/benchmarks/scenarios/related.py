@@ -193,6 +193,9 @@ DECLARED = {
     "Nested groups, 20 of 5": partial(groups, sizes=(20, 5), nested=True, per_cell=6),
     "Nested groups, 4 of 10": partial(groups, sizes=(4, 10), nested=True, per_cell=12),
     "Six groups": few_groups,
+    "Six groups, each an undeclared series": partial(
+        panel, units=6, length=80, rho=0.8, declared=("cluster",)
+    ),
     "Series, AR(1) at 0.9": partial(series, rho=0.9, dated=True, declared=True),
     "Panel": partial(panel, order="random", declared=("cluster", "time")),
     "Panel of 5 long series": partial(panel, units=5, length=120, rho=0.8, declared=("cluster", "time")),
