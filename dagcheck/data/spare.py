@@ -21,6 +21,7 @@ from dagcheck.errors import DataError, LimitError
 
 MAX_COLUMNS, MAX_CELLS = 200, 20_000_000
 TIME_NAME = re.compile(r"t|time|timestamp|date|day|week|month|quarter|year|yr|wave|visit|period|step|hour")
+_SUBJECT_NAME = re.compile(r"id|(?:subject|patient|person|participant)(?:_?id)?")
 ID_NAME = re.compile(r"(?:^|\W|_)id|id$|subj|patient|person|unit|group|cluster|site|school|family|house")
 
 
@@ -30,6 +31,11 @@ class SpareColumn:
     codes: Ints  # of the distinct values, and -1 for a missing one
     numbers: Floats | None = None
     is_date: bool = False
+
+    @property
+    def names_subjects(self) -> bool:
+        """Whether it is called so plainly an identifier that it counts as one with however few values."""
+        return bool(_SUBJECT_NAME.fullmatch(loose(self.name)))
 
     def take(self, rows: Ints) -> "SpareColumn":
         codes = self.codes[rows]

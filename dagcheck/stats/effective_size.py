@@ -43,7 +43,7 @@ class Correlogram:
     """Both sides' correlations in each class of pairs, in standard errors."""
 
     def __init__(self, classes: PairClasses, pair: ResidualPair) -> None:
-        counts, self._n = classes.counts(pair.rows), np.count_nonzero(pair.rows)
+        counts, self._n = classes.counts(pair.rows), int(np.count_nonzero(pair.rows))
         varies = pair.x.any() and pair.y.any()
         used = (counts > 0) & varies
         self._counts, self._shared = counts[used], pair.squared_correlation if varies else 0.0
@@ -52,7 +52,7 @@ class Correlogram:
             return classes.sums(side)[used] * self._n / ((side @ side) * np.sqrt(2 * self._counts))
 
         self._x = scores(pair.x)
-        self._y = self._x if pair.y is pair.x else scores(pair.y)
+        self._y = scores(pair.y)
         # Where the sides go together, so do their sampling errors in each class.
         self._overlap = float(self._x @ self._y) - self._shared * len(self._counts)
 
@@ -69,19 +69,26 @@ class Correlogram:
         patterns = [np.linalg.norm(side) for side in (self._x, self._y) if self._stands_out(side, least)]
         return bool(patterns) and self._overlap > least * max(patterns)
 
-    @property
-    def close_rows_are_alike(self) -> bool:
-        return all(self._closeness(side) > ALIKE_SCORE for side in (self._x, self._y))
-
     def _stands_out(self, scores: Floats, least: float) -> bool:
         # Any one class, such as the lag of a season, may also stand out from all the others.
         peak = np.abs(scores).max(initial=0) - math.sqrt(2 * math.log(max(len(scores), 1)))
-        return bool(max(self._closeness(scores), peak) > least)
+        close = self._counts[_closest(self._counts, self._n)]
+        return bool(max(scores[: len(close)] @ np.sqrt(close / close.sum()), peak) > least)
 
-    def _closeness(self, scores: Floats) -> float:
-        """The score of the closest pairs, about one for each row."""
-        counts = self._counts[self._counts.cumsum() - self._counts < self._n]
-        return float(scores[: len(counts)] @ np.sqrt(counts / counts.sum()))
+
+def _closest(counts: Floats, n: int) -> Mask:
+    """The classes of the closest pairs, about one for each row."""
+    return np.asarray(counts.cumsum() - counts < n)
+
+
+def close_correlation(classes: PairClasses, values: Floats, rows: Mask) -> float:
+    """Between the closest rows, or 0 unless it is positive beyond chance."""
+    counts, n = classes.counts(rows), int(np.count_nonzero(rows))
+    close = _closest(counts, n)
+    if not (values.any() and (pairs := counts[close].sum())):
+        return 0.0
+    correlation = float(classes.sums(values)[close].sum() / pairs * n / (values @ values))
+    return correlation if correlation * math.sqrt(pairs / 2) > ALIKE_SCORE else 0.0
 
 
 def cluster_inflation(groups: Ints, pair: ResidualPair) -> float:

@@ -26,6 +26,7 @@ REPEATING = 0.1
 MOST_MISSING, FEWEST_EQUAL_GROUPS = 0.1, 6
 # Of the logs of a histogram: their spread, and their correlation from one value to the next.
 UNEVEN, SHAPED = 0.5, 0.5
+FINE_GROUPS = 50
 # Numbers are times if they are named so, and this share of their intervals are single steps.
 REGULAR = 0.7
 
@@ -66,6 +67,7 @@ class Clues:
         """Of the rows in the order of a series."""
         if relation not in self._sortings:
             spare = [column for column in self._spare if not _dates_rows(column) or _has_few_levels(column)]
+            spare = [column for column in spare if not column.names_subjects]
             self._sortings[relation] = Sorting(np.argsort(relation.values, kind="stable"), self._nodes, spare)
         return self._sortings[relation]
 
@@ -76,7 +78,7 @@ class Clues:
 
 def _has_few_levels(column: SpareColumn) -> bool:
     """What drives both sides at only a few levels is a common cause, and no cluster."""
-    return bool(column.codes.max() < FEW_LEVELS)
+    return bool(column.codes.max() < (1 if column.names_subjects else FEW_LEVELS))
 
 
 def _dates_rows(column: SpareColumn) -> bool:
@@ -99,19 +101,27 @@ def _relation_of(column: SpareColumn) -> Relation | None:
         return Relation(Dependence("time", (column.name,)), whole_steps(numbers))
     if np.count_nonzero(~missing) - levels < REPEATING * len(missing):
         return None
-    if SamplingDesign(len(missing), clusters=column.codes + 1).effective_units < FEWEST_EQUAL_GROUPS:
+    groups = SamplingDesign(len(missing), clusters=column.codes + 1).effective_units
+    if groups < FEWEST_EQUAL_GROUPS and not column.names_subjects:
         return None
-    if numbers is not None and not ID_NAME.search(loose(column.name)) and _is_measured(column.codes, numbers):
+    if (
+        numbers is not None
+        and not ID_NAME.search(loose(column.name))
+        and _is_measured(column.codes, numbers, groups)
+    ):
         return None
     codes = np.where(missing, levels + missing.cumsum() - 1, column.codes)  # each is a group of its own
     return Relation(Dependence("cluster", (column.name,)), codes, measure=numbers)
 
 
-def _is_measured(codes: Ints, numbers: Floats) -> bool:
-    """Measurements have fractions, or a histogram with a shape. The sizes of numbered groups have none."""
+def _is_measured(codes: Ints, numbers: Floats, groups: float) -> bool:
+    """Measurements have fractions, or a histogram with a shape. The sizes of numbered groups have none.
+
+    A fine measurement that repeats does mark groups, such as the copies of a row.
+    """
     sizes = np.log(np.bincount(codes[codes >= 0]))
     shaped = sizes.std() > UNEVEN and np.corrcoef(sizes[1:], sizes[:-1])[0, 1] > SHAPED
-    return bool((numbers % 1).any() or shaped)
+    return bool(shaped or ((numbers % 1).any() and groups < FINE_GROUPS))
 
 
 def _relabels(relation: Relation, node: Variable) -> bool:

@@ -6,13 +6,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from dagcheck.common.arrays import Ints
 from dagcheck.data.dataset import Dataset
 from dagcheck.data.dependence import Dependence
 from dagcheck.data.relations import Relation, group_count
 from dagcheck.graph.statement import Statement
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.repeats import repeated_rows
-from dagcheck.stats.effective_size import Correlogram, ResidualPair, cluster_inflation
+from dagcheck.run.related.sorting import keeps_direction
+from dagcheck.stats.effective_size import Correlogram, ResidualPair, close_correlation, cluster_inflation
 from dagcheck.stats.pair_classes import Distances, Lags, PairClasses, SharedGroups
 from dagcheck.stats.transforms import mid_ranks, without_curves
 
@@ -24,8 +26,8 @@ ROWS_PER_MEAN = 40
 # Numbers are labels, and no quantity, if a curve in them leaves at least this share of the groups' effect.
 ROUGH_SHARE, LEVELS_PER_PIECE, MAX_PIECES = 0.05, 12, 8
 
-# Curves in a sort key also take the slow part of a real autocorrelation. This power of the rest restores it.
-SLOW_PART = 4
+# What a sort key leaves counts in full if neighbours correlate this much. Its curves take the slower part.
+PLAINLY_A_SERIES = 0.35
 
 _CLASSES: "WeakKeyDictionary[Relation, PairClasses]" = WeakKeyDictionary()
 
@@ -99,12 +101,20 @@ class Relatedness:
         own = [self._data.variables[name] for name in statement.names]
         candidates = self._clues.relations + repeated_rows(own, pair.rows)
         found = self._passing(candidates, statement, pair)
+        # A conditioning variable that grows too can hide the likeness of two growing series.
+        order = next((each for each in candidates if each.about.kind == "order"), None)
+        parts = (statement.x, statement.y, statement.given)
+        if order and not found and all(self._grows(part, order.values) for part in parts):
+            found[order] = CLEARLY_MORE
         # Groups and dates together may be a panel.
         ranked = self._declared + sorted(found, key=lambda each: -found[each])
         groups = [each for each in ranked if each.about.kind == "cluster"]
         dates = [each for each in candidates if each.about.kind == "time"]
         panels = [replace(each, series=group.values) for group in groups[:1] for each in dates[:1]]
         return found | self._passing(panels, statement, pair)
+
+    def _grows(self, names: Sequence[str], order: Ints) -> bool:
+        return any(keeps_direction(self._data.variables[name], order) for name in names)
 
     def _passing(
         self, candidates: Sequence[Relation], statement: Statement, pair: ResidualPair
@@ -130,13 +140,15 @@ class Relatedness:
         ):
             return size
         sides = ((statement.x, pair.x), (statement.y, pair.y))
-        own = []
-        for side in (side for names, side in sides if sorting.keys.isdisjoint(names)):
-            rest = sorting.unexplained(side, pair.rows)
-            own.append(Correlogram(classes_of(relation), ResidualPair(rest, rest, pair.rows)))
-            if not own[-1].close_rows_are_alike:
-                return 1.0
-        return min(size, min((each.inflation for each in own), default=1.0) ** SLOW_PART)
+        free = [(names, side) for names, side in sides if sorting.keys.isdisjoint(names)]
+        share = 1.0 if free else 0.0
+        for names, side in free:
+            if share and not self._grows(names, sorting.order):
+                rest = sorting.unexplained(side, pair.rows)
+                share = min(
+                    share, close_correlation(classes_of(relation), rest, pair.rows) / PLAINLY_A_SERIES
+                )
+        return float(size**share)
 
 
 def _is_a_quantity(relation: Relation, whole: Correlogram, pair: ResidualPair) -> bool:

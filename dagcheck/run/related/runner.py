@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from dagcheck.data.dataset import Dataset
-from dagcheck.data.relations import Relation
+from dagcheck.data.relations import Relation, group_count
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.engines.gcm.tuning import DECISIVE
 from dagcheck.graph.lags import split_lag
@@ -18,8 +18,9 @@ from dagcheck.graph.statement import Statement
 from dagcheck.run.related.allowance import AllowingRunner, Results
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.local_tests import LocalTests
-from dagcheck.run.related.within import clustered, with_position
+from dagcheck.run.related.within import clustered, thinned, with_position
 from dagcheck.run.runner import Runner
+from dagcheck.run.task import Task
 from dagcheck.stats.result import CIResult, no_smaller, strongest
 
 # With this much more variance, a test within the groups is worth half the level.
@@ -28,6 +29,8 @@ WORTH_A_LOCAL_TEST = 1.5
 FEW_CLUSTERS = 50
 # A confirmation that raises a p-value this many times has overturned it.
 OVERTURNED = 100
+# Groups whose rows are worth less than this are little more than copies of one row.
+COPIES = 1.5
 
 
 class RelatedRowsRunner(AllowingRunner):
@@ -95,12 +98,16 @@ class RelatedRowsRunner(AllowingRunner):
         positioned = self._given_position(results)
         left = {key: r for key, r in results.items() if positioned.get(key, r).pvalue <= confirm_below}
         confirmed = super()._confirmed(left, confirm_below)
-        # A confirmation may take related rows for fitting error, so it is repeated with those as clusters.
+        # A confirmation may take related rows for fitting error, so it is repeated with them set apart.
         lost = {
-            key: r for key, r in left.items() if confirmed[key].pvalue > max(OVERTURNED * r.pvalue, DECISIVE)
+            key: r
+            for key, r in left.items()
+            if confirmed[key].skipped or confirmed[key].pvalue > max(OVERTURNED * r.pvalue, DECISIVE)
         }
         for relation, keys in self._by_relation(lost, WORTH_A_LOCAL_TEST).items():
-            if runner := self._runner_on(clustered, relation):
+            worth = max(left[key].effective_n or 0 for key in keys)
+            copies = relation.is_grouping and worth <= COPIES * group_count(relation.values)
+            if runner := self._runner_on(thinned if copies else clustered, relation):
                 again = zip(keys, runner.run(keys, confirm_below), strict=True)
                 confirmed |= {key: result for key, result in again if not result.skipped}
         return positioned | {key: no_smaller(r, positioned.get(key, r)) for key, r in confirmed.items()}
@@ -110,10 +117,17 @@ class RelatedRowsRunner(AllowingRunner):
         found: Results = {}
         for relation, related in self._by_relation(results).items():
             keys = [key for key in related if key.given and not self._is_lagged(key)]
-            if keys and not relation.is_grouping and (runner := self._runner_on(with_position, relation)):
-                position = tuple(runner.data.variables.keys() - self.data.variables.keys())
-                tested = runner.run(replace(key, given=key.given + position) for key in keys)
-                found |= {key: result for key, result in zip(keys, tested, strict=True) if not result.skipped}
+            if not keys or relation.is_grouping:
+                continue
+            table, position = with_position(self.data, relation)
+            # The engine is asked directly: a review would call a growing series fixed by its time.
+            for given in {key.given for key in keys}:
+                batch = [key for key in keys if key.given == given]
+                asked = tuple(
+                    replace(self.tested_as(key), given=position + given).canonical() for key in batch
+                )
+                found.update(zip(batch, Task(self.engine, self.plan, asked).run(table), strict=True))
+        found = {key: result for key, result in found.items() if not result.skipped}
         return {key: self._widened(result, self._likeness[key]) for key, result in found.items()}
 
     def _by_relation(self, results: Results, least_excess: float = 1.0) -> dict[Relation, list[Statement]]:

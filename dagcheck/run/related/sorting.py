@@ -17,9 +17,9 @@ from dagcheck.data.spare import TIME_NAME, SpareColumn
 from dagcheck.stats.transforms import cell_codes, without_curves
 
 FEW_LEVELS = 9
-# A sorted number may turn back in this share of its changes, and a cycle may break in this share of them.
-TURNS = 0.1
-FEWEST_CHANGES, LONGEST_CYCLE = 8, 60
+# The share of its changes in which a sorted number may turn back, a growing series fall, and a cycle break.
+TURNS, GROWING, BREAKS = 0.02, 0.2, 0.1
+FEWEST_CHANGES, LONGEST_CYCLE, GROWTH_ROWS = 8, 60, 5000
 # A key's effect is followed in this many curved pieces, and no block averages fewer rows than this.
 PIECES, ROWS_PER_BLOCK = 8, 15
 
@@ -59,7 +59,7 @@ class _Column:
             return False
         period = int(np.median(np.diff(returns)))
         breaks = np.count_nonzero(self.codes[period:] != self.codes[:-period])
-        return bool(2 * period <= len(self.codes) and breaks <= TURNS * self.runs)
+        return bool(2 * period <= len(self.codes) and breaks <= BREAKS * self.runs)
 
 
 class Sorting:
@@ -92,8 +92,9 @@ class Sorting:
         self._degree = 0
         if turns and turns[key := min(turns, key=turns.__getitem__)] <= TURNS and key not in self.keys:
             self.keys.add(key)
-            starts |= numbers[key].turns | (np.arange(n) % max(-(-n // PIECES), ROWS_PER_BLOCK) == 0)
+            starts |= numbers[key].turns | (np.arange(n) % max(-(-n // PIECES), 2 * ROWS_PER_BLOCK) == 0)
             self._degree = 2
+        self.order = order
         self._place = np.argsort(order)
         # The factors of an experiment interact, and their cells may hold one row each. A calendar's do not.
         calendar = [each.codes for each in cycling if TIME_NAME.fullmatch(loose(each.name))]
@@ -108,5 +109,14 @@ class Sorting:
         return without_curves(values, self._pieces, position, rows, self._degree)
 
 
+def keeps_direction(variable: Variable, order: Ints) -> bool:
+    """As a series does that grows steadily. Sorting does this to one number only."""
+    if variable.kind == "curve" or variable.categorical:
+        return False
+    steps = np.diff(variable.values[order[:GROWTH_ROWS]])
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(rises + falls > FEWEST_CHANGES and min(rises, falls) <= GROWING * (rises + falls))
+
+
 def _counts(numbers: Floats) -> bool:
-    return bool((np.abs(np.diff(numbers)) == 1).mean() > 1 - TURNS)
+    return bool((np.abs(np.diff(numbers)) == 1).mean() > 1 - BREAKS)

@@ -80,11 +80,16 @@ def clustered(data: Dataset, relation: Relation) -> Dataset | None:
     return replace(data, design=design) if usable else None
 
 
-def with_position(data: Dataset, relation: Relation) -> Dataset:
-    """The table with each row's time or coordinates as further variables."""
+def thinned(data: Dataset, relation: Relation) -> Dataset:
+    """The table with one row of each group."""
+    return data.take(np.sort(np.unique(relation.values, return_index=True)[1]), data.variables)
+
+
+def with_position(data: Dataset, relation: Relation) -> tuple[Dataset, tuple[str, ...]]:
+    """The table with each row's time or coordinates as further variables, and their names."""
     axes = {f"\0axis {at}": axis for at, axis in enumerate(relation.values.reshape(data.n_rows, -1).T)}
     position = {name: Variable(name, "continuous", axis.astype(float)) for name, axis in axes.items()}
-    return replace(data, variables={**data.variables, **position})
+    return replace(data, variables={**data.variables, **position}), tuple(position)
 
 
 def strata_of(relations: Sequence[Relation]) -> Iterator[Strata]:

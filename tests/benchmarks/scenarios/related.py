@@ -73,6 +73,10 @@ def trends(rng, extra, n=200):
     )
 
 
+def growth(rng, extra, n=100):
+    return Study(structural(lambda: np.exp(rng.normal(0.015, 0.01, size=n).cumsum()), extra))
+
+
 def panel(rng, extra, units=100, length=8, order="unit", rho=0.5, declared=()):
     unit, visit = np.divmod(np.arange(units * length), length)
 
@@ -187,6 +191,7 @@ UNDECLARED = {
     "Stacked imputations, no id": partial(imputations, with_id=False),
     "Random walks": walks,
     "Trends": trends,
+    "Steady growth": growth,
 }
 DECLARED = {
     "Crossed groups, 30 by 12": partial(groups, sizes=(30, 12), nested=False),

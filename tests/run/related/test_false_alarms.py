@@ -18,7 +18,9 @@ def rejections(name, extra, runs, **options):
     return sum(report.verdict == "contradicted" for report in reports)
 
 
-@pytest.mark.parametrize("name", ["AR(1) at 0.9", "Panel, shuffled", "Repeated rows, shuffled", "Trends"])
+@pytest.mark.parametrize(
+    "name", ["AR(1) at 0.9", "Panel, shuffled", "Repeated rows, shuffled", "Trends", "Steady growth"]
+)
 def test_undeclared_dependence_stops_accusing_a_true_graph(name):
     assert rejections(name, 0, 10) <= 2
     assert rejections(name, 0, 10, independent_rows=True) >= 4
