@@ -207,7 +207,7 @@ class Session:
         asked, kind = asked_statements(model, statements, test)
         if settings.survival and kind != "custom":
             asked = given_causes(model, asked, settings.survival)
-        drawn = without_past(model)
+        drawn = without_past(model, keep=model.nodes)
         settings = replace(
             settings, statements=kind, order=parse_order(order, drawn), forbid=parse_forbidden(forbid, drawn)
         )
@@ -296,7 +296,17 @@ class Session:
             diagnosis = diagnose(graph, families[0], runners[settings.engines[0]], settings)
         tests = tuple(outcome for family in families for outcome in family)
         notes = graph.notes + table.notes
-        return Report(without_past(graph), settings, tests, diagnosis, table.n_rows, _columns(columns), notes)
+        accused = {name for test in tests if test.status == "violated" for name in test.statement.names}
+        edited = {name for each in diagnosis.findings for repair in each.repairs for name in repair.edge}
+        return Report(
+            without_past(graph, accused | edited),
+            settings,
+            tests,
+            diagnosis,
+            table.n_rows,
+            _columns(columns),
+            notes,
+        )
 
     @contextmanager
     def _runner_for(self, statements: Sequence[Statement]) -> Iterator[Runner]:

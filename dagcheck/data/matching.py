@@ -98,7 +98,9 @@ class Header:
 
     def require(self, name: str, role: str) -> int:
         if (position := self.find(name)) is None:
-            raise DataError(f"The table has no column {shown(name)} for {role}.{self.suggest(name)}")
+            several = role == "--cluster" and all(part in self for part in re.split("[,/]", name))
+            hint = " Give --cluster once for each column." if several else self.suggest(name)
+            raise DataError(f"The table has no column {shown(name)} for {role}.{hint}")
         return position
 
     def suggest(self, name: str, taken: Iterable[int] = ()) -> str:

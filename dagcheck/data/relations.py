@@ -16,6 +16,7 @@ class Relation:
     values: np.ndarray
     series: Ints | None = None  # of a panel: the series in which each row's time counts
     measure: Floats | None = None  # the column's own numbers, behind the codes or the steps
+    in_days: bool = False  # whether those numbers were dates
 
     @property
     def is_grouping(self) -> bool:

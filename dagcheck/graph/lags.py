@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from dagcheck.errors import GraphError, LimitError
-from dagcheck.graph.graph import Edge, Graph
+from dagcheck.graph.graph import ROOTS_NOTE, Edge, Graph
 from dagcheck.graph.limits import MAX_LAG, check_node_count
 
 PAST = "\0past"  # no column has this name
@@ -75,6 +75,8 @@ def with_past(graph: Graph, constants: Collection[str] = (), longest: float = MA
         selected=at_every_lag(graph.selected),
         exposure=shifted(graph.exposure),
         outcome=shifted(graph.outcome),
+        notes=tuple(note for note in graph.notes if not note.startswith(ROOTS_NOTE)),
+        free_in_lavaan=(),
     )
 
 
@@ -89,14 +91,17 @@ def _ending_now(a: str, mark: str, b: str) -> Edge:
     return lagged(first, first_lag - second_lag), second
 
 
-def without_past(graph: Graph) -> Graph:
-    """The graph as the user would draw it."""
+def without_past(graph: Graph, keep: Collection[str] = ()) -> Graph:
+    """The graph as the user would draw it: with only those lags that are in use, or that are to be kept."""
     if PAST not in graph.nodes:
         return graph
+    in_use = {*keep, *graph.exposure, *graph.outcome}
+    dropped = {node for node in graph.children[PAST] if len(graph.neighbours[node]) == 1} - in_use | {PAST}
     return replace(
         graph,
-        nodes=tuple(node for node in graph.nodes if node != PAST),
-        latent=tuple(node for node in graph.latent if node != PAST),
+        nodes=tuple(node for node in graph.nodes if node not in dropped),
+        latent=tuple(node for node in graph.latent if node not in dropped),
+        selected=tuple(node for node in graph.selected if node not in dropped),
         directed=tuple(edge for edge in graph.directed if PAST not in edge),
         bidirected=tuple(edge for edge in graph.bidirected if PAST not in edge),
     )

@@ -37,5 +37,10 @@ def _lagged(graph: Graph, study: Study, pool: Pool, request: Request) -> Graph:
     constants = [
         name for name, each in table.variables.items() if name == study.time or timeline.is_constant(each)
     ]
-    note = f"One step of {study.time} is {timeline.step:g} (in days, for dates). No lag reaches into a gap."
-    return replace(with_past(graph, constants, timeline.mean_length / 2), notes=(*graph.notes, note))
+    graph = with_past(graph, constants, timeline.mean_length / 2)
+    step = f"{timeline.step:g}"
+    if table.design.timeline.in_days:
+        step += " day" if timeline.step == 1 else " days"
+    return replace(
+        graph, notes=(*graph.notes, f"One step of {study.time} is {step}, and no lag reaches into a gap.")
+    )

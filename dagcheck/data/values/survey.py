@@ -9,9 +9,9 @@ from dagcheck.common.wording import counted
 from dagcheck.data.dependence import Dependence
 from dagcheck.data.relations import Relation, group_count, lies_within
 from dagcheck.data.sampling import SamplingDesign
-from dagcheck.data.table import Raw
+from dagcheck.data.table import Raw, Times
 from dagcheck.data.timeline import Timeline, whole_steps
-from dagcheck.data.values.cells import as_categories, as_numbers
+from dagcheck.data.values.cells import as_categories, as_numbers, interpret
 from dagcheck.data.values.column import SourceColumn
 
 MANY_SERIES = 30
@@ -68,9 +68,16 @@ def read_positions(column: SourceColumn, raw: Raw, unused: Mask, what: str) -> F
 
 
 def read_timeline(column: SourceColumn, raw: Raw, unused: Mask, series: Ints | None) -> Relation:
+    raw = interpret(column, raw)
     times = read_positions(column, raw, unused, "time")
     about = Dependence("time", (column.name,), declared=True)
-    relation = Relation(about, whole_steps(np.nan_to_num(times, nan=float(np.nanmin(times)))), series, times)
+    relation = Relation(
+        about,
+        whole_steps(np.nan_to_num(times, nan=float(np.nanmin(times)))),
+        series,
+        times,
+        isinstance(raw, Times),
+    )
     timeline, repeated = Timeline(relation), np.zeros(len(times), dtype=bool)
     repeated[timeline.order[1:]] = timeline.continues & (timeline.intervals == 0)
     if repeated.any():

@@ -50,7 +50,8 @@ class Constraints:
     """Which edges a repair may make. Nodes that are in no tier are free."""
 
     def __init__(self, graph: Graph, order: Tiers, forbid: Iterable[Arrow]) -> None:
-        self._past, self._constants = graph.children.get(PAST, ()), graph.siblings.get(PAST, ())
+        self._past, self._neighbours = graph.children.get(PAST, frozenset()), graph.neighbours
+        self._constants = graph.siblings.get(PAST, frozenset())
         self._tier = {name: position for position, tier in enumerate(order) for name in tier}
         self._forbidden = frozenset(forbid)
 
@@ -59,9 +60,9 @@ class Constraints:
         tail, mark, head = arrow
         if PAST in arrow or (tail in self._past and head in self._past):
             return False
-        return mark == "<->" or (
-            head not in self._past and (tail in self._constants or head not in self._constants)
-        )
+        if mark == "<->":  # beside a lagged edge, a hidden cause would excuse every statement about its head
+            return self._past.isdisjoint(arrow) or head not in self._neighbours[tail]
+        return head not in self._past and (tail in self._constants or head not in self._constants)
 
     def permits(self, arrow: Arrow) -> bool:
         tail, mark, head = arrow

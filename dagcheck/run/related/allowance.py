@@ -38,13 +38,18 @@ class AllowingRunner(Runner):
         super().__init__(data, engine, plan, **options)
         self._relatedness, self._able = Relatedness(data, clues), "dependence" in engine.supports
         self._likeness: dict[Statement, Likeness | None] = {}
-        self.rows_related = len(data.design.relations) > (data.design.clusters is not None)
+        # Whether more was declared than the one grouping that the engine's own variance covers.
+        self._declared = self.rows_related = len(data.design.relations) > (data.design.clusters is not None)
 
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
         keys = [statement.canonical() for statement in statements]
         screened = dict(zip(keys, super().run(keys), strict=True))
-        results = screened | self._allowed(screened, confirm_below) if confirm_below else screened
-        return [results[key] for key in keys]
+        allowed = self._allowed(screened, confirm_below) if confirm_below else {}
+        if self._declared:
+            screened = {
+                key: replace(result, provisional=not result.skipped) for key, result in screened.items()
+            }
+        return [allowed.get(key) or screened[key] for key in keys]
 
     def _allowed(self, screened: Results, confirm_below: float) -> Results:
         doubtful = {key: result for key, result in screened.items() if result.pvalue <= confirm_below}

@@ -174,7 +174,7 @@ def design_table(options):
     ]
     header = [
         f"False alarms, {runs} runs",
-        f"Without the option, {fewer} runs",
+        f"As independent rows, {fewer} runs",
         f"Power, {fewer} runs",
     ]
     return markdown(["Design", *header], rows)

@@ -86,6 +86,7 @@ def test_in_rotterdam_the_year_does_not_change_survival():
         ({"t": [1, 1, 1, 2]}, {"time": "t", "cluster": "g"}, "first --cluster column must tell"),
         ({"t": [1, None, 2, 3]}, {"time": "t"}, "the time is missing"),
         ({}, {"time": "t", "cluster": "t"}, "names the series of a panel"),
+        ({}, {"cluster": "g,e"}, "once for each column"),
         ({}, {"space": "t"}, "two different columns"),
         ({"t": [1, None, 2, 3]}, {"space": ("t", "e")}, "the coordinate is missing"),
         ({"t": [1, -2, 2, 3]}, {"survival": {"y": ("t", "e")}}, "follow-up time -2 is negative"),
