@@ -47,12 +47,10 @@ class Correlogram:
         varies = pair.x.any() and pair.y.any()
         used = (counts > 0) & varies
         self._counts, self._shared = counts[used], pair.squared_correlation if varies else 0.0
-
-        def scores(side: Floats) -> Floats:
-            return classes.sums(side)[used] * self._n / ((side @ side) * np.sqrt(2 * self._counts))
-
-        self._x = scores(pair.x)
-        self._y = scores(pair.y)
+        self._x, self._y = (
+            classes.sums(side)[used] * self._n / ((side @ side) * np.sqrt(2 * self._counts))
+            for side in (pair.x, pair.y)
+        )
         # Where the sides go together, so do their sampling errors in each class.
         self._overlap = float(self._x @ self._y) - self._shared * len(self._counts)
 
@@ -62,33 +60,26 @@ class Correlogram:
         return max(1 + 2 * self._overlap / self._n, 1.0)
 
     @property
+    def closeness(self) -> list[tuple[float, float]]:
+        """For each side, the correlation between the closest pairs, about one for each row, and its score."""
+        counts = self._counts[self._counts.cumsum() - self._counts < self._n]
+        pairs = max(float(counts.sum()), 1.0)
+        scores = [float(side[: len(counts)] @ np.sqrt(counts / pairs)) for side in (self._x, self._y)]
+        return [(score * math.sqrt(2 / pairs), score) for score in scores]
+
+    @property
     def is_evident(self) -> bool:
         """Whether related rows are alike beyond chance on one side, and in the same pattern on the other."""
         # Sides that go together pass or fail together, and are then one piece of evidence and not two.
         least = ALIKE_SCORE * (1 + self._shared)
-        patterns = [np.linalg.norm(side) for side in (self._x, self._y) if self._stands_out(side, least)]
-        return bool(patterns) and self._overlap > least * max(patterns)
-
-    def _stands_out(self, scores: Floats, least: float) -> bool:
         # Any one class, such as the lag of a season, may also stand out from all the others.
-        peak = np.abs(scores).max(initial=0) - math.sqrt(2 * math.log(max(len(scores), 1)))
-        close = self._counts[_closest(self._counts, self._n)]
-        return bool(max(scores[: len(close)] @ np.sqrt(close / close.sum()), peak) > least)
-
-
-def _closest(counts: Floats, n: int) -> Mask:
-    """The classes of the closest pairs, about one for each row."""
-    return np.asarray(counts.cumsum() - counts < n)
-
-
-def close_correlation(classes: PairClasses, values: Floats, rows: Mask) -> float:
-    """Between the closest rows, or 0 unless it is positive beyond chance."""
-    counts, n = classes.counts(rows), int(np.count_nonzero(rows))
-    close = _closest(counts, n)
-    if not (values.any() and (pairs := counts[close].sum())):
-        return 0.0
-    correlation = float(classes.sums(values)[close].sum() / pairs * n / (values @ values))
-    return correlation if correlation * math.sqrt(pairs / 2) > ALIKE_SCORE else 0.0
+        peak = least + math.sqrt(2 * math.log(max(len(self._counts), 1)))
+        patterns = [
+            np.linalg.norm(side)
+            for side, (_, score) in zip((self._x, self._y), self.closeness, strict=True)
+            if score > least or np.abs(side).max(initial=0) > peak
+        ]
+        return bool(patterns and self._overlap > least * max(patterns))
 
 
 def cluster_inflation(groups: Ints, pair: ResidualPair) -> float:

@@ -68,7 +68,7 @@ def test_two_nominal_variables_get_a_series_for_each_level(noise):
 
 
 def marginal_profile(x, y):
-    report = dagcheck.check("dag { x; y }", {"x": x, "y": y}, engine="linear")
+    report = dagcheck.check("dag { x; y }", {"x": x, "y": y}, engine="linear", independent_rows=True)
     assert report.verdict == "contradicted"
     return report.diagnosis.profiles.get(0)
 

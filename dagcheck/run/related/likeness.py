@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +14,8 @@ from dagcheck.data.relations import Relation, group_count
 from dagcheck.graph.statement import Statement
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.repeats import repeated_rows
-from dagcheck.run.related.sorting import keeps_direction
-from dagcheck.stats.effective_size import Correlogram, ResidualPair, close_correlation, cluster_inflation
+from dagcheck.run.related.sorting import Sorting, keeps_direction
+from dagcheck.stats.effective_size import ALIKE_SCORE, Correlogram, ResidualPair, cluster_inflation
 from dagcheck.stats.pair_classes import Distances, Lags, PairClasses, SharedGroups
 from dagcheck.stats.transforms import mid_ranks, without_curves
 
@@ -28,6 +29,8 @@ ROUGH_SHARE, LEVELS_PER_PIECE, MAX_PIECES = 0.05, 12, 8
 
 # What a sort key leaves counts in full if neighbours correlate this much. Its curves take the slower part.
 PLAINLY_A_SERIES = 0.35
+# For a side that grows steadily this much will do, since sorting seldom makes a second column do that.
+GROWING_SERIES = 0.15
 
 _CLASSES: "WeakKeyDictionary[Relation, PairClasses]" = WeakKeyDictionary()
 
@@ -134,21 +137,33 @@ class Relatedness:
         size = correlogram.inflation
         if relation.is_grouping:
             return max(size, cluster_inflation(relation.values, pair))
-        is_series = relation.about.kind != "space" and relation.series is None
-        if not (
-            size > NOTABLE and is_series and self._clues and (sorting := self._clues.sorting(relation)).keys
-        ):
-            return size
-        sides = ((statement.x, pair.x), (statement.y, pair.y))
-        free = [(names, side) for names, side in sides if sorting.keys.isdisjoint(names)]
-        share = 1.0 if free else 0.0
-        for names, side in free:
-            if share and not self._grows(names, sorting.order):
-                rest = sorting.unexplained(side, pair.rows)
-                share = min(
-                    share, close_correlation(classes_of(relation), rest, pair.rows) / PLAINLY_A_SERIES
-                )
-        return float(size**share)
+        if size > NOTABLE and relation.about.kind != "space" and relation.series is None and self._clues:
+            sorting = self._clues.sorting(relation)
+            return (
+                self._beyond_keys(size, classes_of(relation), sorting, statement, pair)
+                if sorting.keys
+                else size
+            )
+        return size
+
+    def _beyond_keys(
+        self, size: float, classes: PairClasses, sorting: Sorting, statement: Statement, pair: ResidualPair
+    ) -> float:
+        """How much of an order's inflation stands, once the columns that it fixes have been allowed for."""
+        sides = (statement.x, statement.y)
+        if not any(free := [sorting.keys.isdisjoint(names) for names in sides]):
+            return 1.0
+        x, y = (
+            sorting.unexplained(each, pair.rows) if is_free else each
+            for each, is_free in zip((pair.x, pair.y), free, strict=True)
+        )
+        left, share = Correlogram(classes, ResidualPair(x, y, pair.rows)), 1.0
+        for names, (correlation, score) in compress(zip(sides, left.closeness, strict=True), free):
+            if self._grows(names, sorting.order):
+                share = min(share, correlation > GROWING_SERIES)
+            else:
+                share = min(share, (score > ALIKE_SCORE) * correlation / PLAINLY_A_SERIES)
+        return float(max(size**share, min(size, left.inflation) if left.is_evident else 1.0))
 
 
 def _is_a_quantity(relation: Relation, whole: Correlogram, pair: ResidualPair) -> bool:
