@@ -1,4 +1,4 @@
-"""The pipeline: from one table and any number of graphs to their reports."""
+"""One table, with its options and cached results, for any number of graphs."""
 
 from __future__ import annotations
 
@@ -17,30 +17,33 @@ from dagcheck.api.keywords import (
     keywords_for,
     public,
 )
+from dagcheck.api.pipeline import Pipeline, Rows
 from dagcheck.common.json_values import json_value
 from dagcheck.common.validation import Names, as_names, job_count, seed_from
 from dagcheck.common.wording import listed
-from dagcheck.data.dataset import Dataset
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.data.snapshot import snapshot
 from dagcheck.data.study import Study, Survival
 from dagcheck.data.timeline import with_lags
-from dagcheck.diagnose.diagnose import diagnose
-from dagcheck.diagnose.repair.background import ForbidOption, OrderOption, parse_forbidden, parse_order
+from dagcheck.diagnose.repair.background import (
+    ForbidOption,
+    OrderOption,
+    parse_forbidden,
+    parse_order,
+    parse_unspecified,
+)
 from dagcheck.engines.base import Plan
 from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
 from dagcheck.errors import UsageError
-from dagcheck.graph.censoring import given_causes
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import StatementKind
-from dagcheck.graph.lags import PAST, variables_of, without_past
+from dagcheck.graph.lags import variables_of
 from dagcheck.graph.read import GraphSource, read_graph
+from dagcheck.graph.scaffold import PAST, as_drawn, with_unspecified
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
-from dagcheck.report.result import ColumnSummary
-from dagcheck.run.decide import run_family
 from dagcheck.run.options import READING_OPTIONS, check_options
 from dagcheck.run.pool import Pool, Request
 from dagcheck.run.prepare import prepare_graph
@@ -49,9 +52,7 @@ from dagcheck.run.related.runner import RelatedRowsRunner
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.run.settings import Settings
 from dagcheck.run.statements import Tests, asked_statements, statement_about, written_statements
-from dagcheck.run.threads import single_threaded
 from dagcheck.run.workers import open_workers
-from dagcheck.stats.correction import strictest_level
 from dagcheck.stats.result import CIResult
 
 _LOADER_KEYWORDS = {"type": "types", "group": "groups"}
@@ -160,8 +161,10 @@ class Session:
         latent: Names = (),
         exposure: Names = (),
         outcome: Names = (),
+        unspecified: OrderOption = None,
         order: OrderOption = None,
         forbid: ForbidOption = None,
+        holdout: float | None = None,
         relabel: int = 0,
         alpha: float | None = None,
         correction: Correction | None = None,
@@ -199,19 +202,26 @@ class Session:
             alpha=self._settings.alpha if alpha is None else alpha,
             correction=self._settings.correction if correction is None else correction,
             relabel=relabel,
+            holdout=holdout,
             cluster=study.clusters[0] if len(study.clusters) == 1 else study.clusters or None,
         )
         model, request = prepare_graph(model, study, self._pool)
         if relabel and PAST in model.nodes:
             raise UsageError("A graph with lags cannot be relabelled: most copies would point back in time.")
-        asked, kind = asked_statements(model, statements, test)
-        if settings.survival and kind != "custom":
-            asked = given_causes(model, asked, settings.survival)
-        drawn = without_past(model, keep=model.nodes)
+        drawn = as_drawn(model, keep=model.nodes)
         settings = replace(
-            settings, statements=kind, order=parse_order(order, drawn), forbid=parse_forbidden(forbid, drawn)
+            settings,
+            unspecified=parse_unspecified(unspecified, drawn),
+            order=parse_order(order, drawn),
+            forbid=parse_forbidden(forbid, drawn),
         )
-        return self._report(model, asked, settings, request)
+        model = with_unspecified(model, settings.unspecified)
+        asked, kind = asked_statements(model, statements, test)
+        settings = replace(settings, statements=kind)
+        columns, results = self._pool.table(request)
+        rows = Rows(columns, partial(self._pool.spare, request, columns), results)
+        pipeline = Pipeline(self._engines, settings, self._jobs, self._scheduler, self._progress)
+        return pipeline.report(model, asked, rows)
 
     @public
     def test(self, x: Names, y: Names, given: Names | None = ()) -> CIResult:
@@ -271,43 +281,6 @@ class Session:
         choose_engines(list(self._engines.values()), "auto", cluster=listed(clusters))  # refuses what it must
         return replace(self._study, clusters=clusters)
 
-    def _clues(self, request: Request, table: Dataset) -> Clues | None:
-        if self._settings.independent_rows:
-            return None
-        return Clues(table, partial(self._pool.spare, request, table))
-
-    def _report(self, graph: Graph, asked: list[Statement], settings: Settings, request: Request) -> Report:
-        columns, results = self._pool.table(request)
-        table, clues = with_lags(columns, graph.observed), self._clues(request, columns)
-        level = strictest_level(len(asked), settings.correction, settings.alpha)
-        plan = Plan(settings.seed, settings.tolerance, level)
-        with open_workers(table, self._jobs, self._scheduler) as workers, single_threaded():
-            runners = {
-                label: RelatedRowsRunner(
-                    table, engine, plan, clues, workers=workers, cache=results[label], progress=self._progress
-                )
-                for label, engine in self._engines.items()
-            }
-            for runner in runners.values():
-                runner.validate(asked)
-            families = [
-                run_family(graph, asked, label, runner, settings) for label, runner in runners.items()
-            ]
-            diagnosis = diagnose(graph, families[0], runners[settings.engines[0]], settings)
-        tests = tuple(outcome for family in families for outcome in family)
-        notes = graph.notes + table.notes
-        accused = {name for test in tests if test.status == "violated" for name in test.statement.names}
-        edited = {name for each in diagnosis.findings for repair in each.repairs for name in repair.edge}
-        return Report(
-            without_past(graph, accused | edited),
-            settings,
-            tests,
-            diagnosis,
-            table.n_rows,
-            _columns(columns),
-            notes,
-        )
-
     @contextmanager
     def _runner_for(self, statements: Sequence[Statement]) -> Iterator[Runner]:
         """The one engine's runner, on the columns of statements that belong to no graph."""
@@ -317,7 +290,10 @@ class Session:
         names = dict.fromkeys(name for statement in statements for name in statement.names)
         request = Request(variables_of(names) if self._study.time else tuple(names), self._study)
         columns, results = self._pool.columns(request)
-        table, clues = with_lags(columns, names), self._clues(request, columns)
+        table = with_lags(columns, names)
+        clues = (
+            None if settings.independent_rows else Clues(columns, partial(self._pool.spare, request, columns))
+        )
         plan = Plan(settings.seed, settings.tolerance, settings.alpha)
         # One statement is one task, which does not repay sending the table to a cluster.
         with open_workers(table, self._jobs, self._scheduler if len(statements) > 1 else None) as workers:
@@ -333,12 +309,3 @@ def _detached(value: object) -> object:
     if isinstance(value, Mapping):
         return {key: _detached(item) for key, item in value.items()}
     return list(value) if isinstance(value, list | Iterator) else value
-
-
-def _columns(table: Dataset) -> dict[str, ColumnSummary]:
-    return {
-        name: ColumnSummary(
-            variable.kind, len(variable.levels) or None, table.n_rows - int(variable.observed.sum())
-        )
-        for name, variable in sorted(table.variables.items())
-    }

@@ -10,10 +10,12 @@ from typing import Any
 from dagcheck.cli.arguments import parse_arguments
 from dagcheck.common.quoting import split_names
 from dagcheck.common.wording import printable
+from dagcheck.diagnose.repair.background import parse_unspecified
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.lags import has_lags, with_past
 from dagcheck.graph.read import read_graph
+from dagcheck.graph.scaffold import as_drawn, with_unspecified
 from dagcheck.report.listing import Listing
 from dagcheck.report.save import STDOUT, checked_outputs, standard_output, write_outputs
 from dagcheck.run.options import OPTIONS, OUTPUT_OPTIONS, ROLE_OPTIONS
@@ -21,7 +23,7 @@ from dagcheck.run.statements import asked_statements
 
 STATUS = {"not_contradicted": 0, "contradicted": 1, "inconclusive": 3}
 BAD_INPUT, FAULT = 2, 4
-_WITHOUT_DATA = {"statements", "test", "rng", "n_jobs"}
+_WITHOUT_DATA = {"unspecified", "statements", "test", "rng", "n_jobs"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,6 +54,8 @@ def _run(options: dict[str, Any]) -> int:
     outputs = checked_outputs(files, model, data)
     graph = _graph(model, {role.keyword: options.pop(role.keyword, []) for role in ROLE_OPTIONS})
     if data is None:
+        if "repaired" in outputs:
+            raise UsageError("--repaired needs a table: dagcheck MODEL DATA --repaired FILE")
         listing = _listing(graph, options)
         if _write(listing, outputs):
             with standard_output():
@@ -84,6 +88,9 @@ def _listing(graph: Graph, options: Mapping[str, Any]) -> Listing:
         raise UsageError(f"{flag} needs a table: dagcheck MODEL DATA {flag} ...")
     kind = options.get("statements", OPTIONS["statements"].default)
     graph = with_past(graph) if has_lags(graph) else graph
+    graph = with_unspecified(
+        graph, parse_unspecified(options.get("unspecified"), as_drawn(graph, graph.nodes))
+    )
     return Listing(graph, *asked_statements(graph, kind, options.get("test")))
 
 

@@ -84,6 +84,14 @@ class SamplingDesign:
         dealt = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
         return (np.argsort(dealt) % count)[self.units]
 
+    def held_out(self, share: float, rng: np.random.Generator) -> Mask:
+        """About this share of the rows, apart from the rest: whole groups, or one end of a series or map."""
+        first = self.relations[0] if self.relations else None
+        if self.clusters is None and first and (along := self.timeline or first).about.kind != "cluster":
+            position = along.values.reshape(self.n, -1)[:, 0]
+            return np.asarray(position > np.quantile(position, 1 - share))
+        return (rng.permutation(self.n_units) < round(share * self.n_units))[self.units]
+
     def jackknife(self, fitted_df: float = 1.0, *, guarded: bool = True) -> "Jackknife":
         """The variance of means of residuals, from which a fit took `fitted_df` units' worth of noise."""
         return Jackknife(self, fitted_df, guarded or not self.simple)

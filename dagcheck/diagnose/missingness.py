@@ -32,7 +32,7 @@ def explained_by_gaps(
     if not open_to_it:
         return {}
     gaps = _Gaps(graph, runner)
-    statements = {at: _worst_pair(outcomes[at]) for at in open_to_it}
+    statements = {at: outcomes[at].pair_statement for at in open_to_it}
     gaps.prefetch(list(statements.values()))
     blamed = {at: tuple(gaps.blamed(s, least_effect(outcomes[at].result))) for at, s in statements.items()}
     return {at: names for at, names in blamed.items() if names}
@@ -48,12 +48,6 @@ def _enough_rows_lost(outcome: Outcome) -> bool:
         return False
     share = outcome.rows_lost / (outcome.rows_lost + outcome.result.n)
     return least_effect(outcome.result) <= share * (1 - math.log(share)) / (1 - share)
-
-
-def _worst_pair(outcome: Outcome) -> Statement:
-    """The pair that the engine names, with the rest of a long statement left out."""
-    pair = outcome.result.pair
-    return Statement(pair[:1], pair[1:], outcome.statement.given) if pair else outcome.statement
 
 
 class _Gaps:

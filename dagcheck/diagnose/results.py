@@ -9,6 +9,10 @@ from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
 
 
+def _in_words(action: str, edge: tuple[str, str, str]) -> str:
+    return f"{'add' if action == 'add' else 'reverse to'} {' '.join(edge)}"
+
+
 @dataclass(frozen=True, repr=False)
 class Repair:
     """One edit of the graph that fits a finding. Data alone can seldom choose among those of one rank.
@@ -58,10 +62,23 @@ class Repair:
     @property
     def edit(self) -> str:
         """The edit in words, such as `add a -> b`."""
-        return f"{'add' if self.action == 'add' else 'reverse to'} {' '.join(self.edge)}"
+        return _in_words(self.action, self.edge)
 
     def __repr__(self) -> str:
         return printable(f"<Repair of rank {self.rank}: {self.edit}>")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Something other than a missing edge that would account for a finding.
+
+    `variables` holds the column that the graph leaves out, or the noisy conditioning variable with its
+    `reliability`, or the computed column and then those that it is computed from.
+    """
+
+    kind: Literal["omitted_column", "measurement_error", "derived_column"]
+    variables: tuple[str, ...]
+    reliability: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,15 +88,18 @@ class Finding:
     Attributes
     ----------
     tests : tuple of int
-        The violations, as positions in ``report.tests``, with the strongest evidence first.
+        The violations, as positions in ``report.tests``, with the leading one first. Each repair, made
+        alone, takes that one away.
     repairs : tuple of Repair
         By rank. It is empty if no permitted edit fits.
     checked : bool
-        False if the follow-up tests ran out, so that more edits may tie than the data allow.
+        False if not all that the edits imply was tested, so that more may tie than the data allow.
     omitted : int
         How many edits of rank 1 are not listed, because too many tie.
     excluded : tuple of (str, str, str)
         Edges that fit better than any listed, but that the time order or a forbidden edge rules out.
+    explanations : tuple of Explanation
+        What else the data would support: each has a `kind`, its `variables` and perhaps a `reliability`.
 
     Examples
     --------
@@ -95,10 +115,68 @@ class Finding:
     checked: bool = True
     omitted: int = 0
     excluded: tuple[tuple[str, str, str], ...] = ()
+    explanations: tuple[Explanation, ...] = ()
 
     def __repr__(self) -> str:
         best = listed([repair.edit for repair in self.repairs if repair.rank == 1], 3, " or ")
         return printable(f"<Finding of {counted(len(self.tests), 'violation')}: {best or 'no edit fits'}>")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One edit of a plan."""
+
+    action: Literal["add", "reverse"]
+    edge: tuple[str, str, str]
+    misfit_removed: (
+        float  # as a share of the checked graph's, once the findings with larger effects are mended
+    )
+    finding: int  # the position of the finding that it mends
+
+    @property
+    def edit(self) -> str:
+        return _in_words(self.action, self.edge)
+
+
+@dataclass(frozen=True)
+class RepairPlan:
+    """Edits that can all be made together, with the one that removes the most misfit first."""
+
+    steps: tuple[Step, ...]
+    graph: Graph  # after all of them
+    left: tuple[int, ...]  # the violations that this graph still implies, largest first
+    statements_lost: int  # pairs that the checked graph can separate, and this one cannot
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """The repaired graph's check on rows that had no part in choosing it."""
+
+    n: int
+    verdict: str
+    tested: int
+    violated: int
+    largest_effect: float | None
+    misfit: float
+
+
+@dataclass(frozen=True)
+class EdgeEffect:
+    """How a drawn edge shows in the data. It has no figures if other paths cannot be blocked."""
+
+    edge: tuple[str, str, str]
+    effect: float | None = None
+    effect_interval: tuple[float, float] | None = None
+    pvalue: float | None = None
+    shape: str | None = None
+
+
+@dataclass(frozen=True)
+class RootViolations:
+    """Violations between nodes that have no drawn cause, none of which changes an adjustment set."""
+
+    tests: tuple[int, ...]
+    roots: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -152,7 +230,12 @@ class Diagnosis:
     """Everything that is said beyond the tests. Mappings are keyed by position in the report's tests."""
 
     findings: tuple[Finding, ...] = ()
-    ungrouped: tuple[int, ...] = ()  # violations in no finding, because the graph needs too many edits
+    ungrouped: tuple[int, ...] = ()  # violations in no finding, because they are small or too many
+    misfit: float = 0.0
+    plan: RepairPlan | None = None
+    holdout: Holdout | None = None
+    among_roots: RootViolations | None = None
+    edges: tuple[EdgeEffect, ...] = ()
     adjustment: AdjustmentSets | None = None
     detectable: Mapping[int, float] = field(default_factory=dict)  # with 80% power, after correction
     untestable: tuple[tuple[str, str], ...] = ()  # missing edges that no test can reach

@@ -19,6 +19,7 @@ from dagcheck.stats.transforms import cell_codes, robust_range, standardised
 TRIAL_ROWS = 128
 # On those rows, a formula leaves less than this share of the variance, however coarsely it was rounded.
 TRIAL_UNEXPLAINED = 0.02
+ROUNDED_UNEXPLAINED = 5e-4  # what a formula leaves if its inputs were rounded to three digits
 FORMULA_TRIAL_ROWS = 1000  # a near miss shows on these, and a long table is spared the fit
 MAX_QUADRATIC_NUMBERS = 6
 MAX_FORMULA_TERMS = 60
@@ -41,6 +42,21 @@ def determined_by(variables: Sequence[Variable], given: Sequence[Variable], rows
         if by_rule or (variable.kind != "nominal" and any(is_linear_in(target, c.take(own)) for c in curves)):
             fixed.add(variable.name)
     return fixed
+
+
+def is_computed_from(variable: Variable, sources: Sequence[Variable]) -> bool:
+    """Whether a rule gives a variable, even if the sources were rounded afterwards. No row may have a gap."""
+    values = variable.values
+    if len(values) < 4 * SPARE_ROWS + 2 * len(sources):
+        return False
+    polynomial, logs = _formula_terms(sources)
+    fits = [(values, polynomial[-1]), *([(np.log(values), logs)] if logs.size and values.min() > 0 else [])]
+    if variable.kind != "nominal" and any(
+        len(values) > 2 * terms.shape[1] and _nearly_spanned(target[None], terms, ROUNDED_UNEXPLAINED)[0]
+        for target, terms in fits
+    ):
+        return True
+    return len(sources) == 1 and _has_rule(variable, sources)
 
 
 def _suspects(variables: Sequence[Variable], given: Sequence[Variable], rows: Ints) -> list[Variable]:
@@ -69,7 +85,7 @@ def _suspects(variables: Sequence[Variable], given: Sequence[Variable], rows: In
     return list(compress(variables, suspect))
 
 
-def _nearly_spanned(values: Floats, terms: Floats) -> Mask:
+def _nearly_spanned(values: Floats, terms: Floats, unexplained: float = TRIAL_UNEXPLAINED) -> Mask:
     """For each row of `values`, whether least squares on the entries that it has leaves almost nothing."""
     seen = ~np.isnan(values)
     values = np.where(seen, values, 0)
@@ -83,7 +99,7 @@ def _nearly_spanned(values: Floats, terms: Floats) -> Mask:
         coefficients[at] = np.linalg.solve(
             (1 + 1e-9) * np.eye(basis.shape[1]) - absent.T @ absent, moments[at]
         )
-    return np.asarray(np.vecdot(moments, coefficients) >= (1 - TRIAL_UNEXPLAINED) * np.vecdot(values, values))
+    return np.asarray(np.vecdot(moments, coefficients) >= (1 - unexplained) * np.vecdot(values, values))
 
 
 def _has_rule(variable: Variable, given: Sequence[Variable]) -> bool:

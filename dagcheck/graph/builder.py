@@ -22,6 +22,7 @@ _ROLE_OF_SHORT_MARK = {
     **{"l": "latent", "u": "latent", "s": "selected", "e": "exposure", "o": "outcome"},
     **{"source": "exposure", "target": "outcome"},
 }
+_POSITION = re.compile(r"[-+\d.eE ]{1,30},[-+\d.eE ]{1,30}!?")
 _UNSET = re.compile(r"|none|null|nan|n/?a|<na>")
 _NO = re.compile(r"no?|f(alse)?|off|[-+]?0*+\.?0*+")
 _YES = re.compile(r"y(es)?|t(rue)?|on|1(\.0*+)?")
@@ -56,13 +57,15 @@ class GraphBuilder:
         self._edges_written = 0
         self._roles: dict[str, set[str]] = {role: set() for role in ROLES}
         self._labels: dict[str, str] = {}
+        self._positions: dict[str, str] = {}
+        self.text: str | None = None
 
     @property
     def has_edges(self) -> bool:
         return self._edges_written > 0
 
     def add_node(self, name: str, attributes: Mapping[str, object] | None = None) -> None:
-        """Add a node. Attributes may give it roles or a label; others, such as layout, mean nothing."""
+        """Add a node. Attributes may give it roles, a label or a position. Others mean nothing."""
         if not name:
             raise GraphError("A node has an empty name.")
         self.nodes.add(name)
@@ -72,6 +75,8 @@ class GraphBuilder:
                 (self._roles[role].add if has_it else self._roles[role].discard)(name)
             if isinstance(label := attributes.get("label"), str):
                 self._labels[name] = label
+            if isinstance(position := attributes.get("pos"), str) and _POSITION.fullmatch(position):
+                self._positions[name] = position
 
     def add_edge(self, a: str, mark: str, b: str) -> None:
         """Add an edge with one of dagitty's marks: `->`, `<-`, `<->`, `--`, or one with a circle (`@`)."""
@@ -126,6 +131,8 @@ class GraphBuilder:
             possible_edges=tuple(sorted((a, names[b]) for a, b in self.possible_edges)),
             groups=tuple(self.groups),
             free_in_lavaan=tuple(sorted(self.free_in_lavaan)),
+            positions=tuple(sorted((names[node], place) for node, place in self._positions.items())),
+            text=self.text,
         )
         _check_edges(graph)
         return graph

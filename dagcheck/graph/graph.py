@@ -56,6 +56,10 @@ class Graph:
         The grouping terms of random effects, outermost first: ``(1|site/tree)`` is ("site", "tree").
     free_in_lavaan : tuple of (str, str)
         Pairs with no edge here that would covary if these regressions were given to lavaan's ``sem()``.
+    positions : tuple of (str, str)
+        A node with its `pos` attribute, which dagitty and DOT text keep.
+    text : str or None
+        The text that the graph was read from. A repaired graph is written in its form.
 
     Raises
     ------
@@ -86,6 +90,8 @@ class Graph:
     possible_edges: tuple[Edge, ...] = field(default=(), compare=False)
     groups: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
     free_in_lavaan: tuple[Edge, ...] = field(default=(), compare=False)
+    positions: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    text: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("nodes", *ROLES):

@@ -9,6 +9,7 @@ from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.graph import Edge, Graph
 from dagcheck.graph.limits import MAX_MINIMAL_STATEMENTS, MAX_SEPARATORS_PER_PAIR, MAX_STATEMENTS
 from dagcheck.graph.read import GraphSource, read_graph
+from dagcheck.graph.scaffold import is_scaffold, left_open
 from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 
@@ -67,7 +68,15 @@ def untestable_pairs(graph: Graph) -> list[Edge]:
         (x, y)
         for x, row in _nearest_separators(Separation(graph)).items()
         for y, separator in row.items()
-        if separator is None and y not in graph.neighbours[x]
+        if separator is None and y not in graph.neighbours[x] and not left_open(graph, x, y)
+    )
+
+
+def count_separable_pairs(graph: Graph) -> int:
+    if not _complications(graph):
+        return _count_missing_edges(graph)
+    return sum(
+        each is not None for row in _nearest_separators(Separation(graph)).values() for each in row.values()
     )
 
 
@@ -141,6 +150,8 @@ def _shipley(separation: Separation) -> list[Statement]:
 def _if_sound(statements: list[Statement], separation: Separation, kind: str) -> list[Statement]:
     """Hidden causes and selection can make a node depend on earlier ones even given its parents."""
     graph = separation.graph
+    if any(map(is_scaffold, graph.latent)):  # what the user leaves open is simply not tested
+        return list(filter(separation.implies, statements))
     screened = set(filter(separation.screened_by_parents, graph.observed))
     for statement in statements:
         last = separation.later(statement.x[0], statement.y[0])

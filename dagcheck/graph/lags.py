@@ -11,8 +11,8 @@ from dataclasses import replace
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.graph import ROOTS_NOTE, Edge, Graph
 from dagcheck.graph.limits import MAX_LAG, check_node_count
+from dagcheck.graph.scaffold import PAST, is_scaffold
 
-PAST = "\0past"  # no column has this name
 # A check looks one step further back than the graph does, and at least this far.
 LEAST_DEPTH = 3
 _LAGGED = re.compile(r"(.+?) ?\[ ?t ?(?:([-+\u2212\u2013]) ?(\d{1,9}) ?)?\]")
@@ -91,40 +91,35 @@ def _ending_now(a: str, mark: str, b: str) -> Edge:
     return lagged(first, first_lag - second_lag), second
 
 
-def without_past(graph: Graph, keep: Collection[str] = ()) -> Graph:
-    """The graph as the user would draw it: with only those lags that are in use, or that are to be kept."""
-    if PAST not in graph.nodes:
-        return graph
-    in_use = {*keep, *graph.exposure, *graph.outcome}
-    dropped = {node for node in graph.children[PAST] if len(graph.neighbours[node]) == 1} - in_use | {PAST}
-    return replace(
-        graph,
-        nodes=tuple(node for node in graph.nodes if node not in dropped),
-        latent=tuple(node for node in graph.latent if node not in dropped),
-        selected=tuple(node for node in graph.selected if node not in dropped),
-        directed=tuple(edge for edge in graph.directed if PAST not in edge),
-        bidirected=tuple(edge for edge in graph.bidirected if PAST not in edge),
-    )
-
-
 def unrolled(graph: Graph) -> Graph:
     """A graph `with_past`, with its edges at every step, as questions about an earlier cause need them."""
     if PAST not in graph.nodes:
         return graph
-    constants, drawn = graph.siblings[PAST], without_past(graph)
+    constants = graph.siblings[PAST]
     depth = max(split_lag(node)[1] for node in graph.nodes)
 
     def earlier(node: str, steps: int) -> str:
         name, lag = split_lag(node)
-        return node if node in constants else PAST if lag + steps > depth else lagged(name, lag + steps)
+        return (
+            node
+            if node in constants or is_scaffold(node)
+            else PAST
+            if lag + steps > depth
+            else lagged(name, lag + steps)
+        )
 
     def repeated(edges: tuple[Edge, ...]) -> Iterator[Edge]:
-        pairs = ((earlier(a, steps), earlier(b, steps)) for a, b in edges for steps in range(depth + 1))
+        pairs = (
+            (earlier(a, steps), earlier(b, steps))
+            for a, b in edges
+            if PAST not in (a, b)
+            for steps in range(depth + 1)
+        )
         return (pair for pair in pairs if pair != (PAST, PAST))
 
     return replace(
         graph,
-        directed=tuple(repeated(drawn.directed)),
-        bidirected=(*repeated(drawn.bidirected), *((PAST, node) for node in constants)),
-        undirected=tuple(repeated(drawn.undirected)),
+        directed=tuple(repeated(graph.directed)),
+        bidirected=(*repeated(graph.bidirected), *((PAST, node) for node in constants)),
+        undirected=tuple(repeated(graph.undirected)),
     )

@@ -101,9 +101,11 @@ def is_path(source: object) -> bool:
 def _read(source: object) -> Graph:
     builder = GraphBuilder()
     if isinstance(source, str | os.PathLike) and is_path(source):
-        read_text(_file_text(Path(source)), builder)
+        builder.text = _file_text(Path(source))
+        read_text(builder.text, builder)
     elif isinstance(source, str):
         _check_size(len(source))
+        builder.text = source
         read_text(source, builder)
     else:
         read_object(source, builder)

@@ -22,6 +22,8 @@ class Writable(Protocol):
     def nodes(self) -> tuple[str, ...]: ...
     @property
     def aliases(self) -> tuple[tuple[str, str], ...]: ...
+    @property
+    def positions(self) -> tuple[tuple[str, str], ...]: ...
     def roles(self, node: str) -> tuple[str, ...]: ...
     def edges(self) -> Iterator[tuple[str, str, str]]: ...
 
@@ -38,19 +40,33 @@ def write_dot(
     lines = _dot_attributes({"type": "mag"} if graph.type == "mag" else {}) + _dot_attributes(
         graph_attrs or {}
     )
+    places = _places(graph)
     for node in graph.nodes:
         roles = ['observed="no"' if role == "latent" else f"{role}=true" for role in graph.roles(node)]
         drawing = _dot_attributes((node_attrs or {}).get(node, {}))
-        lines.append(quote(node) + _bracket(roles + _label(graph, node) + drawing))
-    for a, mark, b in graph.edges():
-        lines.append(f"{quote(a)} -> {quote(b)}{_bracket([_DOT_EDGE_ATTRIBUTES[mark]])}")
-    return _block("digraph", [f"{line};" for line in lines])
+        lines.append(quote(node) + _bracket(roles + _label(graph, node) + places.get(node, []) + drawing))
+    return _block("digraph", [f"{line};" for line in [*lines, *map(dot_edge, graph.edges())]])
+
+
+def dot_edge(edge: tuple[str, str, str]) -> str:
+    return f"{quote(edge[0])} -> {quote(edge[2])}{_bracket([_DOT_EDGE_ATTRIBUTES[edge[1]]])}"
 
 
 def write_dagitty(graph: Writable) -> str:
-    nodes = [_dagitty_id(node) + _bracket([*graph.roles(node), *_label(graph, node)]) for node in graph.nodes]
-    edges = [f"{_dagitty_id(a)} {mark} {_dagitty_id(b)}" for a, mark, b in graph.edges()]
-    return _block(graph.type, nodes + edges)
+    places = _places(graph)
+    nodes = [
+        _dagitty_id(node) + _bracket([*graph.roles(node), *_label(graph, node), *places.get(node, [])])
+        for node in graph.nodes
+    ]
+    return _block(graph.type, [*nodes, *map(dagitty_edge, graph.edges())])
+
+
+def dagitty_edge(edge: tuple[str, str, str]) -> str:
+    return f"{_dagitty_id(edge[0])} {edge[1]} {_dagitty_id(edge[2])}"
+
+
+def _places(graph: Writable) -> dict[str, list[str]]:
+    return {node: [f"pos={quote(place)}"] for node, place in graph.positions}
 
 
 def _dot_attributes(attributes: Mapping[str, str]) -> list[str]:

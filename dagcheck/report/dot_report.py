@@ -8,7 +8,6 @@ import textwrap
 
 from dagcheck.common.wording import printable
 from dagcheck.graph.write import write_dot
-from dagcheck.report import phrases
 from dagcheck.report.result import CheckResult
 from dagcheck.report.story import about_edits, headline, story, title
 
@@ -24,7 +23,7 @@ def annotated_dot(report: CheckResult) -> str:
         if told.edits:
             caption.append(f"{told.edits[0][0]}: {'; '.join(repair.edit for repair in told.repairs)}.")
         caption += told.remarks
-        strongest = phrases.culprits(report.tests[finding.tests[0]])
+        strongest = report.tests[finding.tests[0]].pair_statement
         for node in strongest.x + strongest.y:
             numbers.setdefault(node, []).append(str(number))
     caption += about_edits(report, stories)[:1]  # the caption says nothing of adjustment

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from dagcheck.common.json_values import finite
 from dagcheck.common.wording import printable
 from dagcheck.graph.graph import Graph
-from dagcheck.report import phrases, placement
+from dagcheck.report import advice, phrases, placement
 from dagcheck.report.drawing import Drawing, Marked, draw
 from dagcheck.report.formatting import decimal, probability
 from dagcheck.report.methods import methods
@@ -50,7 +50,7 @@ Cell = str | tuple[str, float | None]  # text, or text with the number that it s
 
 
 def report_page(report: CheckResult) -> str:
-    statements = [phrases.culprits(outcome) for outcome in report.deciding]
+    statements = [outcome.pair_statement for outcome in report.deciding]
     marks = [Marked.of(number, finding, statements) for number, finding in enumerate(report.findings, 1)]
     stories = [story(report, finding, names=_NAMES, sets=_SETS) for finding in report.findings]
     drawn = marks[:_DRAWN_FINDINGS]
@@ -60,6 +60,10 @@ def report_page(report: CheckResult) -> str:
         verdict=report.verdict,
         title=title(report),
         headline=phrases.capitalised(headline(report)),
+        baseline=list(advice.baseline(report)),
+        plan=advice.plan_rows(report, _NAMES) if advice.shows_plan(report) else None,
+        after_plan=advice.after_plan(report) if report.plan else None,
+        repaired=report.repaired,
         findings=stories,
         close_ups={mark.number: _close_up(report.graph, [mark], 2.2) for mark in drawn if large},
         about_edits=about_edits(report, stories),

@@ -25,7 +25,7 @@ _PACKAGES = {
 
 
 def report_document(report: CheckResult) -> dict[str, Any]:
-    diagnosis = report.diagnosis
+    diagnosis, plan = report.diagnosis, report.diagnosis.plan
     return {
         "format": FORMAT,
         "verdict": report.verdict,
@@ -38,6 +38,16 @@ def report_document(report: CheckResult) -> dict[str, Any]:
             json_value(vars(finding) | {"repairs": [_repair(repair) for repair in finding.repairs]})
             for finding in report.findings
         ],
+        "misfit": finite(report.misfit),
+        "plan": json_value(report.plan),
+        "after_plan": plan
+        and {
+            "left": list(plan.left),
+            "statements_lost": plan.statements_lost,
+            "dagitty": plan.graph.to_dagitty(),
+        },
+        "holdout": json_value(diagnosis.holdout),
+        "edges": [_summary(each) for each in diagnosis.edges],
         "ungrouped": json_value(diagnosis.ungrouped),
         "adjustment": json_value(diagnosis.adjustment),
         "untestable": json_value(diagnosis.untestable),
@@ -95,7 +105,7 @@ def _repair(repair: Repair) -> dict[str, Any]:
 
 
 def _summary(summary: object) -> dict[str, Any] | None:
-    """A whole-graph summary, with its p-value spelled as in the tests."""
+    """A summary, with its p-value spelled as in the tests."""
     if summary is None:
         return None
     return {"p_value" if name == "pvalue" else name: value for name, value in json_value(summary).items()}

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagcheck.common.wording import counted, printable
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.lags import without_past
+from dagcheck.graph.scaffold import as_drawn
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
 from dagcheck.report import phrases
@@ -52,7 +52,7 @@ class Listing:
             records = [
                 record | {"implied": holds} for record, holds in zip(records, self._implied, strict=True)
             ]
-        return {"format": FORMAT, "graph": without_past(self.graph).to_dict(), "implications": records}
+        return {"format": FORMAT, "graph": as_drawn(self.graph).to_dict(), "implications": records}
 
     def to_json(self) -> str:
         return json_text(self.to_dict())
@@ -69,9 +69,9 @@ class Listing:
         return csv_text(*self.table())
 
     def to_dot(self) -> str:
-        return without_past(self.graph).to_dot()
+        return as_drawn(self.graph).to_dot()
 
     def to_html(self) -> str:
         from dagcheck.report.html_report import listing_page
 
-        return listing_page(without_past(self.graph), self.headline, *self.table())
+        return listing_page(as_drawn(self.graph), self.headline, *self.table())

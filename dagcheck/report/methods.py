@@ -109,6 +109,10 @@ def _decisions(report: CheckResult) -> Iterator[str]:
         yield f"Only an effect shown to exceed {settings.tolerance:g} counted as a violation."
     if diagnosis.detectable:
         yield "Detectable effects are those found with 80% power after correction."
+    for group in settings.unspecified:
+        yield f"No claim was made about the relations among {listed(group, None)}."
+    if settings.holdout:
+        yield f"A share of {settings.holdout:g} of the rows was held out, to test the repaired graph."
     if any(finding.repairs for finding in report.findings):
         yield "Violations were grouped by the single edits that explain them, which is exploratory."
         if settings.order:

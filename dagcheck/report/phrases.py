@@ -66,17 +66,9 @@ def claim(statement: Statement, limit: int | None = None) -> str:
     return f"Your graph says {pair}{given}."
 
 
-def culprits(outcome: Outcome) -> Statement:
-    """The statement, narrowed to its strongest pair if it is a joint test and the engine names one."""
-    statement, pair = outcome.statement, outcome.result.pair
-    if pair and set(pair) < {*statement.x, *statement.y}:
-        return Statement(pair[:1], pair[1:], statement.given)
-    return statement
-
-
 def shape(outcome: Outcome) -> str:
     """How the two sides of a rejected statement are related."""
-    narrowed, kind, sign = culprits(outcome), outcome.result.shape, finite(outcome.effect)
+    narrowed, kind, sign = outcome.pair_statement, outcome.result.shape, finite(outcome.effect)
     words = _SHAPES.get(kind or "", "The data show that they are related.")
     if kind == "trend" and sign and len(narrowed.x) == len(narrowed.y) == 1:
         words = "They rise together." if sign > 0 else "One falls as the other rises."
@@ -93,7 +85,7 @@ def shape(outcome: Outcome) -> str:
 
 def pair(outcome: Outcome) -> str:
     """The two sides of a violation and its effect, in as few words as can identify it."""
-    statement, size = culprits(outcome), finite(outcome.effect)
+    statement, size = outcome.pair_statement, finite(outcome.effect)
     return f"{listed(statement.x, 2)} and {listed(statement.y, 2)}" + (f" ({decimal(size)})" if size else "")
 
 

@@ -53,9 +53,10 @@ def allowance(report: CheckResult, limit: int | None) -> Iterator[str]:
     if not (alike := found(report, limit)):
         yield from filter(None, [worth])
         return
-    yield f"Not independent: {alike}. {worth}".rstrip()
     advice = listed(dict.fromkeys(map(_advice, _undeclared(report)[: limit or None])), None, ", and ")
-    yield f"To declare it, {advice}. --independent-rows turns this allowance off."
+    yield " ".join(filter(None, [f"Not independent: {alike}.", worth, f"To declare it, {advice}."]))
+    if limit is None:
+        yield "--independent-rows turns this allowance off."
 
 
 def _undeclared(report: CheckResult) -> list[Dependence]:
@@ -66,5 +67,5 @@ def _advice(dependence: Dependence) -> str:
     if dependence.columns:
         return f"pass --{dependence.kind} {shlex.quote(dependence.columns[0])}"
     if dependence.kind == "order":
-        return "name their times with --time or their groups with --cluster"
+        return "pass --time or --cluster"
     return "keep one row of each, or name what the copies share with --cluster"

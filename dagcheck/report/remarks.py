@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.statement import Statement
-from dagcheck.report import phrases, related_rows
+from dagcheck.report import advice, phrases, related_rows
 from dagcheck.report.formatting import braces, decimal, p_is
 from dagcheck.report.result import CheckResult
 from dagcheck.report.story import missable_effects, usually_missed
@@ -54,7 +54,7 @@ def _answer(outcome: Outcome, limit: Limit) -> str:
 
 def _ungrouped(report: CheckResult, limit: Limit) -> Iterator[str]:
     rest = [report.tests[position] for position in report.diagnosis.ungrouped]
-    if rest:
+    if rest and not (limit and advice.shows_plan(report)):  # the plan says what is left
         largest = f"{phrases.notation(rest[0].statement, limit)}, {phrases.figures(rest[0])[0]}"
         yield f"No finding covers {counted(len(rest), 'violation')}. Largest: {largest}."
 
@@ -129,6 +129,8 @@ def _unseen(report: CheckResult, limit: Limit) -> Iterator[str]:
         yield usually_missed(typical) + weakest
     elif passed := [outcome.result.n for outcome in report.deciding if outcome.status == "consistent"]:
         yield f"How large an effect these tests could miss, with {counted(min(passed), 'row')}, is not known."
+    for group in report.settings.unspecified:
+        yield f"Nothing is claimed or tested about how these relate: {listed(group, limit)}."
     if pairs := report.diagnosis.untestable:
         between = listed([f"{a} and {b}" for a, b in pairs], limit and max(limit // 2, 1), "; ")
         yield f"No test can reach {counted(len(pairs), 'missing edge')}, between {between}."
@@ -192,6 +194,7 @@ def _notes(report: CheckResult, limit: Limit) -> Iterator[str]:
 
 _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Asked": _asked,
+    "Holdout": advice.holdout,
     "Ungrouped": _ungrouped,
     "Adjust": _adjustment,
     "Data": _data,
@@ -199,6 +202,7 @@ _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Missing": _missing,
     "Skipped": _skipped,
     "Tolerated": _tolerated,
+    "Edges": advice.unseen_edges,
     "Unseen": _unseen,
     "Engines": _engines,
     "Fisher's C": _fisher,

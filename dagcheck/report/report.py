@@ -3,6 +3,7 @@
 from os import PathLike
 from typing import TYPE_CHECKING, Any, overload
 
+from dagcheck.graph.amend import amended_text
 from dagcheck.report.dot_report import annotated_dot
 from dagcheck.report.json_report import json_text, report_document
 from dagcheck.report.result import CheckResult
@@ -26,6 +27,12 @@ class Report(CheckResult):
         The statements that the graph implies and the data contradict, largest effect first.
     findings : list of Finding
         The violations in groups that one edit explains, largest effect first.
+    misfit : float
+        How far the data are from the graph, in nats for each row. One correlation of 0.5 gives 0.14.
+    plan : list of Step
+        Edits that can all be made together. Each has its `edit` in words, and its share `misfit_removed`.
+    repaired : Graph
+        The graph after the whole plan.
     tests : tuple of Outcome
         Every test, engine by engine. The first engine's tests come first and give the verdict.
     graph : Graph
@@ -71,6 +78,29 @@ class Report(CheckResult):
         ['b']
         """
         return report_document(self)
+
+    def to_repaired(self, path: File = None) -> str | None:
+        """The graph after the whole plan, in the form in which it was written.
+
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write, as UTF-8. An existing file is replaced only if it holds a graph.
+
+        Returns
+        -------
+        str or None
+            The text, or None if it was written to `path`. A graph that was given as an object gives dagitty.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
+        >>> print(dagcheck.check("b ~ a; c ~ b", data, n_jobs=1).to_repaired(), end="")
+        b ~ a; c ~ b
+        c ~ a
+        """
+        return returned_or_saved(amended_text(self.graph, self.repaired), "repaired", path)
 
     def to_frame(self) -> "DataFrame":
         """The tests as a table.

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dagcheck.common.validation import as_names
 from dagcheck.data.dependence import Dependence, DependenceKind
-from dagcheck.diagnose.results import Diagnosis, Finding
+from dagcheck.diagnose.results import Diagnosis, Finding, Step
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.graph import Graph
 from dagcheck.report.verdict import Coverage, Verdict
@@ -89,3 +89,15 @@ class CheckResult:
     def findings(self) -> list[Finding]:
         """The violations in groups that one edit explains, largest effect first."""
         return list(self.diagnosis.findings)
+
+    @property
+    def misfit(self) -> float:
+        return self.diagnosis.misfit
+
+    @property
+    def plan(self) -> list[Step]:
+        return list(self.diagnosis.plan.steps) if self.diagnosis.plan else []
+
+    @property
+    def repaired(self) -> Graph:
+        return self.diagnosis.plan.graph if self.diagnosis.plan else self.graph

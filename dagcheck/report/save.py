@@ -145,6 +145,10 @@ def _require_replaceable(form: str, path: str) -> None:
     """`dagcheck model.dot --html data.csv` is a natural slip, and it must not cost the table."""
     if not os.path.isfile(path) or not os.path.getsize(path):
         return
+    if form == "repaired":
+        if not _holds_edges(Path(path)):
+            raise OSError("that file is no graph. Choose another name, or delete the file first")
+        return
     with open(path, "rb") as file:
         opening = file.read(500)
     if not re.match(_OPENINGS[form], opening) and not (form == "dot" and _is_listed_graph(Path(path))):
@@ -152,6 +156,13 @@ def _require_replaceable(form: str, path: str) -> None:
             f"that file is not an earlier {form.upper()} report. If it is your table, leave out --{form} "
             "before it. Otherwise choose another name, or delete the file first"
         )
+
+
+def _holds_edges(path: Path) -> bool:
+    """Many a table could be read as a list of edges, so the file must have arrows or formulas."""
+    with suppress(DagcheckError):
+        return bool(re.search("->|~", read_graph(path).text or ""))
+    return False
 
 
 def _is_listed_graph(path: Path) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
-from dagcheck.report import phrases, related_rows
+from dagcheck.report import advice, phrases, related_rows
 from dagcheck.report.formatting import braces, decimal
 from dagcheck.report.result import CheckResult
 from dagcheck.report.verdict import WEAK_EFFECT, Coverage
@@ -25,6 +25,7 @@ class Story:
     claim: str
     shape: str
     evidence: list[str]
+    before_edits: list[str]  # what would explain it better than an edit
     remarks: list[str]
     repairs: Sequence[Repair]  # of the best rank
     edits: Grid  # a header, then a row for each of `repairs`; empty if there are none
@@ -113,17 +114,14 @@ def _fits(repair: Repair) -> bool:
 
 def _edits_needed(report: CheckResult) -> str:
     findings, violations = report.findings, len(report.violations)
-    if report.diagnosis.ungrouped:
-        return "A few edits cannot explain them all."
-    if not findings:
-        return ""
-    explained = sum(finding.checked and any(map(_fits, finding.repairs)) for finding in findings)
-    if len(findings) == 1:
+    if advice.shows_plan(report):
+        return advice.removed(report)
+    if findings and all(each.tests[0] in report.diagnosis.missingness for each in findings):
+        return "Missing values could explain that."
+    if len(findings) == 1 and not report.diagnosis.ungrouped and any(map(_fits, findings[0].repairs)):
         them = {1: "it", 2: "both"}.get(violations, f"all {violations:,}")
-        return f"One edit explains {them}." if explained else ""
-    if explained == len(findings):
-        return f"They fall into {len(findings):,} findings, and one edit explains each."
-    return f"They fall into {len(findings):,} findings."
+        return f"One edit explains {them}."
+    return ""
 
 
 def story(
@@ -146,6 +144,7 @@ def story(
         phrases.claim(strongest.statement, names),
         phrases.shape(strongest),
         evidence,
+        list(_instead(report, finding, names)),
         list(_caveats(report, finding, len(best) - len(shown), names)),
         shown,
         _edit_table(
@@ -158,15 +157,24 @@ def story(
 def about_edits(report: CheckResult, stories: Sequence[Story]) -> list[str]:
     """What must be said under the edits of these stories."""
     marks = {repair.edge[1] for told in stories for repair in told.repairs}
+    marks |= {step.edge[1] for step in report.plan}
     if not marks:
         return []
     hidden = "<-> is a hidden common cause. " if "<->" in marks else ""
     cautions = [f"{hidden}These data chose the edits, so test a repaired graph on fresh data."]
-    if report.diagnosis.adjustment and len(report.findings) > 1:
+    if not all(finding.checked for finding in report.findings):
+        cautions.append("Not everything that these edits imply was tested, so some may fit worse than shown.")
+    if report.diagnosis.adjustment and len(stories) > 1:
         cautions.append(
             "Each row on adjustment is for that edit alone. Check again with all your edits made."
         )
     return cautions
+
+
+def _instead(report: CheckResult, finding: Finding, names: int | None) -> Iterator[str]:
+    if gaps := report.diagnosis.missingness.get(finding.tests[0]):
+        yield f"Leaving out the rows that lack {listed(gaps, names)} could by itself explain this."
+    yield from (advice.explained(each) for each in finding.explanations if each.kind != "measurement_error")
 
 
 def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
@@ -176,16 +184,13 @@ def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | No
         yield "No single permitted edit explains this."
     if tied := hidden + finding.omitted:
         yield f"Not shown: {counted(tied, 'more edit')} of the best rank."
-    if not finding.checked:
-        yield "Not everything that these edits imply was tested, so some may fit worse than shown."
     if finding.excluded:
         edges = listed([" ".join(edge) for edge in finding.excluded], names)
         yield f"Your time order or forbidden edges rule out what would fit better: {edges}."
-    pair = phrases.culprits(report.tests[finding.tests[0]]).canonical()
+    pair = report.tests[finding.tests[0]].pair_statement.canonical()
     if pair.x + pair.y in report.graph.free_in_lavaan:
         yield f"lavaan's sem() would leave this pair free. To do the same, add {pair.x[0]} ~~ {pair.y[0]}."
-    if gaps := report.diagnosis.missingness.get(finding.tests[0]):
-        yield f"Leaving out the rows that lack {listed(gaps, names)} could by itself explain this."
+    yield from (advice.explained(each) for each in finding.explanations if each.kind == "measurement_error")
 
 
 def _edit_table(

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple, TextIO
 
 from dagcheck.common.wording import counted, listed, printable
-from dagcheck.report import phrases
+from dagcheck.report import advice, phrases
 from dagcheck.report.formatting import columns_taken, probability, shortened, wrapped
 from dagcheck.report.remarks import remarks
 from dagcheck.report.result import CheckResult, violations_first
@@ -28,15 +28,17 @@ class _Detail(NamedTuple):
     sets: int | None = None
     names: int | None = None
     lines: int | None = None  # of one paragraph
+    steps: int | None = None
 
 
 # The first of these that fits the screen is used. Tied edits go last, since they can disagree.
 _DETAILS = (
-    *(_Detail(findings, 8, 3, 20, 5) for findings in (5, 4, 3, 2)),
-    *(_Detail(findings, 8, 3, 6, 4) for findings in (2, 1)),
-    _Detail(1, 6, 2, 4, 3),
-    _Detail(1, 4, 1, 2, 2),
-    _Detail(1, 3, 1, 1, 1),
+    *(_Detail(findings, 8, 3, 20, 5, 8) for findings in (5, 4, 3, 2)),
+    *(_Detail(findings, 8, 3, 6, 4, 8) for findings in (2, 1)),
+    _Detail(1, 6, 2, 4, 3, 6),
+    _Detail(1, 4, 1, 3, 3, 6),
+    _Detail(1, 4, 1, 2, 2, 3),
+    _Detail(1, 3, 1, 1, 1, 2),
 )
 
 
@@ -57,16 +59,22 @@ def report_text(report: CheckResult, *, verbose: bool = False, width: int = WIDT
 
 def _summary(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
     yield from wrapped(f"{title(report)}: {headline(report)}", width)
-    findings = report.findings
+    for paragraph in advice.baseline(report):
+        yield from wrapped(paragraph, width, lines=detail.lines and max(detail.lines, 4))
+    findings, planned = report.findings, advice.shows_plan(report)
+    if planned:
+        yield ""
+        yield from _plan(report, detail, width)
     stories = [
         story(report, finding, names=detail.names, edits=detail.edits, sets=detail.sets)
         for finding in findings[: detail.findings]
     ]
     for number, told in enumerate(stories, 1):
         yield ""
-        yield from _finding(told, f"{number}. " if len(findings) > 1 else "", detail, width)
+        yield from _finding(told, f"Finding {number}. " if len(findings) > 1 else "", detail, width)
     closing = about_edits(report, stories)
-    if rest := [report.tests[finding.tests[0]] for finding in findings[len(stories) :]]:
+    told_of = {step.finding for step in report.plan if planned}.union(range(len(stories)))
+    if rest := [report.tests[each.tests[0]] for at, each in enumerate(findings) if at not in told_of]:
         pairs = listed([phrases.pair(test) for test in rest], detail.names and min(detail.names, 6), "; ")
         closing.insert(0, f"{counted(len(rest), 'more finding')} (see --verbose or --html): {pairs}.")
     if closing:
@@ -77,11 +85,33 @@ def _summary(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
     yield from _remarks(report, detail, width)
 
 
+def _plan(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
+    """The last column wraps, so that no name is cut."""
+    header, *steps = advice.plan_rows(report, detail.names and min(detail.names, 4))
+    rows = [[printable(cell) for cell in row] for row in (header, *steps[: detail.steps])]
+    sizes = [max(columns_taken(row[at]) for row in rows) + _GAP for at in (0, 1)]
+    for *cells, because in rows:
+        start = "".join(
+            cell + " " * (size - columns_taken(cell)) for cell, size in zip(cells, sizes, strict=True)
+        )
+        if sum(sizes) <= width - _NARROWEST // 2:
+            yield from wrapped(because, width, start, " " * sum(sizes), detail.lines)
+        else:
+            yield from wrapped("   ".join([*cells, because]), width, "", " " * _GAP, detail.lines)
+    more = (
+        f"{counted(len(steps) + 1 - len(rows), 'more edit')} (see --verbose). "
+        if len(steps) >= len(rows)
+        else ""
+    )
+    yield from wrapped(more + advice.after_plan(report), width, " " * _GAP, " " * _GAP)
+
+
 def _finding(told: Story, number: str, detail: _Detail, width: int) -> Iterator[str]:
-    indent = " " * (len(number) or 2)
-    lines = detail.lines and detail.lines + 1
-    yield from wrapped(f"{told.claim} {told.shape}", width, number, " " * len(number), lines)
+    indent, lines = "  ", detail.lines and detail.lines + 1
+    yield from wrapped(f"{told.claim} {told.shape}", width, number, indent * bool(number), lines)
     yield from wrapped("   ".join(told.evidence), width, indent, indent)
+    for remark in told.before_edits:
+        yield from wrapped(remark, width, indent, indent, detail.lines)
     for table in filter(None, [told.edits, told.runners_up]):
         yield ""
         yield from _table(table, indent, width if detail.lines else None)

@@ -208,6 +208,14 @@ ROLE_OPTIONS = tuple(
 
 REPAIR_OPTIONS = (
     Option(
+        "unspecified",
+        "--unspecified",
+        "NODES",
+        "str, or a list of str or of lists of names",
+        "A group of nodes, such as baseline covariates, about whose relations the graph claims nothing.",
+        repeatable=True,
+    ),
+    Option(
         "order",
         "--order",
         "TIERS",
@@ -221,6 +229,15 @@ REPAIR_OPTIONS = (
         "str, or a list of str or of pairs",
         'Edges that no repair may make: "drug -> age".',
         repeatable=True,
+    ),
+    Option(
+        "holdout",
+        "--holdout",
+        "SHARE",
+        "float",
+        "Check the graph and choose the plan without this share of the rows, and test the plan on them.",
+        check=lambda keyword, share: share is None or fraction(keyword, share),
+        parse=float,
     ),
     Option(
         "relabel",
@@ -352,6 +369,7 @@ OUTPUT_OPTIONS = tuple(
         ("csv", "one row for each test"),
         ("html", "one page with the drawing and plots"),
         ("dot", "the graph with its findings marked"),
+        ("repaired", "the graph after the plan, in its own format,"),
     )
 )
 

@@ -78,3 +78,11 @@ class Outcome:
     def effect(self) -> float | None:
         """The size of the dependence, on the scale of a partial correlation."""
         return self.result.effect
+
+    @property
+    def pair_statement(self) -> Statement:
+        """The statement, narrowed to its strongest pair if it is a joint test and the engine names one."""
+        pair = self.result.pair
+        if pair and set(pair) < {*self.x, *self.y}:
+            return Statement(pair[:1], pair[1:], self.given)
+        return self.statement

@@ -13,6 +13,7 @@ from dagcheck.graph.statement import Statement
 from dagcheck.run.local import LocalWorkers
 from dagcheck.run.progress import progress_bar
 from dagcheck.run.task import Task, Workers
+from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.result import CIResult
 
 # Where p-values are read as such and not only against a level, those up to here are confirmed.
@@ -73,6 +74,10 @@ class Runner:
             in_doubt = {key for key, r in results.items() if r.provisional and r.pvalue <= confirm_below}
             results |= self._confirm(in_doubt, max(confirm_below, LEAST_CONFIRM_BELOW))
         return [results.get(key) or self._refused[key] for key in keys]
+
+    def allowed(self, statement: Statement, result: CIResult, pair: ResidualPair) -> CIResult:
+        """A result from elsewhere, after whatever allowance this runner makes for related rows."""
+        return result
 
     def tested_as(self, key: Statement) -> Statement:
         """A statement that has been run, without the variables that could not be tested."""

@@ -23,13 +23,15 @@ class Settings:
         The seed that was used. Passed as `rng`, it repeats the check.
     order : tuple of tuple of str
         Tiers in time order.
+    unspecified : tuple of tuple of str
+        Groups of nodes whose relations are left open.
     forbid : tuple
         Edges as ``("a", "->", "b")``.
     reading : dict
         The options that were given for reading the table, as JSON values.
     cluster : str, tuple of str or None
         One column by its name, and several as a tuple.
-    learner, alpha, correction, tolerance, weights, relabel, time, space, survival, independent_rows
+    learner, alpha, correction, tolerance, weights, relabel, time, space, survival, independent_rows, holdout
         As in `check`.
     """
 
@@ -51,6 +53,10 @@ class Settings:
     space: tuple[str, ...] | None = None
     survival: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     independent_rows: bool = False
+    unspecified: tuple[tuple[str, ...], ...] = ()
+    holdout: float | None = None
 
     def __post_init__(self) -> None:
-        check_options({name: getattr(self, name) for name in ("alpha", "correction", "tolerance", "relabel")})
+        check_options(
+            {name: getattr(self, name) for name in ("alpha", "correction", "tolerance", "relabel", "holdout")}
+        )

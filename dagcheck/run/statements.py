@@ -8,7 +8,7 @@ from dagcheck.errors import UsageError
 from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import KINDS, implications
-from dagcheck.graph.lags import PAST
+from dagcheck.graph.scaffold import PAST, as_drawn
 from dagcheck.graph.statement import Statement, parse_statement
 
 Tests = str | Statement | Iterable[str | Statement] | None
@@ -62,7 +62,7 @@ def _statement(item: object) -> Statement:
 def _require_observed(graph: Graph, statement: Statement) -> None:
     for name in statement.names:
         if name not in graph.nodes:
-            raise unknown_node(name, set(graph.nodes) - {PAST})
+            raise unknown_node(name, as_drawn(graph, keep=graph.nodes).nodes)
         if name not in graph.observed:
             role = "latent" if name in graph.latent else "selected"
             raise UsageError(f"Cannot test {statement}: {name} is {role}, so it has no column.")

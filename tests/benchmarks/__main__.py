@@ -21,6 +21,7 @@ MODULES = {
     "cci": "accuracy.cci",
     "cci-paper": "accuracy.cci_paper",
     "diagnosis": "accuracy.diagnosis",
+    "advice": "accuracy.advice",
     "detectable": "accuracy.detectable",
     "refusals": "accuracy.refusals",
     "speed": "speed.checks",

@@ -7,7 +7,8 @@ from dagcheck.common.quoting import split_names, split_outside_quotes
 from dagcheck.common.wording import did_you_mean, listed
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.lags import PAST
+from dagcheck.graph.scaffold import PAST, is_scaffold, left_open
+from dagcheck.graph.traversal import reach
 
 Arrow = tuple[str, str, str]  # ("a", "->", "b") or ("a", "<->", "b")
 Tiers = tuple[tuple[str, ...], ...]
@@ -46,30 +47,58 @@ def parse_forbidden(forbid: ForbidOption, graph: Graph) -> tuple[Arrow, ...]:
     return tuple(sorted(arrows))
 
 
+def parse_unspecified(unspecified: OrderOption, graph: Graph) -> Tiers:
+    """Groups from the text `a, b, c`, or a list of such texts or of lists. A list of names is one group."""
+    items = _items(unspecified)
+    if items and all(isinstance(item, str) and item in graph.nodes for item in items):
+        items = [items]
+    groups = []
+    for item in items:
+        names = split_names(item, graph.nodes) if isinstance(item, str) else _items(item)
+        groups.append(tuple(sorted({_node(name, graph, "unspecified group") for name in names})))
+        if len(groups[-1]) < 2:
+            raise UsageError('An unspecified group needs two nodes or more: --unspecified "age, sex, race".')
+    return tuple(groups)
+
+
 class Constraints:
     """Which edges a repair may make. Nodes that are in no tier are free."""
 
     def __init__(self, graph: Graph, order: Tiers, forbid: Iterable[Arrow]) -> None:
-        self._past, self._neighbours = graph.children.get(PAST, frozenset()), graph.neighbours
-        self._constants = graph.siblings.get(PAST, frozenset())
+        self._graph, self._forbidden = graph, frozenset(forbid)
+        self._past, self._constants = (
+            links.get(PAST, frozenset()) for links in (graph.children, graph.siblings)
+        )
         self._tier = {name: position for position, tier in enumerate(order) for name in tier}
-        self._forbidden = frozenset(forbid)
 
     def possible(self, arrow: Arrow) -> bool:
-        """In a graph with lags, an edge ends in the present, and nothing that changes causes a constant."""
+        """No edit is about what the user left open. With lags, an edge ends in the present."""
         tail, mark, head = arrow
-        if PAST in arrow or (tail in self._past and head in self._past):
-            return False
+        if is_scaffold(tail) or is_scaffold(head) or left_open(self._graph, tail, head):
+            # Two constants of a panel are both joined to the past, but not by it to each other.
+            return tail in self._constants and head in self._constants
         if mark == "<->":  # beside a lagged edge, a hidden cause would excuse every statement about its head
-            return self._past.isdisjoint(arrow) or head not in self._neighbours[tail]
+            return self._past.isdisjoint(arrow) or head not in self._graph.neighbours[tail]
         return head not in self._past and (tail in self._constants or head not in self._constants)
 
-    def permits(self, arrow: Arrow) -> bool:
+    def permits(self, arrow: Arrow, graph: Graph | None = None) -> bool:
+        """Whether an edge is not forbidden, and makes no path back in time in this graph or the user's."""
         tail, mark, head = arrow
         if mark == "<->":
             return arrow not in self._forbidden and (head, mark, tail) not in self._forbidden
-        backwards = tail in self._tier and head in self._tier and self._tier[tail] > self._tier[head]
-        return not backwards and arrow not in self._forbidden
+        return arrow not in self._forbidden and not (
+            self._tier and self._leads_back(tail, head, graph or self._graph)
+        )
+
+    def _leads_back(self, tail: str, head: str, graph: Graph) -> bool:
+        # A reversal takes the old edge away.
+        parents = {**graph.parents, tail: graph.parents[tail] - {head}}
+        children = {**graph.children, head: graph.children[head] - {tail}}
+        above, below = (
+            [self._tier[node] for node in reach(links, {end}) if node in self._tier]
+            for links, end in ((parents, tail), (children, head))
+        )
+        return bool(above and below) and max(above) > min(below)
 
 
 def _items(value: object) -> list[Any]:

@@ -21,10 +21,17 @@ class Cover:
 
     def __init__(self, bases: Sequence[Graph], followups: FollowUpTests, constraints: Constraints) -> None:
         self.followups, self.constraints = followups, constraints
-        breaches = [sum(not constraints.permits(arrow) for arrow in base.edges()) for base in bases]
+        self._best: tuple[int, Hypothesis] | None = None  # after the number of violations that it is for
+        breaches = [sum(not constraints.permits(arrow, base) for arrow in base.edges()) for base in bases]
         self.bases = [base for base, count in zip(bases, breaches, strict=True) if count == min(breaches)]
 
     def best(self) -> Hypothesis:
+        known = len(self.followups.violations.statements)
+        if self._best is None or self._best[0] != known:
+            self._best = known, self._search()
+        return self._best[1]
+
+    def _search(self) -> Hypothesis:
         covers = [self._pruned(self._grown(Hypothesis(base))) for base in self.bases]
         best = min(covers, key=lambda cover: len(cover.edits))
         # One edit in place of several is a bolder claim, and is made only while it can be tested.

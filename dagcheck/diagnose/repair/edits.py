@@ -98,11 +98,11 @@ def member_dags(graph: Graph, rng: np.random.Generator) -> list[Graph]:
     return [_with_selection_nodes(graph) if graph.ancestral else graph]
 
 
-def repaired(graph: Graph, reading: Graph, edit: Edit) -> Graph:
+def repaired(graph: Graph, reading: Graph, *edits: Edit) -> Graph:
     """The graph to hand back. A MAG stays one unless the edit breaks the rules of ancestral graphs."""
-    if graph.ancestral and _is_ancestral(candidate := edited(graph, [edit])):
+    if graph.ancestral and _is_ancestral(candidate := edited(graph, edits)):
         return candidate
-    return edited(reading, [edit])
+    return edited(reading, edits)
 
 
 def _members(graph: Graph, rng: np.random.Generator) -> list[Graph]:

@@ -43,6 +43,11 @@ class Fault:
     checked: bool
 
 
+def too_many(lead: Hypothesis, nodes: int) -> bool:
+    """A graph this far off has more faults behind each repair, and follow-ups would never settle them."""
+    return len(lead.edits) > max(FOLLOWED_EDITS, nodes / NODES_PER_FOLLOWED_EDIT)
+
+
 class Search:
     def __init__(self, cover: Cover, editable: Collection[str]) -> None:
         self._cover, self._followups, self._editable = cover, cover.followups, frozenset(editable)
@@ -54,10 +59,7 @@ class Search:
             lead = self._cover.best()
             # With faults left over, a follow-up could fail for their sake and blame the wrong edit.
             self._followups.exhausted |= bool(self._cover.walks(lead).implied)
-            # A graph this far off has more faults behind each repair, and follow-ups would never settle them.
-            self._followups.exhausted |= len(lead.edits) > max(
-                FOLLOWED_EDITS, len(self._editable) / NODES_PER_FOLLOWED_EDIT
-            )
+            self._followups.exhausted |= too_many(lead, len(self._editable))
             if not self._refuted(lead) and (faults := self._faults_of(lead)) is not None:
                 return faults
 

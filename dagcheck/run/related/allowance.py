@@ -44,14 +44,19 @@ class AllowingRunner(Runner):
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
         keys = [statement.canonical() for statement in statements]
         screened = dict(zip(keys, super().run(keys), strict=True))
-        allowed = self._allowed(screened, confirm_below) if confirm_below else {}
+        allowed = self._corrected(screened, confirm_below) if confirm_below else {}
         if self._declared:
             screened = {
                 key: replace(result, provisional=not result.skipped) for key, result in screened.items()
             }
         return [allowed.get(key) or screened[key] for key in keys]
 
-    def _allowed(self, screened: Results, confirm_below: float) -> Results:
+    def allowed(self, statement: Statement, result: CIResult, pair: ResidualPair) -> CIResult:
+        if not self.rows_related or (likeness := self._relatedness.of(statement, pair)).excess < NOTABLE:
+            return result
+        return widened(result, result.n / likeness.total, likeness.covered, 0.0)
+
+    def _corrected(self, screened: Results, confirm_below: float) -> Results:
         doubtful = {key: result for key, result in screened.items() if result.pvalue <= confirm_below}
         self._measure({key: result for key, result in doubtful.items() if key not in self._likeness})
         results = {key: self._widened(result, self._likeness[key]) for key, result in doubtful.items()}

@@ -1,0 +1,150 @@
+"""From a graph's statements and the rows of a table to their report."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from dagcheck.common.arrays import Mask
+from dagcheck.data.dataset import Dataset
+from dagcheck.data.spare import SpareColumn
+from dagcheck.data.timeline import with_lags
+from dagcheck.diagnose.diagnose import diagnose
+from dagcheck.diagnose.misfit import Misfit
+from dagcheck.diagnose.power import detectable_effects
+from dagcheck.diagnose.results import Diagnosis, Holdout
+from dagcheck.engines.base import Engine, Plan
+from dagcheck.errors import UsageError
+from dagcheck.graph.censoring import given_causes
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.implications import implications
+from dagcheck.graph.scaffold import as_drawn
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.additive import Additive
+from dagcheck.report.report import Report
+from dagcheck.report.result import CheckResult, ColumnSummary
+from dagcheck.run.decide import run_family
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.related.clues import Clues
+from dagcheck.run.related.runner import RelatedRowsRunner
+from dagcheck.run.runner import ResultCache, Runner
+from dagcheck.run.settings import Settings
+from dagcheck.run.threads import single_threaded
+from dagcheck.run.workers import open_workers
+from dagcheck.stats.correction import strictest_level
+
+FEWEST_HELD_OUT = 20
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The nodes' columns, a way to read the others, and the results so far by engine label."""
+
+    columns: Dataset
+    spare: Callable[[], Sequence[SpareColumn]]
+    results: Mapping[str, ResultCache] = field(default_factory=lambda: defaultdict(ResultCache))
+    table: Dataset | None = None  # with the lags, if those were taken before the rows were
+
+    def part(self, kept: Mask, table: Dataset) -> "Rows":
+        at = np.flatnonzero(kept)
+        columns = replace(self.columns.take(at, self.columns.variables), notes=self.columns.notes)
+        return Rows(
+            columns, lambda: [each.take(at) for each in self.spare()], table=table.take(at, table.variables)
+        )
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    engines: Mapping[str, Engine]
+    settings: Settings
+    jobs: int
+    scheduler: Any
+    progress: bool
+
+    def report(self, graph: Graph, asked: Sequence[Statement], rows: Rows) -> Report:
+        """`graph` may have scaffolding, which the report's graphs do not."""
+        held = None
+        if self.settings.holdout:
+            rows, held = self._split(graph, rows, self.settings.holdout)
+        asked = self._testable(graph, asked) if self.settings.statements != "custom" else asked
+        with self._runners(graph, asked, rows, self.engines) as runners:
+            families = [
+                run_family(graph, asked, label, each, self.settings) for label, each in runners.items()
+            ]
+            diagnosis = diagnose(graph, families[0], next(iter(runners.values())), self.settings, rows.spare)
+        if held:
+            diagnosis = replace(
+                diagnosis, holdout=self._holdout(diagnosis.plan.graph if diagnosis.plan else graph, held)
+            )
+        if diagnosis.plan:
+            diagnosis = replace(diagnosis, plan=replace(diagnosis.plan, graph=as_drawn(diagnosis.plan.graph)))
+        tests = tuple(outcome for family in families for outcome in family)
+        drawn, notes = as_drawn(graph, _mentioned(tests, diagnosis)), graph.notes + rows.columns.notes
+        return Report(
+            drawn, self.settings, tests, diagnosis, rows.columns.n_rows, _summaries(rows.columns), notes
+        )
+
+    def _testable(self, graph: Graph, statements: Sequence[Statement]) -> Sequence[Statement]:
+        return (
+            given_causes(graph, statements, self.settings.survival) if self.settings.survival else statements
+        )
+
+    @contextmanager
+    def _runners(
+        self, graph: Graph, asked: Sequence[Statement], rows: Rows, engines: Mapping[str, Engine]
+    ) -> Iterator[dict[str, Runner]]:
+        settings, table = self.settings, rows.table or with_lags(rows.columns, graph.observed)
+        clues = None if settings.independent_rows else Clues(rows.columns, rows.spare)
+        plan = Plan(
+            settings.seed,
+            settings.tolerance,
+            strictest_level(len(asked), settings.correction, settings.alpha),
+        )
+        with open_workers(table, self.jobs, self.scheduler) as workers, single_threaded():
+            options = {"workers": workers, "progress": self.progress}
+            runners: dict[str, Runner] = {
+                label: RelatedRowsRunner(table, engine, plan, clues, cache=rows.results[label], **options)
+                for label, engine in engines.items()
+            }
+            for runner in runners.values():
+                runner.validate(asked)
+            yield runners
+
+    def _split(self, graph: Graph, rows: Rows, share: float) -> tuple[Rows, Rows]:
+        table = with_lags(rows.columns, graph.observed)
+        held = table.design.held_out(share, Plan(self.settings.seed).rng("holdout"))
+        if min(count := int(held.sum()), len(held) - count) < FEWEST_HELD_OUT:
+            raise UsageError(
+                f"--holdout {share:g} splits the rows into {len(held) - count:,} and {count:,}. "
+                f"Each part needs at least {FEWEST_HELD_OUT}."
+            )
+        return rows.part(~held, table), rows.part(held, table)
+
+    def _holdout(self, graph: Graph, rows: Rows) -> Holdout:
+        """By the first engine, on one statement for each pair, which every repaired graph has."""
+        settings, label = replace(self.settings, statements="pairs"), self.settings.engines[0]
+        asked = self._testable(graph, implications(graph))
+        with self._runners(graph, asked, rows, {label: self.engines[label]}) as runners:
+            outcomes = run_family(graph, asked, label, runner := runners[label], settings)
+            misfit = Misfit(outcomes, Additive(runner.data, runner.plan.rng("additive"))).of(graph)
+        diagnosis = Diagnosis(detectable=detectable_effects(outcomes, settings))
+        result = CheckResult(graph, settings, tuple(outcomes), diagnosis, runner.data.n_rows, {})
+        largest = result.violations[0].effect if result.violations else None
+        return Holdout(
+            result.n_rows, result.verdict, len(result.tested), len(result.violations), largest, misfit
+        )
+
+
+def _mentioned(tests: Sequence[Outcome], diagnosis: Diagnosis) -> set[str]:
+    accused = {name for test in tests if test.status == "violated" for name in test.statement.names}
+    return accused.union(*(repair.edge for each in diagnosis.findings for repair in each.repairs))
+
+
+def _summaries(table: Dataset) -> dict[str, ColumnSummary]:
+    return {
+        name: ColumnSummary(variable.kind, len(variable.levels) or None, variable.n_missing)
+        for name, variable in sorted(table.variables.items())
+    }

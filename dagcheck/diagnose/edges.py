@@ -1,0 +1,81 @@
+"""Which of the drawn edges show in the data. One that does not may still exist, so this is never advice."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from dagcheck.diagnose.results import EdgeEffect
+from dagcheck.errors import Untestable
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.separation import Nodes, Separation
+from dagcheck.graph.statement import Statement
+from dagcheck.regress.additive import Additive, Moments
+from dagcheck.run.runner import Runner
+from dagcheck.stats.effective_size import ResidualPair
+from dagcheck.stats.gcm import gcm
+from dagcheck.stats.partial_correlation import canonical_test
+from dagcheck.stats.result import CIResult, strongest
+
+# An edge with a trend of this size and p-value is not searched for a curve.
+CLEAR_EFFECT, CLEAR_PVALUE = 0.2, 1e-3
+
+
+def edge_effects(graph: Graph, additive: Additive, runner: Runner) -> tuple[EdgeEffect, ...]:
+    """For each edge between observed nodes, their relation given what would separate them without it."""
+    effects, fitted, moments = [], None, None
+    for edge, given in sorted(_separators(graph), key=lambda item: item[0][2]):
+        result = None
+        if given is not None and additive.usable(names := sorted((edge[0], edge[2], *given))):
+            if moments is None or names != fitted:  # the edges into one node share their fit
+                moments, fitted = additive.fit(names), names
+            result = _test(Statement((edge[0],), (edge[2],), given), moments, runner)
+        figures = (result.effect, result.effect_interval, result.pvalue, result.shape) if result else ()
+        effects.append(EdgeEffect(edge, *figures))
+    return tuple(sorted(effects, key=lambda each: each.edge))
+
+
+def _separators(graph: Graph) -> Iterator[tuple[tuple[str, str, str], Nodes | None]]:
+    separation, observed = Separation(graph), set(graph.observed)
+    dag = separation.graph
+    for a, mark, b in graph.edges():
+        if a not in observed or b not in observed:
+            continue
+        tail, head = (b, a) if b in dag.parents[a] else (a, b)
+        if mark != "<->" and separation.screened_by_parents(head):
+            yield (a, mark, b), tuple(sorted(dag.parents[head] & observed - {tail}))
+        elif mark == "<->":
+            rest = tuple(edge for edge in dag.bidirected if edge != (a, b))
+            yield (a, mark, b), Separation(replace(dag, bidirected=rest)).separator(a, b)
+        else:
+            directed, lines = (
+                tuple(e for e in edges if e != (tail, head)) for edges in (dag.directed, dag.undirected)
+            )
+            yield (a, mark, b), Separation(replace(dag, directed=directed, undirected=lines)).separator(a, b)
+
+
+def _test(statement: Statement, moments: Moments, runner: Runner) -> CIResult | None:
+    """A trend, and if that is not plain, a curve."""
+    line, curve = (moments.features(statement.x, curved=each) for each in (False, True))
+    y, given = moments.features(statement.y, curved=False), moments.features(statement.given)
+
+    def test(x: list[int]) -> CIResult:
+        if moments.design.simple and not runner.rows_related:
+            return canonical_test(moments.correlations(x, y, given), moments.n, len(given), 0.0)
+        rx, ry = moments.residuals(x, given), moments.residuals(y, given)
+        result = gcm(rx, ry, moments.design.jackknife(), 0.0, "quadratic", runner.plan.rng("edge"))
+        left, _, right = np.linalg.svd(rx.T @ ry)
+        columns = np.zeros((3, runner.data.n_rows))
+        columns[:, moments.rows] = rx @ left[:, 0], ry @ right[0], np.ones(moments.n)
+        return runner.allowed(statement, result, ResidualPair(columns[0], columns[1], columns[2] > 0))
+
+    if not (line and y) or moments.n <= len(curve + y + given) + 3:
+        return None
+    try:
+        trend = test(line)
+        trend = trend if trend.shape else replace(trend, shape="categories")
+        if curve == line or (abs(trend.effect or 0) >= CLEAR_EFFECT and trend.pvalue <= CLEAR_PVALUE):
+            return trend
+        return strongest([trend, replace(test(curve), shape="curve")])[1]
+    except Untestable:
+        return None

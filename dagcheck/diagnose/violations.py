@@ -1,0 +1,67 @@
+"""What is said about a check's violations: findings, their explanations, a plan and plots."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dagcheck.diagnose.consequences import among_roots, with_consequences
+from dagcheck.diagnose.explanations import Explainer
+from dagcheck.diagnose.misfit import Misfit
+from dagcheck.diagnose.missingness import explained_by_gaps
+from dagcheck.diagnose.profiles import profile
+from dagcheck.diagnose.repair.background import Constraints
+from dagcheck.diagnose.repair.findings import findings
+from dagcheck.diagnose.repair.plan import Planner, planned_first
+from dagcheck.diagnose.results import Diagnosis, Finding
+from dagcheck.diagnose.strength import largest_first
+from dagcheck.graph.graph import Graph
+from dagcheck.graph.scaffold import as_drawn
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.runner import Runner
+from dagcheck.run.settings import Settings
+
+MAX_PROFILES = 4
+MAX_EXPLAINED = 5
+
+
+def with_violations(
+    diagnosis: Diagnosis,
+    graph: Graph,
+    outcomes: Sequence[Outcome],
+    runner: Runner,
+    settings: Settings,
+    misfit: Misfit,
+    explainer: Explainer,
+) -> Diagnosis:
+    violated = [position for position, outcome in enumerate(outcomes) if outcome.status == "violated"]
+    violated.sort(key=lambda position: largest_first(outcomes[position]))
+    against_graph = [position for position in violated if outcomes[position].implied]
+    found, base = findings(graph, outcomes, runner, settings, misfit) if against_graph else ((), graph)
+    found = tuple(
+        replace(each, explanations=explainer.of(outcomes[each.tests[0]])) if at < MAX_EXPLAINED else each
+        for at, each in enumerate(found)
+    )
+    leading = list(dict.fromkeys([*(finding.tests[0] for finding in found), *violated]))
+    gaps, plan = explained_by_gaps(graph, outcomes, leading, runner), None
+    if found:
+        planner = Planner(graph, base, outcomes, Constraints(graph, settings.order, settings.forbid), misfit)
+        plan = planner.plan(found, [at for at, each in enumerate(found) if each.tests[0] in gaps])
+        found = planned_first(found, plan)
+    if diagnosis.adjustment:
+        found = tuple(with_consequences(finding, diagnosis.adjustment) for finding in found)
+    grouped = {position for finding in found for position in finding.tests}
+    profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in leading[:MAX_PROFILES]}
+    return replace(
+        diagnosis,
+        findings=tuple(map(_as_drawn, found)),
+        ungrouped=tuple(position for position in against_graph if position not in grouped),
+        plan=plan,
+        among_roots=among_roots(graph, outcomes, diagnosis.adjustment),
+        missingness=gaps,
+        profiles={position: shown for position, shown in profiles.items() if shown},
+    )
+
+
+def _as_drawn(finding: Finding) -> Finding:
+    return replace(
+        finding, repairs=tuple(replace(each, graph=as_drawn(each.graph)) for each in finding.repairs)
+    )
