@@ -19,6 +19,8 @@ from dagcheck.stats.result import CIResult, strongest
 
 # An edge with a trend of this size and p-value is not searched for a curve.
 CLEAR_EFFECT, CLEAR_PVALUE = 0.2, 1e-3
+# Related rows are allowed for if they have multiplied the variance of some test by this much.
+NOTABLE_EXCESS = 1.5
 
 
 def edge_effects(graph: Graph, additive: Additive, runner: Runner) -> tuple[EdgeEffect, ...]:
@@ -60,10 +62,13 @@ def _test(statement: Statement, moments: Moments, runner: Runner) -> CIResult | 
     y, given = moments.features(statement.y, curved=False), moments.features(statement.given)
 
     def test(x: list[int]) -> CIResult:
-        if moments.design.simple and not runner.rows_related:
+        related = runner.most_excess >= NOTABLE_EXCESS
+        if moments.design.simple and not related:
             return canonical_test(moments.correlations(x, y, given), moments.n, len(given), 0.0)
         rx, ry = moments.residuals(x, given), moments.residuals(y, given)
         result = gcm(rx, ry, moments.design.jackknife(), 0.0, "quadratic", runner.plan.rng("edge"))
+        if not related:
+            return result
         left, _, right = np.linalg.svd(rx.T @ ry)
         columns = np.zeros((3, runner.data.n_rows))
         columns[:, moments.rows] = rx @ left[:, 0], ry @ right[0], np.ones(moments.n)

@@ -21,7 +21,7 @@ ROWS = 5000
 # A column accounts for a dependence if it leaves this share of it, or that share and nothing significant.
 ACCOUNTED, FADED, SIGNIFICANT = 0.25, 0.45, 0.01
 # The additive fit passes on this many columns to the engine, of those that leave less than this share.
-CANDIDATES, PROMISING = 3, 0.6
+CANDIDATES, PROMISING = 2, 0.6
 # A column that explains this much of a side is that side over again.
 ITS_COPY = 0.9
 MOST_LEVELS, FEWEST_FILLED = 50, 0.5
@@ -99,7 +99,7 @@ class Explainer:
 
     def _omitted(self, statement: Statement) -> Iterator[Explanation]:
         additive, names = self._with_spare
-        shares = {name: _share_left(additive, statement, name) for name in names}
+        shares = dict(_shares_left(additive, statement, names)) if names else {}
         for name in sorted(shares, key=shares.__getitem__)[:CANDIDATES]:
             if shares[name] <= PROMISING and self._accounts_for(additive.source, statement, name):
                 yield Explanation("omitted_column", (name,))
@@ -158,20 +158,23 @@ def _as_variable(column: SpareColumn) -> Variable | None:
     return Variable(column.name, "nominal", codes, ("",) * levels) if levels <= MOST_LEVELS else None
 
 
-def _share_left(additive: Additive, statement: Statement, name: str) -> float:
+def _shares_left(
+    additive: Additive, statement: Statement, names: Sequence[str]
+) -> Iterator[tuple[str, float]]:
     """Of a dependence in the additive fit, once one more column is given."""
-    moments = additive.fit([*statement.names, name])
-    x, y = moments.features(statement.x), moments.features(statement.y)
-    given, extra = moments.features(statement.given), moments.features([name])
-    if moments.n < 2 * len(x + y + given + extra):
-        return 1.0
-    for side in (statement.x, statement.y):
-        if (moments.correlations(moments.features(side, curved=False), extra, given) ** 2).sum(
-            axis=1
-        ).max() > ITS_COPY:
-            return 1.0
-    noise = len(x) * len(y) / moments.n
-    before, after = (
-        float((moments.correlations(x, y, each) ** 2).sum()) - noise for each in (given, given + extra)
+    moments = additive.fit(statement.names, gappy=names)
+    x, y, given = (moments.features(part) for part in (statement.x, statement.y, statement.given))
+    # One combination of each side's features, along which they go together most.
+    covariance = moments.partial(x + y + moments.features(names), given)
+    spans = slice(0, len(x)), slice(len(x), len(x + y))
+    roots = [np.linalg.inv(np.linalg.cholesky(covariance[span, span])) for span in spans]
+    left, (before, *_), right = np.linalg.svd(roots[0] @ covariance[spans] @ roots[1].T)
+    links = np.array(
+        [left[:, 0] @ roots[0] @ covariance[spans[0]], right[0] @ roots[1] @ covariance[spans[1]]]
     )
-    return float(np.sqrt(max(after, 0) / before)) if before > noise else 1.0
+    end = len(x + y)
+    for name in names:
+        own = slice(end, end := end + len(moments.features([name])))
+        (of_x, shared), (_, of_y) = links[:, own] @ np.linalg.solve(covariance[own, own], links[:, own].T)
+        if max(of_x, of_y) <= ITS_COPY:
+            yield name, float(abs(before - shared) / np.sqrt((1 - of_x) * (1 - of_y)) / before)

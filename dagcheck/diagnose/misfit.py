@@ -8,6 +8,7 @@ Only the pairs that a test has found dependent are counted, so a graph that fits
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -21,6 +22,7 @@ from dagcheck.run.outcome import Outcome
 # One pair counts for no more than this correlation, or a computed column would be all of the misfit.
 LARGEST_EFFECT = 0.99
 FEWEST_SPARE_ROWS = 5
+PERSISTING = 0.7  # of an effect
 
 
 def information(effect: float | None) -> float:
@@ -34,6 +36,7 @@ class Misfit:
         self._additive = additive
         self._found = [each for each in outcomes if each.implied and each.status in ("violated", "tolerated")]
         self._totals: dict[Graph, float] = {}
+        self._separation = lru_cache(maxsize=16)(Separation)
         self._terms: dict[tuple[str, Nodes, Nodes], float] = {}
 
     def of(self, graph: Graph) -> float:
@@ -42,22 +45,14 @@ class Misfit:
         return self._totals[graph]
 
     def _total(self, graph: Graph) -> float:
-        separation, observed = Separation(graph), set(graph.observed)
-        graph = separation.graph
+        separation = self._separation(graph)
         partners: dict[tuple[str, Nodes], set[str]] = defaultdict(set)
         least: dict[tuple[str, Nodes], float] = defaultdict(float)
         for outcome in self._found:
             own = None
             for x, y in product(outcome.x, outcome.y):
-                later = separation.later(x, y)
-                if y in graph.neighbours[x]:
-                    continue
-                screened = separation.screened_by_parents(later)
-                given = (
-                    tuple(sorted(graph.parents[later] & observed)) if screened else separation.separator(x, y)
-                )
-                if given is not None:
-                    partners[own := (later, given)].add(x if later == y else y)
+                if found := _later_and_separator(separation, x, y):
+                    partners[own := found].add(x if found[0] == y else y)
             # The engine sees shapes that the additive fit does not.
             if (
                 own
@@ -66,6 +61,13 @@ class Misfit:
             ):
                 least[own] = size
         return sum(max(self._term(key, others), least[key]) for key, others in partners.items())
+
+    def persists(self, outcome: Outcome, graph: Graph) -> bool:
+        """Whether a pair stays much as dependent, given what separates it in another graph."""
+        pair = outcome.pair_statement
+        key = _later_and_separator(self._separation(graph), pair.x[0], pair.y[0])
+        least = information(PERSISTING * (outcome.effect or 1.0))
+        return key is not None and self._term(key, {pair.x[0], pair.y[0]} - {key[0]}) >= least
 
     def _term(self, key: tuple[str, Nodes], others: set[str]) -> float:
         node, given = key
@@ -83,3 +85,14 @@ class Misfit:
             return 0.0
         correlations = np.linalg.svd(moments.correlations(x, y, z), compute_uv=False)
         return max(sum(map(information, correlations.tolist())) - len(x) * len(y) / (2 * spare), 0.0)
+
+
+def _later_and_separator(separation: Separation, x: str, y: str) -> tuple[str, Nodes] | None:
+    """The later node of a pair that can be separated, with its observed parents if those will do."""
+    graph, later = separation.graph, separation.later(x, y)
+    if y in graph.neighbours[x]:
+        return None
+    if separation.screened_by_parents(later):
+        return later, tuple(sorted(graph.parents[later].difference(graph.selected)))
+    given = separation.separator(x, y)
+    return None if given is None else (later, given)

@@ -144,7 +144,7 @@ class RepairPlan:
 
     steps: tuple[Step, ...]
     graph: Graph  # after all of them
-    left: tuple[int, ...]  # the violations that this graph still implies, largest first
+    left: tuple[int, ...]  # the violations that it does not mend, largest first
     statements_lost: int  # pairs that the checked graph can separate, and this one cannot
 
 

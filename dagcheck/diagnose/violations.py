@@ -20,7 +20,7 @@ from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
 
 MAX_PROFILES = 4
-MAX_EXPLAINED = 5
+MAX_EXPLAINED = 3
 
 
 def with_violations(

@@ -30,16 +30,18 @@ class Additive:
     def usable(self, names: Sequence[str]) -> bool:
         return all(self.source.variables[name].kind != "curve" for name in names)
 
-    def fit(self, names: Sequence[str]) -> "Moments":
-        """On the rows that are complete for these variables."""
-        for name in names:
+    def fit(self, names: Sequence[str], gappy: Sequence[str] = ()) -> "Moments":
+        """On the rows that are complete for `names`. A gap in one of the `gappy` counts as a usual value."""
+        for name in (*names, *gappy):
             if name not in self._columns:
                 given = [other for other in names if other != name]
                 self._columns[name] = transforms(
                     comparable(self.source, name, given, smooth=False), self.rows
                 )
         rows = np.flatnonzero(self.source.complete(names)[self.rows])
-        return Moments(self.source, self.rows[rows], {name: self._columns[name] for name in names}, rows)
+        return Moments(
+            self.source, self.rows[rows], {name: self._columns[name] for name in (*names, *gappy)}, rows
+        )
 
 
 def transforms(variable: Variable, rows: np.ndarray) -> tuple[Floats, int]:
@@ -84,8 +86,9 @@ class Moments:
 
     def partial(self, features: Sequence[int], given: Sequence[int]) -> Floats:
         """The covariance of some features, given others."""
-        factor = self._factor([*given, *features])[len(given) :, len(given) :]
-        return factor @ factor.T
+        across = self._covariance[np.ix_(given, features)]
+        explained = across.T @ np.linalg.solve(self._covariance[np.ix_(given, given)], across)
+        return self._covariance[np.ix_(features, features)] - explained
 
     def correlations(self, x: Sequence[int], y: Sequence[int], given: Sequence[int]) -> Floats:
         """Between two sets of features, each made uncorrelated within itself."""

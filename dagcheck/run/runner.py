@@ -51,10 +51,15 @@ class Runner:
         self._workers = workers or LocalWorkers(data, n_jobs=1)
         self._cache = cache or ResultCache()
         self._progress = progress
-        self.rows_related = False  # if so, no result may accuse until it has been confirmed
+        self.most_excess = 1.0  # of a test's variance, that related rows have caused or are declared to
         # A refusal can depend on the plan's level, so it stays out of the cache that other checks share.
         self._suitable: set[Statement] = set()
         self._refused: dict[Statement, CIResult] = {}
+
+    @property
+    def rows_related(self) -> bool:
+        """If so, no result may accuse until it has been confirmed."""
+        return self.most_excess > 1
 
     def validate(self, statements: Sequence[Statement]) -> None:
         """Raise `EngineError` unless the engine suits these statements."""

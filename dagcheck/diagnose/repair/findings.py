@@ -35,8 +35,8 @@ def findings(
     cover = Cover(member_dags(graph, runner.plan.rng("readings")), followups, constraints)
     base, found = cover.bases[0], None
     if all(map(is_pair, followups.violations.statements)):
-        greedy, lead = Greedy(base, outcomes, constraints, misfit), cover.best()
-        if greedy.is_needed(len(lead.edits)) or too_many(lead, len(graph.nodes)):
+        greedy = Greedy(base, outcomes, constraints, misfit)
+        if greedy.is_needed(lambda: len(cover.best().edits)) or too_many(cover.best(), len(graph.nodes)):
             found = [_joined(graph, base, each) for each in greedy.faults()]
     if found is None:
         faults = Search(cover, graph.nodes).faults()

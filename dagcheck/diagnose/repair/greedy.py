@@ -5,7 +5,7 @@ misfit that they remove, and the faint violations are left over.
 """
 
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from dagcheck.diagnose.misfit import Misfit
@@ -20,8 +20,9 @@ from dagcheck.graph.separation import members
 from dagcheck.run.outcome import Outcome
 from dagcheck.stats.effects import chi_square_quantile
 
-# An edit fits about as well as the best if it removes this share of what that one does.
-ABOUT_EQUAL = 0.75
+# An edit may lead if it removes this share of what the best one does. The fit is crude, so with the second
+# share it still has the same rank.
+ABOUT_EQUAL, SAME_RANK = 0.75, 0.55
 # So many other pairs, whose effects are at least this share of the largest, may be the ones to join.
 RIVAL_PAIRS, RIVAL_EFFECT = 2, 0.75
 # The background is judged after the largest faults are mended: at least two, and one for so many nodes.
@@ -35,6 +36,7 @@ OFTEN = 1 / 3  # so it is too if this share of it is violated
 STANDS_OUT, LARGE = 4.5, 0.2
 # Bounds on the work: the tests that stand for the background, and the edits tried if no pair may be joined.
 BACKGROUND_TESTS, MOST_OTHERS = 1000, 12
+MOST_RECHECKED = 12  # of the largest violations, after each edit
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Greedy:
         self._tested, self._violated = violated + others[:: self._stride], (1 << len(violated)) - 1
         self._index = StatementIndex(outcomes[at].statement for at in self._tested)
         self._alone = self._walks = Walks(Hypothesis(base), self._index)
-        self._habits, self._given_up = Habits(base), 0
+        self._habits, self._mended = Habits(base), 0
         self._steps: list[Joined] = []
         while len(self._steps) < max(2, len(base.observed) // NODES_PER_FAULT) and self._step():
             pass
@@ -74,15 +76,15 @@ class Greedy:
     def hypothesis(self) -> Hypothesis:
         return self._walks.hypothesis
 
-    def is_needed(self, fewest_edits: int) -> bool:
+    def is_needed(self, fewest_edits: Callable[[], int]) -> bool:
         """Whether what the largest faults leave is dependent beyond chance, on the whole."""
         count = len(self._background)
-        if not count or (count < FEWEST_UNSEEN and fewest_edits == 1):
+        if not count or (count < FEWEST_UNSEEN and fewest_edits() == 1):
             return False
         typical = statistics.median(log_pvalue(each.result) for each in self._background)
         excess = chi_square_quantile(typical, 1) / MEDIAN_CHI_SQUARE
         if violated := sum(each.status == "violated" for each in self._background):
-            return excess > FAINT or (violated > 1 and violated >= OFTEN * count and fewest_edits > 1)
+            return excess > FAINT or (violated > 1 and violated >= OFTEN * count and fewest_edits() > 1)
         return excess > FAINT_UNSEEN and count >= FEWEST_UNSEEN
 
     def faults(self) -> list[Joined]:
@@ -102,23 +104,38 @@ class Greedy:
         return self._outcomes[self._tested[bit]]
 
     def _left(self) -> list[int]:
-        return list(members(self._walks.implied & self._violated & ~self._given_up))
+        """Largest first. An edit may take away a statement, and yet leave its pair as dependent as before."""
+        open_, implied, graph = (
+            list(members(self._violated & ~self._mended)),
+            self._walks.implied,
+            self.hypothesis.graph,
+        )
+        lasting = {
+            bit
+            for bit in open_[:MOST_RECHECKED]
+            if not implied >> bit & 1 and self._misfit.persists(self._outcome(bit), graph)
+        }
+        return [bit for bit in open_ if implied >> bit & 1 or bit in lasting]
 
     def _step(self) -> bool:
         if not (left := self._left()):
             return False
-        seed, before = left[0], self._walks
+        seed = left[0]
         if ranked := self._ranked(list(dict.fromkeys(self._candidates(left))), self._outcome(seed)):
-            self._walks = Walks(before.hypothesis.plus(ranked[0][0]), self._index)
-        self._given_up |= 1 << seed
-        mended = [bit for bit in left if bit == seed or not self._walks.implied >> bit & 1]
+            self._walks = Walks(self.hypothesis.plus(ranked[0][0]), self._index)
+        self._mended |= 1 << seed
+        mended = sorted(set(left).difference(self._left()))
+        self._mended |= sum(1 << bit for bit in mended)
         self._steps.append(Joined(tuple(self._tested[bit] for bit in mended), ranked))
         return True
 
     def _candidates(self, left: Sequence[int]) -> Iterator[Edit]:
         """Edits that take the first violation away, alone and after the steps so far."""
         seed, graph = left[0], self.hypothesis.graph
-        least = RIVAL_EFFECT * abs(self._outcome(seed).effect or 1.0)
+        # Of a statement that is gone already, only joining its own pair is sure to end the dependence.
+        least = (
+            RIVAL_EFFECT * abs(self._outcome(seed).effect or 1.0) if self._walks.implied >> seed & 1 else 2.0
+        )
 
         def serves(edit: Edit) -> bool:
             allowed = self._constraints.possible(edit.arrow) and self._constraints.permits(edit.arrow, graph)
@@ -146,9 +163,14 @@ class Greedy:
         best = max(
             (gain * ABOUT_EQUAL ** self._habits.is_bold(edit) for edit, gain in gains.items()), default=0
         )
-        ranks = {edit: 1 + (gain < ABOUT_EQUAL * best) for edit, gain in gains.items()}
+        ranks = {edit: 1 + (gain < SAME_RANK * best) for edit, gain in gains.items()}
         order = sorted(
             edits,
-            key=lambda edit: (ranks[edit], self._habits.preference(edit, seed.x + seed.y), -gains[edit]),
+            key=lambda edit: (
+                ranks[edit],
+                gains[edit] < ABOUT_EQUAL * best,
+                self._habits.preference(edit, seed.x + seed.y),
+                -gains[edit],
+            ),
         )
         return [(edit, ranks[edit]) for edit in order]

@@ -11,7 +11,6 @@ from dagcheck.diagnose.results import Finding, Repair, RepairPlan, Step
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import count_separable_pairs
-from dagcheck.graph.separation import members
 from dagcheck.run.outcome import Outcome
 
 
@@ -24,15 +23,16 @@ class Planner:
         self._graph, self._base, self._constraints, self._misfit = graph, base, constraints, misfit
         violated = (at for at, each in enumerate(outcomes) if each.implied and each.status == "violated")
         self._violated = sorted(violated, key=lambda at: largest_first(outcomes[at]))
-        self._index = StatementIndex(outcomes[at].statement for at in self._violated)
+        self._outcomes = [outcomes[at] for at in self._violated]
+        self._index = StatementIndex(each.statement for each in self._outcomes)
 
     def plan(self, findings: Sequence[Finding], passed_over: Collection[int]) -> RepairPlan:
         """Findings that are `passed_over` have a better explanation than an edge."""
         chosen: dict[Edit, int] = {}
         walks, needed = Walks(Hypothesis(self._base), self._index), 0
         for at, finding in enumerate(findings):
-            leading = 1 << self._violated.index(finding.tests[0])
-            wanted = at not in passed_over and walks.implied & leading
+            leading = 1 << (bit := self._violated.index(finding.tests[0]))
+            wanted = at not in passed_over and self._stands(bit, walks)
             if wanted and (edit := self._choice(finding, walks, needed | leading)):
                 chosen[edit], needed = at, needed | leading
                 walks = Walks(walks.hypothesis.plus(edit), self._index)
@@ -43,8 +43,14 @@ class Planner:
         return RepairPlan(
             tuple(Step(edit.action, edit.arrow, share, chosen[edit]) for edit, share in shares.items()),
             graph,
-            tuple(self._violated[bit] for bit in members(walks.implied)),
+            tuple(self._violated[bit] for bit in range(len(self._violated)) if self._stands(bit, walks)),
             count_separable_pairs(self._graph) - count_separable_pairs(graph),
+        )
+
+    def _stands(self, bit: int, walks: Walks) -> bool:
+        """Whether a violation is still implied, or its pair is still as dependent under its new separator."""
+        return bool(walks.implied >> bit & 1) or self._misfit.persists(
+            self._outcomes[bit], walks.hypothesis.graph
         )
 
     def _choice(self, finding: Finding, walks: Walks, needed: int) -> Edit | None:

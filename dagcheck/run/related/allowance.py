@@ -3,6 +3,7 @@
 An allowance only raises a p-value, so it is made only for those that are small enough to matter.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -39,7 +40,8 @@ class AllowingRunner(Runner):
         self._relatedness, self._able = Relatedness(data, clues), "dependence" in engine.supports
         self._likeness: dict[Statement, Likeness | None] = {}
         # Whether more was declared than the one grouping that the engine's own variance covers.
-        self._declared = self.rows_related = len(data.design.relations) > (data.design.clusters is not None)
+        self._declared = len(data.design.relations) > (data.design.clusters is not None)
+        self.most_excess = math.inf if self._declared else 1.0
 
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
         keys = [statement.canonical() for statement in statements]
@@ -52,7 +54,7 @@ class AllowingRunner(Runner):
         return [allowed.get(key) or screened[key] for key in keys]
 
     def allowed(self, statement: Statement, result: CIResult, pair: ResidualPair) -> CIResult:
-        if not self.rows_related or (likeness := self._relatedness.of(statement, pair)).excess < NOTABLE:
+        if (likeness := self._relatedness.of(statement, pair)).excess < NOTABLE:
             return result
         return widened(result, result.n / likeness.total, likeness.covered, 0.0)
 
@@ -74,7 +76,7 @@ class AllowingRunner(Runner):
     def _widened(self, result: CIResult, likeness: Likeness | None) -> CIResult:
         if likeness is None or likeness.excess < (NOTABLE if self._able else TOO_MUCH):
             return result
-        self.rows_related = True
+        self.most_excess = max(self.most_excess, likeness.excess)
         if self._able:
             result = widened(result, result.n / likeness.total, likeness.covered, self.plan.tolerance)
         else:

@@ -4,6 +4,7 @@ Before it accuses, it tests a statement given time or place. Where the allowance
 tests the statement within the related rows.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -43,7 +44,7 @@ class RelatedRowsRunner(AllowingRunner):
         self._few_clusters = design.relations if few and self._able else ()
         self._local = LocalTests(data, engine, plan, clues if few else None)
         self._variants: dict[tuple[object, Relation], Runner | None] = {}
-        self.rows_related |= bool(self._few_clusters)
+        self.most_excess = math.inf if self._few_clusters else self.most_excess
 
     def run(self, statements: Iterable[Statement], confirm_below: float = 0.0) -> list[CIResult]:
         keys = [statement.canonical() for statement in statements]
