@@ -46,7 +46,7 @@ def with_unspecified(graph: Graph, groups: Sequence[Collection[str]]) -> Graph:
 
 def left_open(graph: Graph, a: str, b: str) -> bool:
     """Whether the graph makes no claim about a pair, since one added node joins them."""
-    hubs = filter(is_scaffold, graph.neighbours[a] & graph.neighbours[b])
+    hubs = filter(is_scaffold, graph.neighbours.get(a, frozenset()).intersection(graph.neighbours.get(b, ())))
     return any(hub == PAST or {a, b} <= graph.children[hub] for hub in hubs)
 
 

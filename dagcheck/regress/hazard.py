@@ -4,15 +4,16 @@ The residual is the hazard that a row has built up, less its event. If the hazar
 set alone, its mean is zero whatever the other variables are, even if they decide when follow-up ends.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints, Mask
+from dagcheck.common.arrays import Floats, Mask
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.regress import basis
-from dagcheck.regress.basis import Basis, Term
+from dagcheck.regress.basis import Basis, Features, Term
 from dagcheck.regress.encoding import design_matrix, encode
 from dagcheck.regress.ridge import Ridge
 from dagcheck.regress.row_blocks import RowBlocks
@@ -22,9 +23,9 @@ MAX_PERIODS, EVENTS_PER_PERIOD, SLOPE_CHANGE = 4, 40, 1.5
 MAX_CHANGING, LINE_SCALE, WIDEST_SCALE = 40, 5.0, 30.0
 # With a term's own scale, this allows a log hazard ratio of about 0.3 for each of its features.
 PENALTY = 10.0
-# The fit uses at most this many rows, and the baseline hazard all of them.
-FITTED_ROWS = 20_000
-MAX_STEPS, CONVERGED, LONGEST_STEP = 30, 1e-3, 2.0
+# The fit starts on at most this many rows, and then takes so many steps on all of them.
+FITTED_ROWS, FINAL_STEPS = 6000, 3
+MAX_STEPS, CONVERGED, LONGEST_STEP = 30, 0.05, 1.5
 LARGEST_LOG_RATIO = 15.0
 
 
@@ -53,12 +54,24 @@ def _martingale_residuals(data: Dataset, name: str, given: Sequence[str], smooth
     starts = np.unique(np.quantile(times[events], np.arange(1, periods) / periods))
     if not given:
         return _RiskSets(times, events, weights, starts[:0]).hazards(np.zeros((1, n)))[0] - events
-    terms = _terms(data, given, smooth)
+    features = Features(RowBlocks(SamplingDesign(n), np.ones(n, dtype=bool)), _terms(data, given, smooth))
+    model, whole = _Cox(features.scales, len(starts) + 1), _RiskSets(times, events, weights, starts)
     some = data.design.subsample(FITTED_ROWS, np.random.default_rng(0))
-    model = _Cox(terms, some, _RiskSets(times[some], events[some], weights[some], starts))
-    blocks = np.array_split(np.arange(n), -(-n // FITTED_ROWS))
-    log_ratios = np.hstack([model.slopes @ basis.features_of(terms, rows, len(rows)) for rows in blocks])
-    return np.asarray(_RiskSets(times, events, weights, starts).hazards(log_ratios).sum(axis=0) - events)
+    part = _RiskSets(times[some], events[some], weights[some], starts)
+    information = model.fit(basis.features_of(features.terms, some, len(some)), part)
+    blocks = features.layout.blocks
+
+    def hazards() -> Floats:
+        return whole.hazards(
+            np.hstack([model.slopes.astype(np.float32) @ features.at(block) for block in blocks])
+        )
+
+    # The error of a fit to fewer rows than are tested would not be small beside the test's own.
+    for _ in range(FINAL_STEPS if len(some) < n else 0):
+        errors = ((whole.events - hazards()) * weights).astype(np.float32)
+        scores = np.sum([errors[:, block.span] @ features.at(block).T for block in blocks], axis=0)
+        model.step(information * n / len(some), scores)
+    return np.asarray(hazards().sum(axis=0) - events)
 
 
 def _terms(data: Dataset, given: Sequence[str], smooth: bool) -> list[Term]:
@@ -78,40 +91,64 @@ class _RiskSets:
         self._in_period = np.searchsorted(starts, distinct) == np.arange(len(starts) + 1)[:, None]
         self.events = self._in_period[:, self._rank] * events
 
+    def _ratios_and_totals(self, log_ratios: Floats) -> tuple[Floats, Floats]:
+        """Each row's hazard ratio, and their total among the rows still followed at each time."""
+        centred = log_ratios - np.median(log_ratios)
+        ratios = np.exp(centred.clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO), dtype=float)
+        leaving = np.array([np.bincount(self._rank, self.weights * each) for each in ratios])
+        return ratios, leaving[:, ::-1].cumsum(axis=1)[:, ::-1]
+
     def hazards(self, log_ratios: Floats) -> Floats:
         """What each row built up in each period, with Breslow's baseline."""
-        ratios = np.exp((log_ratios - np.median(log_ratios)).clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO))
-        leaving = np.array([np.bincount(self._rank, self.weights * each) for each in ratios])
-        at_risk = leaving[:, ::-1].cumsum(axis=1)[:, ::-1]
+        ratios, at_risk = self._ratios_and_totals(log_ratios)
         return np.asarray(ratios * (self._in_period * self._deaths / at_risk).cumsum(axis=1)[:, self._rank])
+
+    def information(self, features: Floats, log_ratios: Floats) -> Iterator[Floats]:
+        """In each period, the features' covariances among those at risk, added up over the events."""
+        latest_first = np.argsort(-self._rank, kind="stable")
+        followed, ordered = np.bincount(self._rank)[::-1].cumsum()[::-1], features[:, latest_first]
+        ratios, at_risk = self._ratios_and_totals(log_ratios)
+        for period, hazard in enumerate(self.hazards(log_ratios) * self.weights):
+            times = np.flatnonzero(self._in_period[period] * self._deaths)
+            rows = latest_first[: followed[times].max(initial=0)]
+            own = ordered[:, : len(rows)]
+            totals = (own * (ratios[period] * self.weights)[rows]).cumsum(axis=1)[:, followed[times] - 1]
+            means = totals / at_risk[period, times]
+            yield (own * hazard[rows]) @ own.T - (means * self._deaths[times]) @ means.T
 
 
 class _Cox:
-    """A penalised fit. `slopes` has each feature's log hazard ratio in each period."""
+    """A penalised fit. Its coefficients are the common slopes, then each period's changes to lines."""
 
-    def __init__(self, terms: Sequence[Term], rows: Ints, risk: _RiskSets) -> None:
-        features, scales = basis.features_of(terms, rows, len(rows)), basis.scales_of(terms)
-        periods, lines = len(risk.events), np.flatnonzero(scales >= LINE_SCALE)
-        lines = lines[: MAX_CHANGING if periods > 1 else 0]
-        # From the coefficients, which are the common ones and then each period's changes, to its slopes.
-        maps = np.zeros((periods, len(scales), len(scales) + periods * len(lines)))
-        maps[:, :, : len(scales)] = np.eye(len(scales))
+    def __init__(self, scales: Floats, periods: int) -> None:
+        count, lines = len(scales), np.flatnonzero(scales >= LINE_SCALE)[: MAX_CHANGING if periods > 1 else 0]
+        self._to_slopes = np.zeros((periods, count, count + periods * len(lines)))
+        self._to_slopes[:, :, :count] = np.eye(count)
         for period in range(periods):
-            maps[period, lines, len(scales) + period * len(lines) + np.arange(len(lines))] = 1
+            self._to_slopes[period, lines, count + period * len(lines) + np.arange(len(lines))] = 1
         # A free line would run off to infinity where it parts the events from the rest.
-        scales = np.append(scales.clip(max=WIDEST_SCALE), np.full(periods * len(lines), SLOPE_CHANGE))
-        coefficients = np.zeros(len(scales))
+        self._scales = np.append(scales.clip(max=WIDEST_SCALE), np.full(periods * len(lines), SLOPE_CHANGE))
+        self._coefficients: Floats = np.zeros(len(self._scales))
+
+    @property
+    def slopes(self) -> Floats:
+        """Each feature's log hazard ratio in each period."""
+        return self._to_slopes @ self._coefficients
+
+    def fit(self, features: Floats, risk: _RiskSets) -> Floats:
+        """By Newton's method. Returns the coefficients' information."""
         for _ in range(MAX_STEPS):
-            hazards = risk.hazards(maps @ coefficients @ features) * risk.weights
-            gram, score = np.zeros((len(scales), len(scales))), np.zeros(len(scales))
-            for to_slopes, hazard, events in zip(maps, hazards, risk.events, strict=True):
-                # Centring stands in for the baseline, which moves with the slopes.
-                at = np.flatnonzero(hazard)
-                centred = features[:, at] - (features @ hazard / max(hazard.sum(), 1e-12))[:, None]
-                gram += to_slopes.T @ ((centred * hazard[at]) @ centred.T) @ to_slopes
-                score += to_slopes.T @ (features @ (events * risk.weights - hazard))
-            step = Ridge(gram, scales, len(rows)).solve(gram @ coefficients + score, PENALTY) - coefficients
-            coefficients += step * min(LONGEST_STEP / max((maps @ step @ features).std(), 1e-12), 1.0)
-            if step @ gram @ step < CONVERGED:
+            before, log_ratios = self._coefficients, self.slopes @ features
+            parts = zip(self._to_slopes, risk.information(features, log_ratios), strict=True)
+            information = np.sum([to_slopes.T @ part @ to_slopes for to_slopes, part in parts], axis=0)
+            self.step(information, ((risk.events - risk.hazards(log_ratios)) * risk.weights) @ features.T)
+            change, moved = self._coefficients - before, (self.slopes @ features - log_ratios).std()
+            self._coefficients = before + change * min(LONGEST_STEP / max(moved, 1e-12), 1.0)
+            if change @ information @ change < CONVERGED:
                 break
-        self.slopes = maps @ coefficients
+        return np.asarray(information)
+
+    def step(self, information: Floats, scores: Floats) -> None:
+        """`scores` has a row for each period."""
+        moments = information @ self._coefficients + np.einsum("pfc,pf->c", self._to_slopes, scores)
+        self._coefficients = Ridge(information, self._scales, math.inf).solve(moments, PENALTY)

@@ -118,7 +118,8 @@ def _edits_needed(report: CheckResult) -> str:
         return advice.removed(report)
     if findings and all(each.tests[0] in report.diagnosis.missingness for each in findings):
         return "Missing values could explain that."
-    if len(findings) == 1 and not report.diagnosis.ungrouped and any(map(_fits, findings[0].repairs)):
+    alone = len(findings) == 1 and findings[0].checked and not report.diagnosis.ungrouped
+    if alone and any(map(_fits, findings[0].repairs)):
         them = {1: "it", 2: "both"}.get(violations, f"all {violations:,}")
         return f"One edit explains {them}."
     return ""

@@ -80,7 +80,7 @@ def test_defaults_are_those_of_the_option_table(function):
 
 def test_every_option_reaches_the_functions_that_it_concerns():
     assert set(keywords(dagcheck.check)) == set(keywords(dagcheck.assert_consistent)) == set(OPTIONS)
-    outputs = {"json", "csv", "html", "dot"}
+    outputs = {"json", "csv", "html", "dot", "repaired"}
     assert {*keywords(Session), *keywords(Session.check)} ^ set(OPTIONS) == {"copy", *outputs}
     for function in TABLE_READERS:
         assert {option.keyword for option in DESIGN_OPTIONS + READING_OPTIONS} <= set(keywords(function))

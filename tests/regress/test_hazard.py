@@ -51,3 +51,13 @@ def test_statements_about_it_are_given_all_its_causes(frame):
 def test_the_usual_ways_to_mark_an_event_agree(frame, marks):
     marked = frame.assign(event=np.array(marks)[frame.event.astype(int)])
     assert dagcheck.ci_test(marked, "x", "os", **OS) == dagcheck.ci_test(frame, "x", "os", **OS)
+
+
+def test_a_table_longer_than_the_first_fit_gives_the_residuals_of_a_whole_fit(frame, monkeypatch):
+    def residuals():
+        data = load_dataset(frame, ["os", "z", "w"], study=Study(survival=(("os", "time", "event"),)))
+        return comparable(data, "os", ("w", "z"), smooth=False).values
+
+    whole = residuals()
+    monkeypatch.setattr("dagcheck.regress.hazard.FITTED_ROWS", 300)
+    assert residuals() == pytest.approx(whole, abs=0.02)

@@ -6,12 +6,14 @@ import numpy as np
 
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.sampling import SamplingDesign
+from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.repair.findings import findings
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
+from dagcheck.regress.additive import Additive
 from dagcheck.run.decide import run_family
 from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
@@ -58,9 +60,15 @@ def checked(claim, engine, statements=None, **options):
     )
 
 
+def findings_of(graph, outcomes, runner, settings):
+    misfit = Misfit(outcomes, Additive(runner.data, np.random.default_rng(0)))
+    return findings(graph, outcomes, runner, settings, misfit)[0]
+
+
 def found(claim, truth, statements=None, **options):
     arguments = checked(claim, Oracle(Separation(read_graph(truth)), []), statements, **options)
-    return findings(*arguments) if any(o.status == "violated" and o.implied for o in arguments[1]) else ()
+    violated = any(o.status == "violated" and o.implied for o in arguments[1])
+    return findings_of(*arguments) if violated else ()
 
 
 def best(finding):

@@ -90,6 +90,9 @@ class Constraints:
             self._tier and self._leads_back(tail, head, graph or self._graph)
         )
 
+    def precedes(self, a: str, b: str) -> bool:
+        return a in self._tier and b in self._tier and self._tier[a] < self._tier[b]
+
     def _leads_back(self, tail: str, head: str, graph: Graph) -> bool:
         # A reversal takes the old edge away.
         parents = {**graph.parents, tail: graph.parents[tail] - {head}}

@@ -79,7 +79,7 @@ def _tested(graph: Graph, fault: Fault, outcomes: Sequence[Outcome], cover: Cove
     # A violation that takes two edits to explain cannot lead either finding.
     leading = next((removed[0] for option in permitted if (removed := alone.removed_by(option))), tests[0])
     permitted = [option for option in permitted if leading in alone.removed_by(option)]
-    habits, pair = Habits(cover.bases[0]), outcomes[leading].pair_statement
+    habits, pair = Habits(cover.bases[0], constraints), outcomes[leading].pair_statement
 
     def place(option: Option) -> tuple[int, bool]:
         # A reversal whose consequences were not all tested does not tie with a new edge.

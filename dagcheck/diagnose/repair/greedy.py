@@ -63,7 +63,7 @@ class Greedy:
         self._tested, self._violated = violated + others[:: self._stride], (1 << len(violated)) - 1
         self._index = StatementIndex(outcomes[at].statement for at in self._tested)
         self._alone = self._walks = Walks(Hypothesis(base), self._index)
-        self._habits, self._mended = Habits(base), 0
+        self._habits, self._mended = Habits(base, constraints), 0
         self._steps: list[Joined] = []
         while len(self._steps) < max(2, len(base.observed) // NODES_PER_FAULT) and self._step():
             pass
@@ -79,7 +79,8 @@ class Greedy:
     def is_needed(self, fewest_edits: Callable[[], int]) -> bool:
         """Whether what the largest faults leave is dependent beyond chance, on the whole."""
         count = len(self._background)
-        if not count or (count < FEWEST_UNSEEN and fewest_edits() == 1):
+        sized = any(each.effect for each in self._background)  # or the large could not be told from the faint
+        if not sized or (count < FEWEST_UNSEEN and fewest_edits() == 1):
             return False
         typical = statistics.median(log_pvalue(each.result) for each in self._background)
         excess = chi_square_quantile(typical, 1) / MEDIAN_CHI_SQUARE

@@ -55,7 +55,7 @@ def test_bad_input_names_its_cause(parse, value, message):
 
 
 def test_time_order_rules_out_only_arrows_into_the_past():
-    constraints = Constraints(Graph(("a", "b", "c")), (("a", "b"), ("c",)), ())
+    constraints = Constraints(Graph(("a", "b", "c", "blood pressure")), (("a", "b"), ("c",)), ())
     assert not constraints.permits(("c", "->", "a"))
     for arrow in [("a", "->", "c"), ("b", "->", "a"), ("a", "<->", "c"), ("c", "->", "blood pressure")]:
         assert constraints.permits(arrow)

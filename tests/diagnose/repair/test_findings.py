@@ -8,14 +8,13 @@ import pytest
 
 from dagcheck.diagnose.repair.cover import MAX_EDITS
 from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between
-from dagcheck.diagnose.repair.findings import findings
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import parse_statement
 from dagcheck.simulate import random_dag
 from tests.benchmarks.scenarios import FAULTS
-from tests.support.repair_oracle import Oracle, SlowOracle, best, checked, found
+from tests.support.repair_oracle import Oracle, SlowOracle, best, checked, findings_of, found
 
 
 def test_edits_that_no_data_tell_apart_share_rank_one():
@@ -35,10 +34,11 @@ def test_hidden_cause():
     assert best(finding) == {"add a <-> b"}
 
 
-def test_reversal_is_listed_first_and_what_it_implies_is_tested():
+def test_reversal_follows_new_edges_of_its_rank_and_what_it_implies_is_tested():
     [finding] = found("a -> c -> b", "a -> c <- b")
-    assert (finding.repairs[0].action, finding.repairs[0].edge) == ("reverse", ("b", "->", "c"))
-    assert finding.repairs[0].graph == read_graph("a -> c <- b")
+    [reversal] = [repair for repair in finding.repairs if repair.edge == ("b", "->", "c")]
+    assert (finding.repairs[0].edit, reversal.action, reversal.rank) == ("add a -> b", "reverse", 1)
+    assert reversal.graph == read_graph("a -> c <- b")
     [finding] = found("a -> c -> b", "a -> c -> b <- a")
     [reversal] = [repair for repair in finding.repairs if repair.edge == ("b", "->", "c")]
     assert (reversal.rank, reversal.new_violations, str(reversal.refuted_by)) == (2, 1, "a _||_ b")
@@ -134,14 +134,14 @@ def test_a_slow_engine_is_asked_little():
     engine = SlowOracle(Separation(truth), [])
     arguments = checked(replace(truth, directed=truth.directed[4:]), engine)
     asked = len(engine.asked)
-    assert findings(*arguments)
+    assert findings_of(*arguments)
     assert len(engine.asked) - asked <= 2 * asked
 
 
 def test_a_badly_wrong_graph_stays_bounded_and_says_so():
     engine = Oracle(Separation(random_dag(60, rng=0)), [])
     arguments = checked(random_dag(60, rng=1), engine)
-    result = findings(*arguments)
+    result = findings_of(*arguments)
     assert 1 < len(result) <= MAX_EDITS
     assert not any(finding.checked for finding in result)
     assert all(len(finding.repairs) < 12 for finding in result)
