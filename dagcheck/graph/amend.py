@@ -67,6 +67,9 @@ def _with_edges(text: str, edges: Sequence[Arrow], graph: Graph) -> Iterator[str
                 + brace
                 + tail
             )
+        before, call, rest = text.partition("dagify(")
+        if call:
+            yield before + call + "".join(f"{_formula(edge)}, " for edge in spelled) + rest
         for write in (_formula, dagitty_edge, _mermaid, _row):
             yield text.rstrip() + "".join(newline + write(edge) for edge in spelled) + newline
 

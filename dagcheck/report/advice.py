@@ -106,7 +106,7 @@ def holdout(report: CheckResult, limit: int | None) -> Iterator[str]:
         "contradicted": f"is contradicted by {held.violated:,} of {counted(held.tested, 'statement')}"
         + ("" if held.largest_effect is None else f", none above {decimal(abs(held.largest_effect))}"),
         "not_contradicted": f"passes {counted(held.tested, 'statement')}",
-        "inconclusive": "could hardly be tested",
+        "inconclusive": "could hardly be tested" if held.tested else "has nothing left to test",
     }[held.verdict]
     graph = "the repaired graph" if report.plan else "your graph"
     yield f"On {counted(held.n, 'further row')}, which had no part in the above, {graph} {result}."
