@@ -89,8 +89,13 @@ def test_steps_come_largest_first_with_their_true_shares(two_pairs):
     assert dagcheck.check(report.repaired, two_pairs).verdict == "not_contradicted"
     text = " ".join(str(report).split())
     assert "2 edits remove 100% of the misfit" in text and "The edits cost 2 testable statements" in text
-    assert "--unspecified a,b,c,d" in text
     assert "2 edits remove" in (page := html.unescape(report.to_html())) and report.plan[1].edit in page
+
+
+def test_violations_among_the_baseline_are_said_to_be_harmless_first(two_pairs):
+    frame = two_pairs.assign(x=two_pairs.b + two_pairs.c, y=np.random.default_rng(1).normal(size=2000))
+    text = " ".join(str(dagcheck.check("{a b} -> {x y}; x -> y", frame, exposure="x", outcome="y")).split())
+    assert text.index("changes no adjustment set") < text.index("--unspecified a,b") < text.index("add a")
 
 
 def test_a_violation_that_missing_rows_explain_gets_no_step():
