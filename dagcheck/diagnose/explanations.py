@@ -23,7 +23,7 @@ ACCOUNTED, FADED, SIGNIFICANT = 0.25, 0.45, 0.01
 # The additive fit passes on this many columns to the engine, of those that leave less than this share.
 CANDIDATES, PROMISING = 2, 0.6
 # A column that explains this much of a side is that side over again.
-ITS_COPY = 0.9
+ITS_COPY = 0.8
 MOST_LEVELS, FEWEST_FILLED = 50, 0.5
 # A measure that is less reliable than this measures something else.
 LEAST_RELIABILITY, MOST_RELIABILITY = 0.5, 0.99
