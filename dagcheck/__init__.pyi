@@ -3,6 +3,7 @@ from . import integrations as integrations, simulate as simulate
 from .api.cci_diagnostics import CCIDiagnostics as CCIDiagnostics, cci_diagnostics as cci_diagnostics
 from .api.check import check as check
 from .api.ci_test import ci_test as ci_test
+from .api.compare import compare as compare
 from .api.discovery import (
     conditional_independence_graph as conditional_independence_graph,
     variable_importance as variable_importance,
@@ -44,6 +45,7 @@ from .graph.graph import Graph as Graph
 from .graph.implications import implications as implications
 from .graph.read import read_graph as read_graph
 from .graph.statement import Statement as Statement
+from .report.comparison import Comparison as Comparison
 from .report.report import Report as Report
 from .run.outcome import Outcome as Outcome
 from .stats.result import CIResult as CIResult

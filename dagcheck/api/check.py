@@ -49,6 +49,7 @@ def check(
     order: OrderOption = None,
     forbid: ForbidOption = None,
     holdout: float | None = None,
+    estimate: bool = False,
     relabel: int = 0,
     rng: Seed = 0,
     n_jobs: int | None = None,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,12 @@ from dagcheck.data.dataset import Dataset
 from dagcheck.data.spare import SpareColumn
 from dagcheck.data.timeline import with_lags
 from dagcheck.diagnose.diagnose import diagnose
+from dagcheck.diagnose.estimates import estimates, require_estimable
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.power import detectable_effects
 from dagcheck.diagnose.results import Diagnosis, Holdout
+from dagcheck.diagnose.rivals import Rivals, Standing, cicc
+from dagcheck.diagnose.summaries import fisher_c
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.errors import UsageError
 from dagcheck.graph.censoring import given_causes
@@ -24,6 +28,7 @@ from dagcheck.graph.implications import implications
 from dagcheck.graph.scaffold import as_drawn
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.additive import Additive
+from dagcheck.report.comparison import Comparison, Rival
 from dagcheck.report.report import Report
 from dagcheck.report.result import CheckResult, ColumnSummary
 from dagcheck.run.decide import run_family
@@ -71,10 +76,15 @@ class Pipeline:
             rows, held = self._split(graph, rows, self.settings.holdout)
         asked = self._testable(graph, asked) if self.settings.statements != "custom" else asked
         with self._runners(graph, asked, rows, self.engines) as runners:
+            first = next(iter(runners.values()))
+            if self.settings.estimate:
+                require_estimable(graph, first.data)
             families = [
                 run_family(graph, asked, label, each, self.settings) for label, each in runners.items()
             ]
-            diagnosis = diagnose(graph, families[0], next(iter(runners.values())), self.settings, rows.spare)
+            diagnosis = diagnose(graph, families[0], first, self.settings, rows.spare)
+            if self.settings.estimate:
+                diagnosis = replace(diagnosis, estimates=estimates(graph, diagnosis, first))
         if held:
             diagnosis = replace(
                 diagnosis, holdout=self._holdout(diagnosis.plan.graph if diagnosis.plan else graph, held)
@@ -86,6 +96,30 @@ class Pipeline:
         return Report(
             drawn, self.settings, tests, diagnosis, rows.columns.n_rows, _summaries(rows.columns), notes
         )
+
+    def comparison(
+        self, graphs: Mapping[str, Graph], asked: Mapping[str, Sequence[Statement]], rows: Rows
+    ) -> Comparison:
+        """Of graphs with the same observed nodes."""
+        asked = {name: self._testable(graph, asked[name]) for name, graph in graphs.items()}
+        with self._runners(
+            next(iter(graphs.values())), max(asked.values(), key=len), rows, self.engines
+        ) as runners:
+            [runner] = runners.values()
+            # One call lets all the graphs share their conditioning sets.
+            runner.validate(distinct := list(dict.fromkeys(chain(*asked.values()))))
+            runner.run(distinct)
+            additive = Additive(runner.data, runner.plan.rng("additive"))
+            results = {
+                name: _undiagnosed(graph, asked[name], runner, additive, self.settings)
+                for name, graph in graphs.items()
+            }
+            rivals = Rivals(graphs, {name: each.tests for name, each in results.items()})
+            ranked = tuple(
+                _rival(name, results[name], each) for name, each in rivals.standings(additive).items()
+            )
+        notes = dict.fromkeys(chain(*(graph.notes for graph in graphs.values()), rows.columns.notes))
+        return Comparison(ranked, rivals.distinctions(), self.settings, rows.columns.n_rows, tuple(notes))
 
     def _testable(self, graph: Graph, statements: Sequence[Statement]) -> Sequence[Statement]:
         return (
@@ -128,14 +162,38 @@ class Pipeline:
         settings, label = replace(self.settings, statements="pairs"), self.settings.engines[0]
         asked = self._testable(graph, implications(graph))
         with self._runners(graph, asked, rows, {label: self.engines[label]}) as runners:
-            outcomes = run_family(graph, asked, label, runner := runners[label], settings)
-            misfit = Misfit(outcomes, Additive(runner.data, runner.plan.rng("additive"))).of(graph)
-        diagnosis = Diagnosis(detectable=detectable_effects(outcomes, settings))
-        result = CheckResult(graph, settings, tuple(outcomes), diagnosis, runner.data.n_rows, {})
+            runner = runners[label]
+            result = _undiagnosed(
+                graph, asked, runner, Additive(runner.data, runner.plan.rng("additive")), settings
+            )
         largest = result.violations[0].effect if result.violations else None
         return Holdout(
-            result.n_rows, result.verdict, len(result.tested), len(result.violations), largest, misfit
+            result.n_rows, result.verdict, len(result.tested), len(result.violations), largest, result.misfit
         )
+
+
+def _undiagnosed(
+    graph: Graph, asked: Sequence[Statement], runner: Runner, additive: Additive, settings: Settings
+) -> CheckResult:
+    """A verdict and a misfit by the first engine, with no search for edits."""
+    outcomes = run_family(graph, asked, settings.engines[0], runner, settings)
+    diagnosis = Diagnosis(
+        misfit=Misfit.of_check(outcomes, additive).of(graph),
+        detectable=detectable_effects(outcomes, settings),
+        fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
+    )
+    return CheckResult(graph, settings, tuple(outcomes), diagnosis, runner.data.n_rows, {})
+
+
+def _rival(name: str, result: CheckResult, standing: Standing) -> Rival:
+    graph, fisher = as_drawn(result.graph), result.diagnosis.fisher_c
+    n = min((each.result.n for each in result.tested), default=result.n_rows)
+    whole = result.settings.statements == "shipley" and bool(fisher or not result.tests)
+    criterion = cicc(fisher, len(graph.observed) + standing.edges, n) if whole else None
+    counts = len(result.tested), len(result.violations)
+    return Rival(
+        name, graph, result.verdict, *counts, result.misfit, **vars(standing), fisher_c=fisher, cicc=criterion
+    )
 
 
 def _mentioned(tests: Sequence[Outcome], diagnosis: Diagnosis) -> set[str]:

@@ -43,10 +43,11 @@ from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.graph.scaffold import PAST, as_drawn, with_unspecified
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner
+from dagcheck.report.comparison import Comparison
 from dagcheck.report.report import Report
 from dagcheck.run.options import READING_OPTIONS, check_options
 from dagcheck.run.pool import Pool, Request
-from dagcheck.run.prepare import prepare_graph
+from dagcheck.run.prepare import common_request, prepare_graph, read_rivals
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.runner import RelatedRowsRunner
 from dagcheck.run.runner import SMALL_PVALUE, Runner
@@ -165,6 +166,7 @@ class Session:
         order: OrderOption = None,
         forbid: ForbidOption = None,
         holdout: float | None = None,
+        estimate: bool = False,
         relabel: int = 0,
         alpha: float | None = None,
         correction: Correction | None = None,
@@ -203,7 +205,8 @@ class Session:
             correction=self._settings.correction if correction is None else correction,
             relabel=relabel,
             holdout=holdout,
-            cluster=study.clusters[0] if len(study.clusters) == 1 else study.clusters or None,
+            estimate=estimate,
+            cluster=_as_setting(study.clusters),
         )
         model, request = prepare_graph(model, study, self._pool)
         if relabel and PAST in model.nodes:
@@ -218,10 +221,51 @@ class Session:
         model = with_unspecified(model, settings.unspecified)
         asked, kind = asked_statements(model, statements, test)
         settings = replace(settings, statements=kind)
-        columns, results = self._pool.table(request)
-        rows = Rows(columns, partial(self._pool.spare, request, columns), results)
-        pipeline = Pipeline(self._engines, settings, self._jobs, self._scheduler, self._progress)
-        return pipeline.report(model, asked, rows)
+        return self._pipeline(settings).report(model, asked, self._rows(request))
+
+    @public
+    def compare(
+        self,
+        graphs: Mapping[str, GraphSource],
+        *,
+        statements: StatementKind = "pairs",
+        latent: Names = (),
+        unspecified: OrderOption = None,
+    ) -> Comparison:
+        """Rank rival graphs, reusing every result that the session has.
+
+        Parameters
+        ----------
+        graphs : dict
+            Two or more graphs with the same observed nodes, by name.
+        %(options)s
+
+        Returns
+        -------
+        Comparison
+            The one that `dagcheck.compare` gives.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+        >>> dagcheck.Session(frame).compare({"chain": "a -> b -> c", "collider": "a -> b <- c"})
+        <Comparison of 2 graphs: chain fits best.>
+        """
+        if len(self._engines) > 1:
+            raise UsageError("A comparison takes one engine.")
+        prepared = {
+            name: prepare_graph(model, self._study_of(model), self._pool)
+            for name, model in read_rivals(graphs, as_names(latent)).items()
+        }
+        request = common_request(prepared)
+        first = next(iter(prepared.values()))[0]
+        groups = parse_unspecified(unspecified, as_drawn(first, keep=first.nodes))
+        models = {name: with_unspecified(model, groups) for name, (model, _) in prepared.items()}
+        asked = {name: asked_statements(model, statements, None)[0] for name, model in models.items()}
+        cluster = _as_setting(request.study.clusters)
+        settings = replace(self._settings, statements=statements, unspecified=groups, cluster=cluster)
+        return self._pipeline(settings).comparison(models, asked, self._rows(request))
 
     @public
     def test(self, x: Names, y: Names, given: Names | None = ()) -> CIResult:
@@ -273,6 +317,13 @@ class Session:
             results = runner.run(asked, confirm_below=max(SMALL_PVALUE, self._settings.alpha))
         return [replace(result, notes=runner.data.notes) for result in results]
 
+    def _pipeline(self, settings: Settings) -> Pipeline:
+        return Pipeline(self._engines, settings, self._jobs, self._scheduler, self._progress)
+
+    def _rows(self, request: Request) -> Rows:
+        columns, results = self._pool.table(request)
+        return Rows(columns, partial(self._pool.spare, request, columns), results)
+
     def _study_of(self, graph: Graph) -> Study:
         """The session's, with the clusters of the formulas' random effects if it names none itself."""
         if self._study.clusters or not graph.groups:
@@ -302,6 +353,10 @@ class Session:
             )
             runner.validate(statements)
             yield runner
+
+
+def _as_setting(clusters: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    return clusters[0] if len(clusters) == 1 else clusters or None
 
 
 def _detached(value: object) -> object:

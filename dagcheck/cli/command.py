@@ -1,6 +1,7 @@
 """The command: arguments in, exit status out."""
 
 import io
+import os
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
@@ -52,6 +53,8 @@ def _run(options: dict[str, Any]) -> int:
         raise UsageError("Only the table can come from standard input. Give the graph as a file or as text.")
     files = {form.keyword: options.pop(form.keyword, None) for form in OUTPUT_OPTIONS}
     outputs = checked_outputs(files, model, data)
+    if rivals := options.pop("compare", None):
+        return _compare([model, *rivals], data, options, outputs, verbose)
     graph = _graph(model, {role.keyword: options.pop(role.keyword, []) for role in ROLE_OPTIONS})
     if data is None:
         if "repaired" in outputs:
@@ -70,6 +73,36 @@ def _run(options: dict[str, Any]) -> int:
         with standard_output():
             print_report(report, sys.stdout, verbose=verbose)
     return STATUS[report.verdict]
+
+
+def _compare(
+    models: Sequence[str],
+    data: str | None,
+    options: dict[str, Any],
+    outputs: Mapping[str, str],
+    verbose: bool,
+) -> int:
+    """The exit status is that of the first graph, as without rivals."""
+    if data is None:
+        raise UsageError("--compare needs a table: dagcheck MODEL DATA --compare RIVAL")
+    from dagcheck.api.compare import compare
+    from dagcheck.api.keywords import keywords_for
+    from dagcheck.report.comparison import comparison_text
+
+    given = {**options, **outputs}
+    if idle := sorted(given.keys() - keywords_for(compare, given).keys()):
+        raise UsageError(
+            f"{OPTIONS[idle[0]].flag} is for the check of one graph, and cannot go with --compare."
+        )
+    names = [each if os.path.exists(each) else f"graph {at}" for at, each in enumerate(models, 1)]
+    if len(set(names)) < len(names):
+        raise UsageError("--compare was given the same file twice.")
+    options["latent"] = [name for text in options.get("latent", ()) for name in split_names(text, ())]
+    comparison = compare(dict(zip(names, models, strict=True)), data, progress=True, **options)
+    if _write(comparison, outputs):
+        with standard_output():
+            print(comparison_text(comparison, verbose=verbose))
+    return next(STATUS[each.verdict] for each in comparison.graphs if each.name == names[0])
 
 
 def _graph(model: str, roles: Mapping[str, list[str]]) -> Graph:

@@ -1,47 +1,99 @@
-"""What each repair means for the choice of covariates."""
+"""What the data, and each repair, mean for the choice of covariates."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
-from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair, RootViolations
-from dagcheck.graph.adjustment import is_adjustment_set, minimal_adjustment_sets
+import numpy as np
+
+from dagcheck.data.dataset import Dataset
+from dagcheck.diagnose.results import Finding, Repair, RootViolations
+from dagcheck.engines.determinism import determined_by
+from dagcheck.errors import Untestable
+from dagcheck.graph.adjustment import is_adjustment_set
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.identification import MAX_SETS, AdjustmentSets, Instrument, OwnSet, smallest_sets
 from dagcheck.graph.lags import unrolled
 from dagcheck.graph.scaffold import with_unspecified
+from dagcheck.graph.separation import Nodes
+from dagcheck.regress.additive import Additive
 from dagcheck.run.outcome import Outcome
 
-# A graph can have exponentially many minimal sets.
-MAX_SETS = 20
 MAX_SETS_OF_REPAIR = 5
 
 
-def adjustment_of(graph: Graph) -> AdjustmentSets | None:
-    """None without both an exposure and an outcome. Raises `GraphError` where sets are not defined."""
-    if not graph.exposure or not graph.outcome:
-        return None
-    sets = _sets(unrolled(graph), MAX_SETS + 1)
-    return AdjustmentSets(graph.exposure, graph.outcome, sets[:MAX_SETS], truncated=len(sets) > MAX_SETS)
+class Validity:
+    """Judges adjustment sets. One that fixes a variable exactly counts as holding it."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._data = data
+        self._fixed: dict[Nodes, set[str]] = {}
+
+    def holds(self, graph: Graph, names: Nodes) -> bool:
+        fixed = self._fixed_by(names).intersection(graph.observed) - {*graph.exposure, *graph.outcome}
+        return is_adjustment_set(graph, graph.exposure, graph.outcome, [*names, *fixed])
+
+    def _fixed_by(self, names: Nodes) -> set[str]:
+        if names not in self._fixed:
+            plain = {name: each for name, each in self._data.variables.items() if each.kind != "survival"}
+            given = [plain.pop(name) for name in names if name in plain]
+            rows = self._data.complete(each.name for each in given)
+            self._fixed[names] = determined_by(list(plain.values()), given, rows)
+        return self._fixed[names]
 
 
-def with_consequences(finding: Finding, adjustment: AdjustmentSets) -> Finding:
-    return replace(finding, repairs=tuple(_judged(repair, adjustment) for repair in finding.repairs))
-
-
-def _judged(repair: Repair, adjustment: AdjustmentSets) -> Repair:
-    graph = unrolled(repair.graph)
-    question = (graph, adjustment.exposure, adjustment.outcome)
-    return replace(
-        repair,
-        adjustment_valid=tuple(is_adjustment_set(*question, names) for names in adjustment.sets),
-        adjustment_sets=_sets(graph, MAX_SETS_OF_REPAIR),
+def with_data(adjustment: AdjustmentSets, graph: Graph, additive: Additive) -> AdjustmentSets:
+    own = adjustment.adjusted
+    if own and not own.valid and Validity(additive.source).holds(unrolled(graph), own.names):
+        adjustment = replace(adjustment, adjusted=OwnSet(own.names), sets=(own.names,), truncated=False)
+    sized = (
+        replace(each, first_stage_f=_first_stage(each, graph.exposure[0], additive))
+        if at < MAX_SETS
+        else each
+        for at, each in enumerate(adjustment.instruments)
     )
+    return replace(adjustment, instruments=tuple(sized))
 
 
-def _sets(graph: Graph, limit: int) -> tuple[tuple[str, ...], ...]:
-    """Smallest first."""
-    found = islice(minimal_adjustment_sets(graph, graph.exposure, graph.outcome), limit)
-    return tuple(sorted(found, key=lambda names: (len(names), names)))
+def _first_stage(instrument: Instrument, exposure: str, additive: Additive) -> float | None:
+    """Wald's F for the instrument in a regression of the exposure, with the design's robust variance."""
+    names = (exposure, instrument.instrument, *instrument.given)
+    if exposure not in additive.source.variables or not additive.usable(names):
+        return None
+    if not additive.source.complete(names)[additive.rows].any():
+        return None
+    moments = additive.fit(names)
+    x, z = (moments.features([name], curved=False) for name in names[:2])
+    given = moments.features(instrument.given)
+    if len(x) != 1 or not z:
+        return None
+    try:
+        jackknife = moments.design.jackknife(1 + len(z) + len(given) * moments.design.simple)
+    except Untestable:
+        return None
+    rz = moments.residuals(z, given)
+    score = jackknife.moments(rz, moments.residuals(x, given))[:, 0]
+    errors = rz * moments.residuals(x, given + z)
+    blocks = jackknife.deviations(lambda rows: errors[rows], np.zeros(len(z)))
+    return float(score @ np.linalg.pinv(np.sum([each.T @ each for each in blocks], axis=0)) @ score / len(z))
+
+
+def with_consequences(finding: Finding, adjustment: AdjustmentSets, validity: Validity) -> Finding:
+    def judged(repair: Repair) -> Repair:
+        graph = unrolled(repair.graph)
+        return replace(
+            repair,
+            adjustment_valid=tuple(validity.holds(graph, names) for names in adjustment.sets),
+            adjustment_sets=sets_after_edit(graph),
+        )
+
+    return replace(finding, repairs=tuple(map(judged, finding.repairs)))
+
+
+def sets_after_edit(graph: Graph) -> tuple[Nodes, ...]:
+    """With the user's own covariates, unless the edit leaves no set that holds them."""
+    return smallest_sets(graph, MAX_SETS_OF_REPAIR) or smallest_sets(
+        replace(graph, adjusted=()), MAX_SETS_OF_REPAIR
+    )
 
 
 def among_roots(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from dagcheck.data.spare import SpareColumn
-from dagcheck.diagnose.consequences import adjustment_of
+from dagcheck.diagnose.consequences import with_data
 from dagcheck.diagnose.edges import edge_effects
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.power import detectable_effects
@@ -11,6 +11,7 @@ from dagcheck.diagnose.results import Diagnosis
 from dagcheck.diagnose.summaries import fisher_c, relabelling
 from dagcheck.errors import GraphError, LimitError
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.identification import adjustment_of
 from dagcheck.graph.implications import untestable_pairs
 from dagcheck.regress.additive import Additive
 from dagcheck.run.outcome import Outcome
@@ -30,7 +31,7 @@ def diagnose(
     `spare` reads the table's other columns. The plan's graph keeps any scaffolding that `graph` has.
     """
     additive = Additive(runner.data, runner.plan.rng("additive"))
-    misfit = Misfit(outcomes, additive)
+    misfit = Misfit.of_check(outcomes, additive)
     adjustment, comparison, notes = None, None, []
     # The tests have run by now, so what cannot be added to them is a note and not an error.
     try:
@@ -44,7 +45,7 @@ def diagnose(
     diagnosis = Diagnosis(
         misfit=misfit.of(graph),
         edges=edge_effects(graph, additive, runner),
-        adjustment=adjustment,
+        adjustment=adjustment and with_data(adjustment, graph, additive),
         detectable=detectable_effects(outcomes, settings),
         untestable=tuple(untestable_pairs(graph)),
         fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,

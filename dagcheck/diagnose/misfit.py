@@ -30,14 +30,19 @@ def information(effect: float | None) -> float:
 
 
 class Misfit:
-    """Of any graph on these variables, as far as the tests of one check show it."""
+    """Of any graph on these variables, as far as the dependences that were `found` show it."""
 
-    def __init__(self, outcomes: Sequence[Outcome], additive: Additive) -> None:
-        self._additive = additive
-        self._found = [each for each in outcomes if each.implied and each.status in ("violated", "tolerated")]
+    def __init__(self, found: Sequence[Outcome], additive: Additive) -> None:
+        self._additive, self._found = additive, found
         self._totals: dict[Graph, float] = {}
         self._separation = lru_cache(maxsize=16)(Separation)
         self._terms: dict[tuple[str, Nodes, Nodes], float] = {}
+
+    @classmethod
+    def of_check(cls, outcomes: Sequence[Outcome], additive: Additive) -> "Misfit":
+        return cls(
+            [each for each in outcomes if each.implied and each.status in ("violated", "tolerated")], additive
+        )
 
     def of(self, graph: Graph) -> float:
         if graph not in self._totals:

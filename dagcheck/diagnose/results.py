@@ -6,6 +6,7 @@ from typing import Literal
 
 from dagcheck.common.wording import counted, listed, printable
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.identification import AdjustmentSets
 from dagcheck.graph.statement import Statement
 
 
@@ -180,13 +181,33 @@ class RootViolations:
 
 
 @dataclass(frozen=True)
-class AdjustmentSets:
-    """The minimal adjustment sets of the user's graph. No sets means that adjustment cannot work."""
+class Estimate:
+    """The total effect of the exposure, in the outcome's units."""
 
-    exposure: tuple[str, ...]
-    outcome: tuple[str, ...]
-    sets: tuple[tuple[str, ...], ...]
-    truncated: bool = False
+    graph: str  # "yours", "plan", or an edit
+    adjust: tuple[str, ...]
+    estimate: float
+    interval: tuple[float, float]
+    n: int
+    poor_overlap: float | None  # the share of rows whose binary exposure is all but certain
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The largest between the user's own sets, with an interval that allows for its being the largest."""
+
+    sets: tuple[tuple[str, ...], tuple[str, ...]]
+    difference: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Estimates:
+    found: tuple[Estimate, ...]
+    lacking: tuple[tuple[str, str], ...]  # a graph as in `Estimate`, and why it has no estimate
+    difference: Difference | None
+    exposure_levels: tuple[str, ...]  # empty for a number
+    outcome_levels: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -237,6 +258,7 @@ class Diagnosis:
     among_roots: RootViolations | None = None
     edges: tuple[EdgeEffect, ...] = ()
     adjustment: AdjustmentSets | None = None
+    estimates: Estimates | None = None
     detectable: Mapping[int, float] = field(default_factory=dict)  # with 80% power, after correction
     untestable: tuple[tuple[str, str], ...] = ()  # missing edges that no test can reach
     # Violations that leaving out incomplete rows could explain, with the variables whose gaps matter.

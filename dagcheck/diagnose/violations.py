@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dagcheck.diagnose.consequences import among_roots, with_consequences
+from dagcheck.diagnose.consequences import Validity, among_roots, with_consequences
 from dagcheck.diagnose.explanations import Explainer
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.missingness import explained_by_gaps
@@ -47,7 +47,8 @@ def with_violations(
         plan = planner.plan(found, [at for at, each in enumerate(found) if each.tests[0] in gaps])
         found = planned_first(found, plan)
     if diagnosis.adjustment:
-        found = tuple(with_consequences(finding, diagnosis.adjustment) for finding in found)
+        validity = Validity(runner.data)
+        found = tuple(with_consequences(finding, diagnosis.adjustment, validity) for finding in found)
     grouped = {position for finding in found for position in finding.tests}
     profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in leading[:MAX_PROFILES]}
     return replace(

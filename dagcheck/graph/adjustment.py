@@ -36,6 +36,7 @@ def minimal_adjustment_sets(graph: GraphSource, exposure: Names, outcome: Names)
     iterator of tuple of str
         Every minimal valid set of observed nodes, lazily, starting with the nearest to the outcome.
         One empty set means that no adjustment is needed. No set at all means that adjustment cannot work.
+        If the graph marks nodes as adjusted, each set holds those, and as few others as will do.
 
     Raises
     ------
@@ -63,7 +64,13 @@ def minimal_adjustment_sets(graph: GraphSource, exposure: Names, outcome: Names)
     criterion = _criterion(graph, named_nodes(graph, exposure), named_nodes(graph, outcome))
     if criterion is None:
         return iter(())
-    return criterion.back_doors.set_separators(criterion.outcome, criterion.exposure, criterion.forbidden)
+    held, back_doors = set(graph.adjusted) - {*criterion.exposure, *criterion.outcome}, criterion.back_doors
+    if not held.isdisjoint(criterion.forbidden):
+        return iter(())
+    if held := held.difference(graph.selected):
+        back_doors = Separation(replace(back_doors.graph, selected=(*graph.selected, *held)))
+    rests = back_doors.set_separators(criterion.outcome, criterion.exposure, criterion.forbidden)
+    return (tuple(sorted(held.union(rest))) for rest in rests)
 
 
 def is_adjustment_set(graph: GraphSource, exposure: Names, outcome: Names, names: Names) -> bool:
@@ -125,19 +132,25 @@ def _criterion(graph: Graph, exposure: Nodes, outcome: Nodes) -> _Criterion | No
         if _may_start_undirected(graph, x, y):
             return None
         graph = consistent_extension(graph)
-    # A proper causal path meets the exposure only at its start.
-    on_causal_paths = (reach(graph.children, x) & reach(graph.parents, y, stop_at=x)) - x
-    first_edges = {(a, b) for a in x for b in graph.children[a] & on_causal_paths}
-    forbidden = reach(graph.children, on_causal_paths, stop_at=x) | x | y
+    _, below, cut = causal_paths(graph, exposure, outcome)
+    forbidden, first_edges = below | x | y, set(graph.directed).difference(cut.directed)
     if not forbidden.isdisjoint(graph.selected):
         return None
     if graph.ancestral and not all(_is_visible(graph, edge) for edge in first_edges):
         return None
-    cut = replace(graph, directed=tuple(edge for edge in graph.directed if edge not in first_edges))
     back_doors = Separation(cut)
     if not back_doors.implies(Statement(outcome, graph.selected)):
         return None
     return _Criterion(exposure, outcome, forbidden.union(graph.latent), back_doors)
+
+
+def causal_paths(graph: Graph, exposure: Nodes, outcome: Nodes) -> tuple[set[str], set[str], Graph]:
+    """The nodes on them, those with their descendants, and the graph without the first edge of each."""
+    x = set(exposure)
+    # A proper causal path meets the exposure only at its start.
+    nodes = (reach(graph.children, x) & reach(graph.parents, set(outcome), stop_at=x)) - x
+    cut = replace(graph, directed=tuple((a, b) for a, b in graph.directed if a not in x or b not in nodes))
+    return nodes, reach(graph.children, nodes, stop_at=x), cut
 
 
 def _check_question(graph: Graph, exposure: Nodes, outcome: Nodes) -> None:

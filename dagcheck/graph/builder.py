@@ -19,7 +19,7 @@ _ROLE_OF_MARK = {
 }
 # These count only without a value: `s=1` may be a size, and DOT's `target` is a link setting.
 _ROLE_OF_SHORT_MARK = {
-    **{"l": "latent", "u": "latent", "s": "selected", "e": "exposure", "o": "outcome"},
+    **{"l": "latent", "u": "latent", "s": "selected", "e": "exposure", "o": "outcome", "a": "adjusted"},
     **{"source": "exposure", "target": "outcome"},
 }
 _POSITION = re.compile(r"[-+\d.eE ]{1,30},[-+\d.eE ]{1,30}!?")
@@ -125,6 +125,7 @@ class GraphBuilder:
             selected=role("selected"),
             exposure=role("exposure"),
             outcome=role("outcome"),
+            adjusted=role("adjusted"),
             ancestral=self.ancestral,
             aliases=tuple(sorted(aliases)),
             notes=tuple(self.notes),

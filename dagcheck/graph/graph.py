@@ -12,7 +12,7 @@ from dagcheck.graph.traversal import causal_order, linked
 from dagcheck.graph.write import write_dagitty, write_dot
 
 Edge = tuple[str, str]
-ROLES = ("latent", "selected", "exposure", "outcome")
+ROLES = ("latent", "selected", "exposure", "outcome", "adjusted")
 LABELS_NOTE = "Read as labels of coefficients, not as variables"
 ROOTS_NOTE = "Unlike in lavaan's sem(), variables with no cause are independent unless joined by ~~"
 
@@ -42,6 +42,8 @@ class Graph:
         The two ends of the effect for which adjustment sets are wanted.
     ancestral : bool, default False
         Whether this is a maximal ancestral graph (MAG).
+    adjusted : tuple of str, optional
+        The covariates that the user adjusts for. Every adjustment set then holds them.
 
     Attributes
     ----------
@@ -85,6 +87,7 @@ class Graph:
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
     ancestral: bool = False
+    adjusted: tuple[str, ...] = ()
     aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
     possible_edges: tuple[Edge, ...] = field(default=(), compare=False)
@@ -170,7 +173,7 @@ class Graph:
             yield from ((a, mark, b) for a, b in pairs)
 
     def roles(self, node: str) -> tuple[str, ...]:
-        """Which of "latent", "selected", "exposure" and "outcome" the node is."""
+        """Which of "latent", "selected", "exposure", "outcome" and "adjusted" the node is."""
         return tuple(role for role in ROLES if node in getattr(self, role))
 
     def given_columns(self, columns: Iterable[str]) -> "Graph":

@@ -74,6 +74,7 @@ def with_past(graph: Graph, constants: Collection[str] = (), longest: float = MA
         latent=(*at_every_lag(graph.latent), PAST),
         selected=at_every_lag(graph.selected),
         exposure=shifted(graph.exposure),
+        adjusted=shifted(graph.adjusted),
         outcome=shifted(graph.outcome),
         notes=tuple(note for note in graph.notes if not note.startswith(ROOTS_NOTE)),
         free_in_lavaan=(),

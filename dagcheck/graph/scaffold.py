@@ -54,7 +54,7 @@ def as_drawn(graph: Graph, keep: Collection[str] = ()) -> Graph:
     """The graph as the user would draw it. Of the lags, it has those that are in use or are to be kept."""
     if not (dropped := set(filter(is_scaffold, graph.latent))):
         return graph
-    in_use = {*keep, *graph.exposure, *graph.outcome}
+    in_use = {*keep, *graph.exposure, *graph.outcome, *graph.adjusted}
     dropped |= {node for node in graph.children.get(PAST, ()) if graph.neighbours[node] <= dropped} - in_use
 
     def nodes(names: tuple[str, ...]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Variable
 from dagcheck.data.sampling import Jackknife, SamplingDesign
 from dagcheck.regress.encoding import response
@@ -29,12 +29,16 @@ def cross_fit(
     folds: Ints,
     rng: np.random.Generator,
     weights: Floats | None = None,
+    among: Mask | None = None,
 ) -> CrossFit:
-    """Predict each fold's `targets` (a matrix) from the other folds. One fold gives in-sample fits."""
+    """Predict each fold's `targets` (a matrix) from the other folds' rows, or those `among` some.
+
+    One fold gives in-sample fits.
+    """
     fits, count = CrossFit(*np.empty((2, *targets.shape))), folds.max() + 1
     for fold in range(count):
         held, following = folds == fold, folds == (fold + 1) % count
-        train = ~held | (count == 1)
+        train = (~held | (count == 1)) & (True if among is None else among)
         kept = None if weights is None else weights[train]
         fitted = fit_predict(learner, features, targets[train], train, rng, kept)
         fits.held_out[held], fits.in_sample[following] = fitted[held], fitted[following]

@@ -55,8 +55,8 @@ def decimal(value: float) -> str:
     return f"{value:z.{_digits(abs(value))}f}"
 
 
-def estimate(value: float, bounds: tuple[float, float]) -> str:
-    digits = _digits(max(map(abs, bounds)))
+def estimate(value: float, bounds: tuple[float, float], digits: int | None = None) -> str:
+    digits = _digits(max(map(abs, bounds))) if digits is None else digits
     return f"{value:z.{digits}f} [{bounds[0]:z.{digits}f}, {bounds[1]:z.{digits}f}]"
 
 

@@ -4,7 +4,7 @@ import base64
 import html
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +14,13 @@ from markupsafe import Markup
 from dagcheck.common.json_values import finite
 from dagcheck.common.wording import printable
 from dagcheck.graph.graph import Graph
-from dagcheck.report import advice, phrases, placement
+from dagcheck.report import advice, estimates, phrases, placement
 from dagcheck.report.drawing import Drawing, Marked, draw
 from dagcheck.report.formatting import decimal, probability
 from dagcheck.report.methods import methods
 from dagcheck.report.remarks import remarks
 from dagcheck.report.result import CheckResult, violations_first
-from dagcheck.report.story import about_edits, headline, story, title
+from dagcheck.report.story import Grid, about_edits, headline, story, title
 from dagcheck.report.tabular import finding_numbers
 from dagcheck.run.outcome import Outcome
 
@@ -60,7 +60,7 @@ def report_page(report: CheckResult) -> str:
         verdict=report.verdict,
         title=title(report),
         headline=phrases.capitalised(headline(report)),
-        baseline=list(advice.baseline(report)),
+        opening=[*estimates.lead(report), *advice.baseline(report)],
         plan=advice.plan_rows(report, _NAMES) if advice.shows_plan(report) else None,
         after_plan=advice.after_plan(report) if report.plan else None,
         repaired=report.repaired,
@@ -75,8 +75,17 @@ def report_page(report: CheckResult) -> str:
     )
 
 
-def listing_page(graph: Graph, heading: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return _render("listing.html", headline=heading, table=_table(columns, rows), **_figure(graph, []))
+def listing_page(
+    graph: Graph, opening: Sequence[str], columns: Sequence[str], rows: Sequence[Sequence[str]]
+) -> str:
+    return _render("listing.html", opening=opening, table=_table(columns, rows), **_figure(graph, []))
+
+
+def comparison_page(
+    heading: str, ranking: Grid, statements: Grid, said: Sequence[str], graphs: Mapping[str, Graph]
+) -> str:
+    tables = {"ranking": ranking, "statements": statements}
+    return _render("comparison.html", headline=heading, remarks=said, graphs=graphs, **tables)
 
 
 def framed(page: str) -> str:

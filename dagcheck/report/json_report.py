@@ -25,7 +25,7 @@ _PACKAGES = {
 
 
 def report_document(report: CheckResult) -> dict[str, Any]:
-    diagnosis, plan = report.diagnosis, report.diagnosis.plan
+    diagnosis, plan, estimates = report.diagnosis, report.diagnosis.plan, report.diagnosis.estimates
     return {
         "format": FORMAT,
         "verdict": report.verdict,
@@ -47,12 +47,15 @@ def report_document(report: CheckResult) -> dict[str, Any]:
             "dagitty": plan.graph.to_dagitty(),
         },
         "holdout": json_value(diagnosis.holdout),
-        "edges": [_summary(each) for each in diagnosis.edges],
+        "edges": [summary_record(each) for each in diagnosis.edges],
         "ungrouped": json_value(diagnosis.ungrouped),
         "adjustment": json_value(diagnosis.adjustment),
+        "estimates": json_value(estimates.found if estimates else ()),
+        "estimates_lacking": [{"graph": a, "reason": b} for a, b in estimates.lacking] if estimates else [],
+        "largest_difference": json_value(estimates and estimates.difference),
         "untestable": json_value(diagnosis.untestable),
-        "fisher_c": _summary(diagnosis.fisher_c),
-        "relabelling": _summary(diagnosis.relabelling),
+        "fisher_c": summary_record(diagnosis.fisher_c),
+        "relabelling": summary_record(diagnosis.relabelling),
         "dependence": json_value(report.dependence),
         "n_rows": int(report.n_rows),
         "types": {name: column.kind for name, column in report.columns.items()},
@@ -104,7 +107,7 @@ def _repair(repair: Repair) -> dict[str, Any]:
     return record | {"dagitty": repair.graph.to_dagitty() if repair.rank == 1 else None}
 
 
-def _summary(summary: object) -> dict[str, Any] | None:
+def summary_record(summary: object) -> dict[str, Any] | None:
     """A summary, with its p-value spelled as in the tests."""
     if summary is None:
         return None

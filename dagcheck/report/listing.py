@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dagcheck.common.json_values import json_value
 from dagcheck.common.wording import counted, printable
+from dagcheck.errors import GraphError
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.identification import AdjustmentSets, adjustment_of
 from dagcheck.graph.scaffold import as_drawn
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
-from dagcheck.report import phrases
+from dagcheck.report import identification, phrases
 from dagcheck.report.json_report import FORMAT, json_text, statement_record
 from dagcheck.report.tabular import csv_text
 
@@ -26,6 +29,22 @@ class Listing:
         if self.kind != "custom":
             return [True] * len(self.statements)
         return list(map(Separation(self.graph).implies, self.statements))
+
+    @cached_property
+    def _adjustment(self) -> AdjustmentSets | str | None:
+        """Or why the graph has none defined."""
+        try:
+            return adjustment_of(self.graph)
+        except GraphError as unsupported:
+            return str(unsupported)
+
+    @property
+    def remarks(self) -> list[str]:
+        found = self._adjustment
+        said = (
+            [found] if isinstance(found, str) else [*identification.adjustment(found, None)] if found else []
+        )
+        return said if self.statements else [*said, identification.to_measure(self.graph, None)]
 
     @property
     def headline(self) -> str:
@@ -44,7 +63,7 @@ class Listing:
                 for each, holds in zip(self.statements, self._implied, strict=True)
             ]
         notes = [f"Note: {phrases.sentence(note)}" for note in self.graph.notes]
-        return "\n".join(map(printable, [self.headline, *lines, *notes]))
+        return "\n".join(map(printable, [self.headline, *lines, *self.remarks, *notes]))
 
     def to_dict(self) -> dict[str, Any]:
         records = list(map(statement_record, self.statements))
@@ -52,7 +71,12 @@ class Listing:
             records = [
                 record | {"implied": holds} for record, holds in zip(records, self._implied, strict=True)
             ]
-        return {"format": FORMAT, "graph": as_drawn(self.graph).to_dict(), "implications": records}
+        return {
+            "format": FORMAT,
+            "graph": as_drawn(self.graph).to_dict(),
+            "implications": records,
+            "adjustment": None if isinstance(self._adjustment, str) else json_value(self._adjustment),
+        }
 
     def to_json(self) -> str:
         return json_text(self.to_dict())
@@ -74,4 +98,4 @@ class Listing:
     def to_html(self) -> str:
         from dagcheck.report.html_report import listing_page
 
-        return listing_page(as_drawn(self.graph), self.headline, *self.table())
+        return listing_page(as_drawn(self.graph), [self.headline, *self.remarks], *self.table())

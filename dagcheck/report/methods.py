@@ -119,6 +119,10 @@ def _decisions(report: CheckResult) -> Iterator[str]:
             yield f"Edits respected the time order {' < '.join(', '.join(tier) for tier in settings.order)}."
         if settings.forbid:
             yield f"No edit could make {', '.join(' '.join(edge) for edge in settings.forbid)}."
+    if diagnosis.estimates and diagnosis.estimates.found:
+        binary = diagnosis.estimates.exposure_levels
+        model = "augmented inverse-probability weighting" if binary else "the partially linear model"
+        yield f"The total effect was estimated by {model}, with cross-fitting (Chernozhukov et al. 2018)."
     if diagnosis.fisher_c:
         yield "Fisher's C is minus twice the sum of the log p-values."
     if diagnosis.relabelling:

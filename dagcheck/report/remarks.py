@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.strength import largest_first
+from dagcheck.graph.scaffold import with_unspecified
 from dagcheck.graph.statement import Statement
-from dagcheck.report import advice, phrases, related_rows
-from dagcheck.report.formatting import braces, decimal, p_is
+from dagcheck.report import advice, estimates, identification, phrases, related_rows
+from dagcheck.report.formatting import decimal, p_is
 from dagcheck.report.result import CheckResult
 from dagcheck.report.story import missable_effects, usually_missed
 from dagcheck.run.outcome import Outcome
@@ -60,18 +61,20 @@ def _ungrouped(report: CheckResult, limit: Limit) -> Iterator[str]:
 
 
 def _adjustment(report: CheckResult, limit: Limit) -> Iterator[str]:
-    adjustment = report.diagnosis.adjustment
-    if adjustment is None:
+    if report.diagnosis.adjustment:
+        yield from identification.adjustment(report.diagnosis.adjustment, limit)
+
+
+def _next(report: CheckResult, limit: Limit) -> Iterator[str]:
+    """What would make an inconclusive check conclusive."""
+    if report.verdict != "inconclusive" or report.settings.statements == "custom" or report.coverage.withheld:
         return
-    effect = f"the effect of {listed(adjustment.exposure, limit)} on {listed(adjustment.outcome, limit)}"
-    if not adjustment.sets:
-        yield f"In your graph, no adjustment set identifies {effect}."
-    elif adjustment.sets == ((),):
-        yield f"In your graph, {effect} needs no adjustment."
+    if not report.coverage.tested and not report.coverage.lacking_data:
+        yield identification.to_measure(with_unspecified(report.graph, report.settings.unspecified), limit)
+    elif report.coverage.allowed:
+        yield "More groups, or a longer series, would help more than further rows from the same ones."
     else:
-        sets = listed([braces(members, limit) for members in adjustment.sets], _few(limit), " or ")
-        others = ", among others" if adjustment.truncated else ""
-        yield f"For {effect}, your graph says to adjust for {sets}{others}."
+        yield "The graph can be tested, but that takes more complete rows."
 
 
 def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
@@ -197,6 +200,8 @@ _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Holdout": advice.holdout,
     "Ungrouped": _ungrouped,
     "Adjust": _adjustment,
+    "Estimate": estimates.details,
+    "Next": _next,
     "Data": _data,
     "Rows": lambda report, limit: related_rows.allowance(report, _few(limit)),
     "Missing": _missing,

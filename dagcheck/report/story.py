@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dagcheck.common.wording import counted, listed
-from dagcheck.diagnose.results import AdjustmentSets, Finding, Repair
+from dagcheck.diagnose.results import Finding, Repair
+from dagcheck.graph.identification import AdjustmentSets
 from dagcheck.report import advice, phrases, related_rows
 from dagcheck.report.formatting import braces, decimal
 from dagcheck.report.result import CheckResult

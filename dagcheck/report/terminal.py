@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple, TextIO
 
 from dagcheck.common.wording import counted, listed, printable
-from dagcheck.report import advice, phrases
+from dagcheck.report import advice, estimates, phrases
 from dagcheck.report.formatting import columns_taken, probability, shortened, wrapped
 from dagcheck.report.remarks import remarks
 from dagcheck.report.result import CheckResult, violations_first
@@ -14,7 +14,7 @@ from dagcheck.report.story import Story, about_edits, headline, story, title
 from dagcheck.report.tabular import finding_numbers
 
 WIDTH = 110
-HEIGHT = 36
+HEIGHT, ESTIMATE_LINES = 36, 14
 _NARROWEST = 60
 _NARROW_COLUMN = 12
 _GAP = 3
@@ -52,14 +52,14 @@ def report_text(report: CheckResult, *, verbose: bool = False, width: int = WIDT
         return "\n".join([*_summary(report, _Detail(), width), *_all_tests(report)])
     for detail in _DETAILS:
         lines = list(_summary(report, detail, width))
-        if len(lines) <= HEIGHT:
+        if len(lines) <= HEIGHT + ESTIMATE_LINES * report.settings.estimate:
             break
     return "\n".join(lines)
 
 
 def _summary(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
     yield from wrapped(f"{title(report)}: {headline(report)}", width)
-    for paragraph in advice.baseline(report):
+    for paragraph in (*estimates.lead(report), *advice.baseline(report)):
         yield from wrapped(paragraph, width, lines=detail.lines and max(detail.lines, 4))
     findings, planned = report.findings, advice.shows_plan(report)
     if planned:
@@ -114,7 +114,7 @@ def _finding(told: Story, number: str, detail: _Detail, width: int) -> Iterator[
         yield from wrapped(remark, width, indent, indent, detail.lines)
     for table in filter(None, [told.edits, told.runners_up]):
         yield ""
-        yield from _table(table, indent, width if detail.lines else None)
+        yield from aligned(table, indent, width if detail.lines else None)
     for remark in told.remarks:
         yield from wrapped(remark, width, indent, indent, detail.lines)
 
@@ -140,10 +140,10 @@ def _all_tests(report: CheckResult) -> Iterator[str]:
             numeric = [str(numbers.get(position, "")), phrases.effect(outcome), p, phrases.rows_used(outcome)]
             rows.append([phrases.status(outcome), *numeric, f"{outcome.statement}{reason}"])
         yield ""
-        yield from _table(rows, "", None)
+        yield from aligned(rows, "", None)
 
 
-def _table(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]], indent: str, width: int | None) -> Iterator[str]:
     """Aligned columns. To fit a `width`, the headings wrap first, and only then are cells cut."""
     header, *body = cells = [[printable(cell) for cell in row] for row in rows]
     columns = list(zip(*cells, strict=True))

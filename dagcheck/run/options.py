@@ -240,6 +240,15 @@ REPAIR_OPTIONS = (
         parse=float,
     ),
     Option(
+        "estimate",
+        "--estimate",
+        None,
+        "bool",
+        "Estimate the exposure's effect on the outcome under each adjustment set, and after the edits.",
+        default=False,
+        check=_check_switch,
+    ),
+    Option(
         "relabel",
         "--relabel",
         "N",

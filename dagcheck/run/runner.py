@@ -80,6 +80,10 @@ class Runner:
             results |= self._confirm(in_doubt, max(confirm_below, LEAST_CONFIRM_BELOW))
         return [results.get(key) or self._refused[key] for key in keys]
 
+    def excess(self, statement: Statement, pair: ResidualPair) -> float:
+        """How many times related rows multiply the design's variance of these residuals' products."""
+        return 1.0
+
     def allowed(self, statement: Statement, result: CIResult, pair: ResidualPair) -> CIResult:
         """A result from elsewhere, after whatever allowance this runner makes for related rows."""
         return result

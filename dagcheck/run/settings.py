@@ -31,7 +31,9 @@ class Settings:
         The options that were given for reading the table, as JSON values.
     cluster : str, tuple of str or None
         One column by its name, and several as a tuple.
-    learner, alpha, correction, tolerance, weights, relabel, time, space, survival, independent_rows, holdout
+    learner, alpha, correction, tolerance, relabel, holdout, estimate
+        As in `check`.
+    weights, time, space, survival, independent_rows
         As in `check`.
     """
 
@@ -55,8 +57,8 @@ class Settings:
     independent_rows: bool = False
     unspecified: tuple[tuple[str, ...], ...] = ()
     holdout: float | None = None
+    estimate: bool = False
 
     def __post_init__(self) -> None:
-        check_options(
-            {name: getattr(self, name) for name in ("alpha", "correction", "tolerance", "relabel", "holdout")}
-        )
+        checked = ("alpha", "correction", "tolerance", "relabel", "holdout", "estimate")
+        check_options({name: getattr(self, name) for name in checked})

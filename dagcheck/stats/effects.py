@@ -50,7 +50,12 @@ def effect_interval(
 
 def t_widening(residual_df: float) -> float:
     """How much wider than the normal one a 95% interval is, given that its variance was estimated."""
-    return 1.0 if math.isinf(residual_df) else float(special.stdtrit(residual_df, 0.975) / Z_95)
+    return 1.0 if math.isinf(residual_df) else critical_value(residual_df) / Z_95
+
+
+def critical_value(residual_df: float, intervals: int = 1) -> float:
+    """Student's t for so many intervals that hold together in 95% of samples, by Bonferroni's bound."""
+    return float(special.stdtrit(residual_df, 1 - 0.025 / intervals))
 
 
 def debiased(effect: float, standard_error: float, df: float) -> float:

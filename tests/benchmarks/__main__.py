@@ -22,6 +22,7 @@ MODULES = {
     "cci-paper": "accuracy.cci_paper",
     "diagnosis": "accuracy.diagnosis",
     "advice": "accuracy.advice",
+    "estimates": "accuracy.estimates",
     "detectable": "accuracy.detectable",
     "refusals": "accuracy.refusals",
     "speed": "speed.checks",

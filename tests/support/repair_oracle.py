@@ -61,7 +61,7 @@ def checked(claim, engine, statements=None, **options):
 
 
 def findings_of(graph, outcomes, runner, settings):
-    misfit = Misfit(outcomes, Additive(runner.data, np.random.default_rng(0)))
+    misfit = Misfit.of_check(outcomes, Additive(runner.data, np.random.default_rng(0)))
     return findings(graph, outcomes, runner, settings, misfit)[0]
 
 

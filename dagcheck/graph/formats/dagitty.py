@@ -138,7 +138,9 @@ class _Parser:
             return
         node = self.tokens.previous
         for key in self._attributes():
-            if re.fullmatch("latent|unobserved|hidden|selected|exposure|outcome", key, re.IGNORECASE):
+            if re.fullmatch(
+                "latent|unobserved|hidden|selected|exposure|outcome|adjusted", key, re.IGNORECASE
+            ):
                 name = self.tokens.text[node.start : node.end] if node.is_name else "u"
                 hint = f"Mark the node in a statement of its own: {name} [{key}]."
                 raise self.tokens.error(

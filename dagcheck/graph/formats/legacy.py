@@ -11,7 +11,7 @@ from dagcheck.graph.limits import check_token_count
 # A name, its status letters and perhaps a position: `X E @-1.2,1.6`.
 _LEGACY_NODE = r"[ \t]*+([^\s{}]++)[ \t]++([01EOAUS]++)(?:[ \t]++@[-+.,\de]++)?[ \t]*+"
 _LEGACY_NODES = re.compile(rf"\s*+(?:{_LEGACY_NODE}(?:\r\n|\r|\n|$))++(?=[ \t]*+(?:[\r\n]|$))")
-_ROLE_OF_LETTER = {"E": "exposure", "O": "outcome", "U": "latent", "S": "selected"}
+_ROLE_OF_LETTER = {"E": "exposure", "O": "outcome", "U": "latent", "S": "selected", "A": "adjusted"}
 _LINE = re.compile(r"\S[^\r\n]*+")
 _TETRAD = re.compile(r"\s*+Graph Nodes:(?s:(.*?))Graph Edges:")
 # An edge may be followed by its properties, and by how often each form of it came up in a bootstrap.

@@ -21,7 +21,12 @@ _OF_FORMULAS = ("dagify", "DAG")
 _OF_REGRESSIONS = ("psem", "as.psem")
 GRAPH_FUNCTIONS = (*_OF_TEXT, *_OF_MODEL, *_OF_FORMULAS, *_OF_REGRESSIONS, "define_model_set")
 
-_ROLE_OF_SETTER = {"exposures": "exposure", "outcomes": "outcome", "latents": "latent"}
+_ROLE_OF_SETTER = {
+    "exposures": "exposure",
+    "outcomes": "outcome",
+    "latents": "latent",
+    "adjustedNodes": "adjusted",
+}
 _EDITS = re.compile(r"(set|drop|reverse|add|remove|rename)\.(arc|edge|node)s?|setVariableStatus")
 _EDITING_SETTERS = ("arcs", "amat", "nodes", "parents", "children", "edges")
 # These make another graph if they are given one.

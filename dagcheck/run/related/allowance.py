@@ -53,6 +53,9 @@ class AllowingRunner(Runner):
             }
         return [allowed.get(key) or screened[key] for key in keys]
 
+    def excess(self, statement: Statement, pair: ResidualPair) -> float:
+        return max(self._relatedness.of(statement, pair).excess, 1.0)
+
     def allowed(self, statement: Statement, result: CIResult, pair: ResidualPair) -> CIResult:
         if (likeness := self._relatedness.of(statement, pair)).excess < NOTABLE:
             return result
