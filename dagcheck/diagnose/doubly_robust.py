@@ -14,11 +14,15 @@ from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.crossfit import cross_fit
 from dagcheck.regress.encoding import design_matrix, require_room
+from dagcheck.regress.learners import fit_estimator
+from dagcheck.regress.named import named_estimator
+from dagcheck.stats.transforms import standardised
 
-FOLDS = 5
+# Under this many rows, trees seldom help, and more folds steady the estimate.
+MANY_ROWS, FOLDS, SMALL_SAMPLE_FOLDS = 2000, 5, 10
 FEWEST_ROWS, FEWEST_IN_ARM = 30, 8
-# A chance of exposure this near to 0 or 1 is poor overlap.
-EXTREME_CHANCE = 0.025
+# A row's chance of an arm, over that arm's share: under the first is poor overlap, and the second caps a weight.
+POOR_CHANCE, LEAST_CHANCE = 0.05, 0.02
 # A numeric exposure must keep this share of its variance.
 LEAST_VARIANCE_LEFT = 1e-3
 
@@ -47,7 +51,7 @@ def total_effect(data: Dataset, question: Statement, rng: np.random.Generator) -
     if shares @ rx**2 < LEAST_VARIANCE_LEFT * (shares @ (x - shares @ x) ** 2):
         raise Untestable(f"the set all but fixes {exposure.name}")
     # With a first guess at the effect taken out, an error in one fit matters only beside one in the other.
-    guess = float((shares * rx) @ (y - fits.held_out(y, "ridge")) / (shares @ rx**2))
+    guess = float((shares * rx) @ (y - fits.held_out(y, trees=False)) / (shares @ rx**2))
     ry = y - guess * x - fits.held_out(y - guess * x)
     if exposure.kind == "binary":
         return _augmented_weighting(exposure, x - rx, ry, guess, fits)
@@ -58,13 +62,17 @@ def total_effect(data: Dataset, question: Statement, rng: np.random.Generator) -
 
 class _Fits:
     def __init__(self, features: Floats, design: SamplingDesign, rng: np.random.Generator) -> None:
-        self._features, self._rng, self.design = features, rng, design
-        self.folds = design.folds(FOLDS if features.shape[1] else 1, rng)
+        self._features, self.rng, self.design = features, rng, design
+        self._many = design.n >= MANY_ROWS
+        self.folds = design.folds(
+            1 if not features.shape[1] else FOLDS if self._many else SMALL_SAMPLE_FOLDS, rng
+        )
 
-    def held_out(self, target: Floats, learner: str = "auto", among: Mask | None = None) -> Floats:
+    def held_out(self, target: Floats, among: Mask | None = None, *, trees: bool = True) -> Floats:
+        learner = "auto" if trees and self._many else "ridge"
         centre, scale = target.mean(), target.std() or 1.0
         scaled = ((target - centre) / scale)[:, None]
-        fit = cross_fit(learner, self._features, scaled, self.folds, self._rng, self.design.weights, among)
+        fit = cross_fit(learner, self._features, scaled, self.folds, self.rng, self.design.weights, among)
         return np.asarray(centre + scale * fit.held_out[:, 0])
 
 
@@ -75,22 +83,21 @@ def _augmented_weighting(exposure: Variable, fitted: Floats, ry: Floats, guess: 
         outside_any_fold = arm.sum() - np.bincount(fits.folds[arm]).max() * fits.folds.any()
         if outside_any_fold < FEWEST_IN_ARM:
             raise Untestable(f"too few rows or clusters have one of the levels of {exposure.name}")
-    chance = _calibrated(fitted, exposure.values, shares)
-    with_it, without = (fits.held_out(ry, "ridge", arm) for arm in (exposed, ~exposed))
+    usual = float(shares @ exposed)
+    chance = _calibrated(fitted, exposure.values, fits).clip(
+        LEAST_CHANCE * usual, 1 - LEAST_CHANCE * (1 - usual)
+    )
+    with_it, without = (fits.held_out(ry, arm, trees=False) for arm in (exposed, ~exposed))
     errors = ry - np.where(exposed, with_it, without)
     weights = np.where(exposed, 1, -1) / np.where(exposed, chance, 1 - chance)
     scores = guess + with_it - without + weights * errors
     value = float(shares @ scores)
-    poor = float(shares @ (np.minimum(chance, 1 - chance) < EXTREME_CHANCE))
+    poor = float(shares @ (np.minimum(chance / usual, (1 - chance) / (1 - usual)) < POOR_CHANCE))
     return Effect(value, scores - value, (exposure.values - chance, errors), poor)
 
 
-def _calibrated(fitted: Floats, exposure: Floats, shares: Floats) -> Floats:
-    """Least squares ranks the rows well, but may leave the range of a chance."""
-    from scipy.optimize import isotonic_regression  # slow to load
-
-    codes = np.unique(fitted, return_inverse=True)[1]
-    totals = np.bincount(codes, shares)
-    return np.asarray(
-        isotonic_regression(np.bincount(codes, shares * exposure) / totals, weights=totals).x[codes]
-    )
+def _calibrated(fitted: Floats, exposure: Floats, fits: _Fits) -> Floats:
+    """Least squares ranks the rows well, and a logistic curve through its fit makes that a chance."""
+    score = standardised(fitted)[:, None]
+    logistic = named_estimator("linear", classify=True)
+    return fit_estimator(logistic, score, exposure[:, None], fits.rng, fits.design.weights)(score)[:, 0]
