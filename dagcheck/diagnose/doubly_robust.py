@@ -16,10 +16,9 @@ from dagcheck.regress.crossfit import cross_fit
 from dagcheck.regress.encoding import design_matrix, require_room
 from dagcheck.regress.learners import fit_estimator
 from dagcheck.regress.named import named_estimator
-from dagcheck.stats.transforms import standardised
 
-# Under this many rows, trees seldom help, and more folds steady the estimate.
-MANY_ROWS, FOLDS, SMALL_SAMPLE_FOLDS = 2000, 5, 10
+# Under this many rows, trees seldom help, and the luck of one split into folds would show.
+MANY_ROWS, FOLDS, SPLITS = 2000, 5, 3
 FEWEST_ROWS, FEWEST_IN_ARM = 30, 8
 # A row's chance of an arm, over that arm's share: under the first is poor overlap, and the second caps a weight.
 POOR_CHANCE, LEAST_CHANCE = 0.05, 0.02
@@ -45,13 +44,23 @@ def total_effect(data: Dataset, question: Statement, rng: np.random.Generator) -
         raise Untestable(f"it cannot adjust for the {unusable[0].kind} {unusable[0].name}")
     data.design.jackknife()  # refuses too few clusters
     require_room(data.n_rows, given)
-    fits = _Fits(design_matrix(given, data.n_rows), data.design, rng)
-    x, y, shares = exposure.values, outcome.values, data.design.shares
+    features = design_matrix(given, data.n_rows)
+    effects: list[Effect] = []
+    for _ in range(SPLITS if given and data.n_rows < MANY_ROWS else 1):
+        guess = effects[0].value if effects else None
+        effects.append(_on_one_split(exposure, outcome.values, _Fits(features, data.design, rng), guess))
+    influence = np.mean([each.influence for each in effects], axis=0)
+    return effects[0]._replace(value=float(np.mean([each.value for each in effects])), influence=influence)
+
+
+def _on_one_split(exposure: Variable, y: Floats, fits: "_Fits", guess: float | None) -> Effect:
+    x, shares = exposure.values, fits.design.shares
     rx = x - fits.held_out(x)
     if shares @ rx**2 < LEAST_VARIANCE_LEFT * (shares @ (x - shares @ x) ** 2):
         raise Untestable(f"the set all but fixes {exposure.name}")
     # With a first guess at the effect taken out, an error in one fit matters only beside one in the other.
-    guess = float((shares * rx) @ (y - fits.held_out(y, trees=False)) / (shares @ rx**2))
+    if guess is None:
+        guess = float((shares * rx) @ (y - fits.held_out(y, trees=False)) / (shares @ rx**2))
     ry = y - guess * x - fits.held_out(y - guess * x)
     if exposure.kind == "binary":
         return _augmented_weighting(exposure, x - rx, ry, guess, fits)
@@ -64,9 +73,7 @@ class _Fits:
     def __init__(self, features: Floats, design: SamplingDesign, rng: np.random.Generator) -> None:
         self._features, self.rng, self.design = features, rng, design
         self._many = design.n >= MANY_ROWS
-        self.folds = design.folds(
-            1 if not features.shape[1] else FOLDS if self._many else SMALL_SAMPLE_FOLDS, rng
-        )
+        self.folds = design.folds(FOLDS if features.shape[1] else 1, rng)
 
     def held_out(self, target: Floats, among: Mask | None = None, *, trees: bool = True) -> Floats:
         learner = "auto" if trees and self._many else "ridge"
@@ -98,6 +105,7 @@ def _augmented_weighting(exposure: Variable, fitted: Floats, ry: Floats, guess: 
 
 def _calibrated(fitted: Floats, exposure: Floats, fits: _Fits) -> Floats:
     """Least squares ranks the rows well, and a logistic curve through its fit makes that a chance."""
-    score = standardised(fitted)[:, None]
+    # In rough logits, so that the curve's penalty ignores a fit that hardly varies.
+    score = ((fitted - exposure.mean()) / exposure.var())[:, None]
     logistic = named_estimator("linear", classify=True)
     return fit_estimator(logistic, score, exposure[:, None], fits.rng, fits.design.weights)(score)[:, 0]

@@ -6,6 +6,7 @@ import pytest
 
 from dagcheck import Statement, implications, read_graph
 from dagcheck.graph.adjustment import minimal_adjustment_sets
+from dagcheck.graph.identification import adjustment_of
 
 
 @pytest.fixture(scope="module")
@@ -27,3 +28,13 @@ def test_all_minimal_equals_dagittys_list(answers):
     for graph, answer in listed:
         theirs = [Statement((x,), (y,), tuple(given)).canonical() for x, y, *given in answer["independent"]]
         assert implications(graph, "all-minimal") == sorted(theirs), answer["graph"]
+
+
+def test_instruments_and_completed_sets_equal_dagittys(root):
+    lines = (root / "tests" / "reference" / "identification.jsonl").read_text().splitlines()
+    assert len(lines) == 500
+    for answer in map(json.loads, lines):
+        ours = adjustment_of(read_graph(answer["graph"]))
+        assert sorted(map("".join, ours.sets)) == sorted(answer["adjust"]), answer["graph"]
+        found = [each.instrument + "".join(each.given) for each in ours.instruments]
+        assert sorted(found) == sorted(answer["instruments"]), answer["graph"]

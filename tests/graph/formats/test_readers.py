@@ -34,7 +34,7 @@ CHAINS = [
     "edge [source 'a' target 'b'] edge [source 'a' target 'b'] edge [source 'b' target 'c']]",
     'Creator "igraph"\nVersion 1\ngraph [ directed 1 node [id 0 name "a"] node [id 1label "b" at [x -1.5]]'
     ' node [id 2 label "&#99;"] edge [source 0target 1] edge [source 1 target 2] ]',
-    "a 1 @0,1\nb 1 @-1.5,2\nc A @1,1\n\na b @0.4,0.6\nb c\n",
+    "a 1 @0,1\nb 1 @-1.5,2\nc 1 @1,1\n\na b @0.4,0.6\nb c\n",
     "a 1\r\nb 1\r\nc 1\r\n\r\n0 1 0\r\n0 0 1\r\n0 0 0",
     "Graph Nodes:\na;b;c\n\nGraph Edges:\n1. a --> b dd nl\n2. b --> c\n\nGraph Attributes:\nBIC: 3",
     "b ~ a\nc ~ b",
