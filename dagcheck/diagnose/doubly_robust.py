@@ -20,7 +20,7 @@ from dagcheck.regress.named import named_estimator
 # Under this many rows, trees seldom help, and the luck of one split into folds would show.
 MANY_ROWS, FOLDS, SPLITS = 2000, 5, 3
 FEWEST_ROWS, FEWEST_IN_ARM = 30, 8
-# A row's chance of an arm, over that arm's share: under the first is poor overlap, and the second caps a weight.
+# A row's chance of an arm over that arm's share: under the first is poor overlap. The second caps a weight.
 POOR_CHANCE, LEAST_CHANCE = 0.05, 0.02
 # A numeric exposure must keep this share of its variance.
 LEAST_VARIANCE_LEFT = 1e-3

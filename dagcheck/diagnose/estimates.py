@@ -23,7 +23,6 @@ from dagcheck.stats.effects import critical_value
 
 MOST_ROWS = 50_000
 MOST_EDITS = 8
-_ELSEWHERE = "DoWhy and DoubleML estimate more kinds of effect."
 
 
 def require_estimable(graph: Graph, data: Dataset) -> None:
@@ -35,7 +34,8 @@ def require_estimable(graph: Graph, data: Dataset) -> None:
         variable = data.variables[name]
         if variable.kind != "binary" and (variable.levels or variable.kind in ("curve", "survival")):
             raise UsageError(
-                f"--estimate needs a binary or numeric {role}, and {name} is of type {variable.kind}. {_ELSEWHERE}"
+                f"--estimate needs a binary or numeric {role}, and {name} is of type {variable.kind}. "
+                "DoWhy and DoubleML estimate more kinds of effect."
             )
 
 
@@ -113,7 +113,7 @@ def estimates(graph: Graph, diagnosis: Diagnosis, runner: Runner) -> Estimates |
 def _questions(
     diagnosis: Diagnosis, yours: tuple[Nodes, ...], validity: Validity
 ) -> Iterator[tuple[str, Nodes | None]]:
-    """After an edit the user's own first set that is still valid serves, so that only the edit moves anything."""
+    """After an edit, the user's first set that is still valid serves, so that nothing moves by chance."""
 
     def set_for(edited: Graph) -> Nodes | None:
         graph = unrolled(edited)

@@ -25,7 +25,8 @@ def lead(report: CheckResult) -> Iterator[str]:
     elif not report.plan:
         yield f"Your estimate is {_figure(yours)}.{_other_edits(estimates, yours)}"
     elif plan is None:
-        yield f"Your estimate is {_figure(yours)} as drawn. After the plan, {dict(estimates.lacking)['plan']}."
+        reason = dict(estimates.lacking)["plan"]
+        yield f"Your estimate is {_figure(yours)} as drawn. The plan leaves none: {reason}."
     elif plan.adjust == yours.adjust:
         yield f"The plan leaves your estimate as it is: {_figure(yours)}.{_other_edits(estimates, yours)}"
     else:
@@ -64,12 +65,13 @@ def details(report: CheckResult, limit: int | None) -> Iterator[str]:
     if len(shown) < len(alike):
         yield f"{counted(len(alike) - len(shown), 'more set')}: see --verbose."
     if (poor := max(each.poor_overlap or 0 for each in estimates.found)) >= POOR_OVERLAP:
-        yield f"Overlap is poor: for up to {poor:.0%} of the rows the exposure is all but certain, so their part is extrapolated."
+        yield f"Overlap is poor: in up to {poor:.0%} of rows the exposure is all but certain, so this extrapolates."
     if difference := estimates.difference:
         agree = difference.interval[0] <= 0 <= difference.interval[1]
         a, b = (formatting.braces(names, limit) for names in difference.sets)
         verdict = "agree within chance" if agree else "should agree, and do not"
-        yield f"Your sets {verdict}: the largest difference is {_in_units(difference.difference, difference.interval)}, between {a} and {b}."
+        size = _in_units(difference.difference, difference.interval)
+        yield f"Your sets {verdict}: the largest difference is {size}, between {a} and {b}."
     for label, reason in estimates.lacking[: limit and max(limit // 3, 1)]:
         yield f"{_WHEN.get(label, f'With {label}')}, an estimate is lacking: {reason}."
 

@@ -67,8 +67,8 @@ def common_request(prepared: Mapping[str, tuple[Graph, Request]]) -> Request:
         ):
             if nodes:
                 raise UsageError(
-                    f"Rival graphs need the same observed nodes, and {lacking} lacks {listed(sorted(nodes), 10)}. "
-                    "Draw each of those in it, with no edge if it is meant to be unrelated to the rest."
+                    f"Rival graphs need the same observed nodes, and {lacking} lacks "
+                    f"{listed(sorted(nodes), 10)}. Draw those in it, with no edge if they are unrelated."
                 )
         if (its_request.study, its_request.aliases) != (request.study, request.aliases):
             raise UsageError(f"{first} and {name} differ in their random effects or in their nodes' labels.")
