@@ -14,6 +14,7 @@ from dagcheck.diagnose.doubly_robust import total_effect
 from dagcheck.diagnose.results import Diagnosis, Difference, Estimate, Estimates
 from dagcheck.errors import Untestable, UsageError
 from dagcheck.graph.graph import Graph
+from dagcheck.graph.identification import adjustment_of
 from dagcheck.graph.lags import unrolled
 from dagcheck.graph.separation import Nodes
 from dagcheck.graph.statement import Statement
@@ -28,6 +29,7 @@ MOST_EDITS = 8
 def require_estimable(graph: Graph, data: Dataset) -> None:
     if len(graph.exposure) != 1 or len(graph.outcome) != 1:
         raise UsageError("--estimate needs one exposure and one outcome. Pass --exposure and --outcome.")
+    adjustment_of(graph)  # raises where adjustment is not defined
     for role, name in (("exposure", graph.exposure[0]), ("outcome", graph.outcome[0])):
         if name not in graph.observed:
             raise UsageError(f"--estimate needs a column for the {role} {name}, which is not measured.")

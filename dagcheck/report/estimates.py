@@ -65,7 +65,7 @@ def details(report: CheckResult, limit: int | None) -> Iterator[str]:
     if len(shown) < len(alike):
         yield f"{counted(len(alike) - len(shown), 'more set')}: see --verbose."
     if (poor := max(each.poor_overlap or 0 for each in estimates.found)) >= POOR_OVERLAP:
-        yield f"Overlap is poor: in up to {poor:.0%} of rows the exposure is all but certain, so this extrapolates."
+        yield f"Overlap is poor: the exposure is all but certain in up to {poor:.0%} of the rows."
     if difference := estimates.difference:
         agree = difference.interval[0] <= 0 <= difference.interval[1]
         a, b = (formatting.braces(names, limit) for names in difference.sets)

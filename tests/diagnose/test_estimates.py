@@ -114,6 +114,8 @@ def test_other_questions_are_refused_by_name(noise):
         check("x -> y", frame)
     with pytest.raises(UsageError, match="one exposure and one outcome"):
         dagcheck.check("x -> y", frame, estimate=True)
+    with pytest.raises(dagcheck.GraphError, match="both an exposure and an outcome"):
+        dagcheck.check("x -> y", frame, exposure="y", outcome="y", estimate=True)
     with pytest.raises(UsageError, match="not measured"):
         check("x -> y", frame, latent="x")
 
