@@ -45,6 +45,7 @@ from .graph.graph import Graph as Graph
 from .graph.implications import implications as implications
 from .graph.read import read_graph as read_graph
 from .graph.statement import Statement as Statement
+from .graph.tetrads import vanishing_tetrads as vanishing_tetrads
 from .report.comparison import Comparison as Comparison
 from .report.report import Report as Report
 from .run.outcome import Outcome as Outcome

@@ -15,6 +15,7 @@ from dagcheck.data.spare import SpareColumn
 from dagcheck.data.timeline import with_lags
 from dagcheck.diagnose.diagnose import diagnose
 from dagcheck.diagnose.estimates import estimates, require_estimable
+from dagcheck.diagnose.linear_model import LinearModels, has_violated_tetrads
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.power import detectable_effects
 from dagcheck.diagnose.results import Diagnosis, Holdout
@@ -159,7 +160,8 @@ class Pipeline:
 
     def _holdout(self, graph: Graph, rows: Rows) -> Holdout:
         """By the first engine, on one statement for each pair, which every repaired graph has."""
-        settings, label = replace(self.settings, statements="pairs"), self.settings.engines[0]
+        kind = "tetrads" if self.settings.statements == "tetrads" else "pairs"
+        settings, label = replace(self.settings, statements=kind), self.settings.engines[0]
         asked = self._testable(graph, implications(graph))
         with self._runners(graph, asked, rows, {label: self.engines[label]}) as runners:
             runner = runners[label]
@@ -178,7 +180,9 @@ def _undiagnosed(
     """A verdict and a misfit by the first engine, with no search for edits."""
     outcomes = run_family(graph, asked, settings.engines[0], runner, settings)
     diagnosis = Diagnosis(
-        misfit=Misfit.of_check(outcomes, additive).of(graph),
+        misfit=LinearModels(runner.data, outcomes).misfit(graph)
+        if has_violated_tetrads(outcomes)
+        else Misfit.of_check(outcomes, additive).of(graph),
         detectable=detectable_effects(outcomes, settings),
         fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
     )

@@ -21,6 +21,7 @@ from dagcheck.api.pipeline import Pipeline, Rows
 from dagcheck.common.json_values import json_value
 from dagcheck.common.validation import Names, as_names, job_count, seed_from
 from dagcheck.common.wording import listed
+from dagcheck.data.covariance import stand_in_rows
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.data.snapshot import snapshot
@@ -37,15 +38,15 @@ from dagcheck.engines.base import Plan
 from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.implications import StatementKind
 from dagcheck.graph.lags import variables_of
 from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.graph.scaffold import PAST, as_drawn, with_unspecified
 from dagcheck.graph.statement import Statement
+from dagcheck.graph.tetrads import AskedKind
 from dagcheck.regress.learners import Learner
 from dagcheck.report.comparison import Comparison
 from dagcheck.report.report import Report
-from dagcheck.run.options import READING_OPTIONS, check_options
+from dagcheck.run.options import DESIGN_OPTIONS, READING_OPTIONS, check_options
 from dagcheck.run.pool import Pool, Request
 from dagcheck.run.prepare import common_request, prepare_graph, read_rivals
 from dagcheck.run.related.clues import Clues
@@ -110,6 +111,7 @@ class Session:
         space: tuple[str, str] | None = None,
         survival: Survival | None = None,
         independent_rows: bool = False,
+        covariance: int | None = None,
         weights: str | None = None,
         sheet: str | int | None = None,
         encoding: str | None = None,
@@ -120,6 +122,10 @@ class Session:
     ) -> None:
         options = keywords_for(Session, locals())
         check_options(options)
+        if covariance is not None:
+            _require_plain_matrix(options)
+            data, engine = stand_in_rows(data, covariance, encoding), "linear"
+            independent_rows, options["encoding"] = True, None
         self._study = study = Study.of(cluster, time, space, survival)
         self._engines = choose_engines(
             engine,
@@ -144,6 +150,7 @@ class Session:
             space=study.space or None,
             survival={node: (times, events) for node, times, events in study.survival},
             independent_rows=bool(independent_rows),
+            covariance=covariance,
             reading=json_value(reading, by_repr=True),
         )
         loading = {_LOADER_KEYWORDS.get(keyword, keyword): value for keyword, value in reading.items()}
@@ -157,7 +164,7 @@ class Session:
         self,
         graph: GraphSource,
         *,
-        statements: StatementKind = "pairs",
+        statements: AskedKind = "pairs",
         test: Tests = None,
         latent: Names = (),
         exposure: Names = (),
@@ -228,7 +235,7 @@ class Session:
         self,
         graphs: Mapping[str, GraphSource],
         *,
-        statements: StatementKind = "pairs",
+        statements: AskedKind = "pairs",
         latent: Names = (),
         unspecified: OrderOption = None,
     ) -> Comparison:
@@ -353,6 +360,14 @@ class Session:
             )
             runner.validate(statements)
             yield runner
+
+
+def _require_plain_matrix(options: Mapping[str, object]) -> None:
+    if options["engine"] not in ("gcm", "linear", ["linear"], ("linear",)):
+        raise UsageError("A matrix can be tested only by the linear engine.")
+    for option in DESIGN_OPTIONS + READING_OPTIONS:
+        if options[option.keyword] and option.keyword not in ("independent_rows", "encoding"):
+            raise UsageError(f"{option.flag} is for rows of data, and cannot go with --covariance.")
 
 
 def _as_setting(clusters: tuple[str, ...]) -> str | tuple[str, ...] | None:

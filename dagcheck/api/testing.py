@@ -22,8 +22,8 @@ from dagcheck.data.study import Survival
 from dagcheck.diagnose.repair.background import ForbidOption, OrderOption
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import DagcheckError
-from dagcheck.graph.implications import StatementKind
 from dagcheck.graph.read import GraphSource
+from dagcheck.graph.tetrads import AskedKind
 from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
 from dagcheck.report.save import File
@@ -62,7 +62,7 @@ def assert_consistent(
     *,
     engine: EngineChoice | Sequence[EngineChoice] = "gcm",
     learner: Learner = "auto",
-    statements: StatementKind = "pairs",
+    statements: AskedKind = "pairs",
     test: Tests = None,
     alpha: float = 0.05,
     correction: Correction = "holm",
@@ -92,6 +92,7 @@ def assert_consistent(
     space: tuple[str, str] | None = None,
     survival: Survival | None = None,
     independent_rows: bool = False,
+    covariance: int | None = None,
     weights: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dagcheck.data.spare import SpareColumn
 from dagcheck.diagnose.consequences import with_data
 from dagcheck.diagnose.edges import edge_effects
+from dagcheck.diagnose.linear_model import LinearModels, has_violated_tetrads
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.power import detectable_effects
 from dagcheck.diagnose.results import Diagnosis
@@ -32,6 +33,7 @@ def diagnose(
     """
     additive = Additive(runner.data, runner.plan.rng("additive"))
     misfit = Misfit.of_check(outcomes, additive)
+    models = LinearModels(runner.data, outcomes) if has_violated_tetrads(outcomes) else None
     adjustment, comparison, notes = None, None, []
     # The tests have run by now, so what cannot be added to them is a note and not an error.
     try:
@@ -43,11 +45,13 @@ def diagnose(
     except LimitError as too_large:
         notes.append(str(too_large))
     diagnosis = Diagnosis(
-        misfit=misfit.of(graph),
+        misfit=models.misfit(graph) if models else misfit.of(graph),
         edges=edge_effects(graph, additive, runner),
         adjustment=adjustment and with_data(adjustment, graph, additive),
         detectable=detectable_effects(outcomes, settings),
-        untestable=tuple(untestable_pairs(graph)),
+        untestable=()
+        if any(each.statement.kind == "tetrads" for each in outcomes)
+        else tuple(untestable_pairs(graph)),
         fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
         relabelling=comparison,
         notes=tuple(notes),
@@ -59,4 +63,4 @@ def diagnose(
     from dagcheck.diagnose.violations import with_violations
 
     explainer = Explainer(outcomes, additive, spare, runner.plan)
-    return with_violations(diagnosis, graph, outcomes, runner, settings, misfit, explainer)
+    return with_violations(diagnosis, graph, outcomes, runner, settings, misfit, explainer, models)

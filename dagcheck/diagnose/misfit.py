@@ -33,7 +33,8 @@ class Misfit:
     """Of any graph on these variables, as far as the dependences that were `found` show it."""
 
     def __init__(self, found: Sequence[Outcome], additive: Additive) -> None:
-        self._additive, self._found = additive, found
+        self._additive = additive
+        self._found = [each for each in found if each.statement.kind == "independence"]
         self._totals: dict[Graph, float] = {}
         self._separation = lru_cache(maxsize=16)(Separation)
         self._terms: dict[tuple[str, Nodes, Nodes], float] = {}

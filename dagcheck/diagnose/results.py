@@ -74,10 +74,11 @@ class Explanation:
     """Something other than a missing edge that would account for a finding.
 
     `variables` holds the column that the graph leaves out, or the noisy conditioning variable with its
-    `reliability`, or the computed column and then those that it is computed from.
+    `reliability`, or the computed column and then those that it is computed from, or a factor and then
+    the items that stand apart from its others.
     """
 
-    kind: Literal["omitted_column", "measurement_error", "derived_column"]
+    kind: Literal["omitted_column", "measurement_error", "derived_column", "several_factors"]
     variables: tuple[str, ...]
     reliability: float | None = None
 

@@ -5,13 +5,14 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dagcheck.diagnose.linear_model import LinearModels
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.results import FisherC
 from dagcheck.diagnose.strength import strength
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
-from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
+from dagcheck.graph.tetrads import Implied, tetrad_groups
 from dagcheck.regress.additive import Additive
 from dagcheck.run.outcome import Outcome
 
@@ -39,29 +40,30 @@ class Distinction:
 
 class Rivals:
     def __init__(self, graphs: Mapping[str, Graph], families: Mapping[str, Sequence[Outcome]]) -> None:
-        self._graphs, self._separations = graphs, {name: Separation(each) for name, each in graphs.items()}
-        self._pairs = {name: implications(graph) for name, graph in graphs.items()}
+        self._graphs, self._judges = graphs, {name: Implied(each) for name, each in graphs.items()}
+        self._linear = any(
+            each.statement.kind == "tetrads" for family in families.values() for each in family
+        )
+        self._claims = {
+            name: [*implications(graph), *(tetrad_groups(graph) if self._linear else ())]
+            for name, graph in graphs.items()
+        }
         tested = (each for family in families.values() for each in family if each.status != "skipped")
         # A statement that some graph's check found violated is told as that.
         pooled = {each.statement: each for each in sorted(tested, key=lambda each: each.status == "violated")}
         self._evidence = sorted(pooled.values(), key=lambda each: strength(each.result))
         self._implied: dict[tuple[str, Statement], bool] = {}
-        for name, pairs in self._pairs.items():
-            self._implied.update(dict.fromkeys(((name, each) for each in pairs), True))
+        for name, claims in self._claims.items():
+            self._implied.update(dict.fromkeys(((name, each) for each in claims), True))
 
     def standings(self, additive: Additive) -> dict[str, Standing]:
         """Best first, by Schwarz's criterion: twice the rows times the misfit, and log rows for each edge."""
-        counted = [each for each in self._evidence if each.result.pvalue <= SUGGESTIVE]
-        misfit, n = Misfit(counted, additive), self._effective_rows()
-        edges = {
-            name: math.comb(len(g.observed), 2) - len(self._pairs[name]) for name, g in self._graphs.items()
-        }
+        (misfits, edges), n = self._misfits_and_edges(additive), self._effective_rows()
         alike = {
             name: [other for other in self._graphs if self._equivalent(name, other)] for name in self._graphs
         }
         scores = {
-            name: 2 * n * statistics.fmean(misfit.of(self._graphs[each]) for each in group)
-            + edges[name] * math.log(n)
+            name: 2 * n * statistics.fmean(misfits[each] for each in group) + edges[name] * math.log(n)
             for name, group in alike.items()
         }
         standings: dict[str, Standing] = {}
@@ -81,6 +83,16 @@ class Rivals:
         )
         return tuple(each for each in found if len(each.implied_by) < len(self._graphs))
 
+    def _misfits_and_edges(self, additive: Additive) -> tuple[dict[str, float], dict[str, int]]:
+        graphs = self._graphs.items()
+        if self._linear:
+            models = LinearModels(additive.source, self._evidence)
+            misfits = {name: models.fit(graph).divergence for name, graph in graphs}
+            return misfits, {name: models.fit(graph).parameters - len(models.names) for name, graph in graphs}
+        misfit = Misfit([each for each in self._evidence if each.result.pvalue <= SUGGESTIVE], additive)
+        edges = {name: math.comb(len(graph.observed), 2) - len(self._claims[name]) for name, graph in graphs}
+        return {name: misfit.of(graph) for name, graph in graphs}, edges
+
     def _effective_rows(self) -> float:
         """One number for all graphs. Weights and related rows show in the tests' standard errors."""
         results = [each.result for each in self._evidence]
@@ -91,12 +103,12 @@ class Rivals:
 
     def _implies(self, name: str, statement: Statement) -> bool:
         if (name, statement) not in self._implied:
-            self._implied[name, statement] = self._separations[name].implies(statement)
+            self._implied[name, statement] = self._judges[name](statement)
         return self._implied[name, statement]
 
     def _equivalent(self, a: str, b: str) -> bool:
-        return len(self._pairs[a]) == len(self._pairs[b]) and all(
-            self._implies(name, each) for name, other in ((a, b), (b, a)) for each in self._pairs[other]
+        return (self._linear or len(self._claims[a]) == len(self._claims[b])) and all(
+            self._implies(name, each) for name, other in ((a, b), (b, a)) for each in self._claims[other]
         )
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from dagcheck.diagnose.consequences import Validity, among_roots, with_consequences
 from dagcheck.diagnose.explanations import Explainer
+from dagcheck.diagnose.linear_model import LinearModels
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.missingness import explained_by_gaps
 from dagcheck.diagnose.profiles import profile
 from dagcheck.diagnose.repair.background import Constraints
+from dagcheck.diagnose.repair.factors import FactorRepair
 from dagcheck.diagnose.repair.findings import findings
 from dagcheck.diagnose.repair.plan import Planner, planned_first
 from dagcheck.diagnose.results import Diagnosis, Finding
@@ -31,32 +33,43 @@ def with_violations(
     settings: Settings,
     misfit: Misfit,
     explainer: Explainer,
+    models: LinearModels | None,
 ) -> Diagnosis:
     violated = [position for position, outcome in enumerate(outcomes) if outcome.status == "violated"]
     violated.sort(key=lambda position: largest_first(outcomes[position]))
     against_graph = [position for position in violated if outcomes[position].implied]
-    found, base = findings(graph, outcomes, runner, settings, misfit) if against_graph else ((), graph)
-    found = tuple(
-        replace(each, explanations=explainer.of(outcomes[each.tests[0]])) if at < MAX_EXPLAINED else each
-        for at, each in enumerate(found)
-    )
-    leading = list(dict.fromkeys([*(finding.tests[0] for finding in found), *violated]))
-    gaps, plan = explained_by_gaps(graph, outcomes, leading, runner), None
-    if found:
-        planner = Planner(graph, base, outcomes, Constraints(graph, settings.order, settings.forbid), misfit)
+    constraints, plan = Constraints(graph, settings.order, settings.forbid), None
+    # Tetrads come last, so the statements keep their positions.
+    statements = [each for each in outcomes if each.statement.kind == "independence"]
+    found: tuple[Finding, ...] = ()
+    if models and any(at >= len(statements) for at in violated):
+        found, plan = FactorRepair(graph, outcomes, models, constraints).run()
+    elif against_graph:
+        found, base = findings(graph, statements, runner, settings, misfit)
+        found = tuple(
+            replace(each, explanations=explainer.of(outcomes[each.tests[0]])) if at < MAX_EXPLAINED else each
+            for at, each in enumerate(found)
+        )
+    leading = [
+        at for at in dict.fromkeys([*(each.tests[0] for each in found), *violated]) if at < len(statements)
+    ]
+    gaps = explained_by_gaps(graph, outcomes, leading, runner)
+    if found and not plan:
+        planner = Planner(graph, base, outcomes, constraints, misfit)
         plan = planner.plan(found, [at for at, each in enumerate(found) if each.tests[0] in gaps])
         found = planned_first(found, plan)
     if diagnosis.adjustment:
         validity = Validity(runner.data)
         found = tuple(with_consequences(finding, diagnosis.adjustment, validity) for finding in found)
     grouped = {position for finding in found for position in finding.tests}
-    profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in leading[:MAX_PROFILES]}
+    plotted = [] if settings.covariance else leading[:MAX_PROFILES]  # a matrix has no shapes
+    profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in plotted}
     return replace(
         diagnosis,
         findings=tuple(map(_as_drawn, found)),
         ungrouped=tuple(position for position in against_graph if position not in grouped),
         plan=plan,
-        among_roots=among_roots(graph, outcomes, diagnosis.adjustment),
+        among_roots=among_roots(graph, statements, diagnosis.adjustment),
         missingness=gaps,
         profiles={position: shown for position, shown in profiles.items() if shown},
     )

@@ -9,6 +9,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from dagcheck.errors import DagcheckError
 from dagcheck.graph.builder import GraphBuilder
@@ -70,12 +71,19 @@ def _with_edges(text: str, edges: Sequence[Arrow], graph: Graph) -> Iterator[str
         before, call, rest = text.partition("dagify(")
         if call:
             yield before + call + "".join(f"{_formula(edge)}, " for edge in spelled) + rest
-        for write in (_formula, dagitty_edge, _mermaid, _row):
+        for write in (
+            partial(_formula, factors=graph.latent if graph.linear else ()),
+            dagitty_edge,
+            _mermaid,
+            _row,
+        ):
             yield text.rstrip() + "".join(newline + write(edge) for edge in spelled) + newline
 
 
-def _formula(edge: Arrow) -> str:
+def _formula(edge: Arrow, factors: Sequence[str] = ()) -> str:
     a, b = (name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`" for name in edge[::2])
+    if edge[1] == "->" and edge[0] in factors and edge[2] not in factors:
+        return f"{a} =~ {b}"
     return f"{b} ~ {a}" if edge[1] == "->" else f"{a} ~~ {b}"
 
 

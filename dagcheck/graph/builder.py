@@ -59,6 +59,7 @@ class GraphBuilder:
         self._labels: dict[str, str] = {}
         self._positions: dict[str, str] = {}
         self.text: str | None = None
+        self.linear = False
 
     @property
     def has_edges(self) -> bool:
@@ -134,6 +135,7 @@ class GraphBuilder:
             free_in_lavaan=tuple(sorted(self.free_in_lavaan)),
             positions=tuple(sorted((names[node], place) for node, place in self._positions.items())),
             text=self.text,
+            linear=self.linear,
         )
         _check_edges(graph)
         return graph

@@ -62,6 +62,8 @@ class Graph:
         A node with its `pos` attribute, which dagitty and DOT text keep.
     text : str or None
         The text that the graph was read from. A repaired graph is written in its form.
+    linear : bool
+        Whether it is a factor model written with ``=~``, whose tetrads are tested by default.
 
     Raises
     ------
@@ -95,6 +97,7 @@ class Graph:
     free_in_lavaan: tuple[Edge, ...] = field(default=(), compare=False)
     positions: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     text: str | None = field(default=None, compare=False)
+    linear: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("nodes", *ROLES):

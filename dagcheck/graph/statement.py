@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import ClassVar
 
 from dagcheck.common.quoting import QUOTED, quote, unquote
 from dagcheck.errors import UsageError
@@ -40,6 +41,7 @@ class Statement:
     Statement(x=('mood',), y=('sleep',), given=('age', 'stress'))
     """
 
+    kind: ClassVar[str] = "independence"
     x: tuple[str, ...]
     y: tuple[str, ...]
     given: tuple[str, ...] = ()
@@ -61,6 +63,18 @@ class Statement:
         """By default, the text that `parse_statement` reads back. `join` writes each list of names."""
         x, y, given = (join([_spelled(name) for name in part]) for part in (self.x, self.y, self.given))
         return f"{x} {sign} {y} | {given}" if self.given else f"{x} {sign} {y}"
+
+
+class Tetrads(Statement):
+    """The other kind of constraint: the two of `x` have covariances in one ratio with every one of `y`."""
+
+    kind = "tetrads"
+
+    def canonical(self) -> "Tetrads":
+        return self
+
+    def written(self, join: Callable[[Sequence[str]], str] = ", ".join, sign: str = "") -> str:
+        return f"tetrads of {super().written(join, 'with')}"
 
 
 @lru_cache(maxsize=4096)

@@ -65,6 +65,8 @@ def plan_rows(report: CheckResult, names: int | None) -> list[list[str]]:
 
 def _because(outcome: Outcome, names: int | None) -> str:
     statement, effect = outcome.pair_statement, phrases.effect(outcome)
+    if statement.kind == "tetrads":
+        return f"{statement.y[0]}, and what sets {' and '.join(statement.x)} apart: {effect}"
     given = f" given {listed(statement.given, names)}" if statement.given else ""
     return f"{listed(statement.x, names)} and {listed(statement.y, names)}{given}" + (
         f": {effect}" if effect else ""
@@ -91,6 +93,8 @@ def explained(explanation: Explanation) -> str:
     name, *sources = explanation.variables
     if explanation.kind == "derived_column":
         return f"{name} is computed from {' and '.join(sources)}, so draw it as an effect, or leave it out."
+    if explanation.kind == "several_factors":
+        return f"The items of {name} are not one factor. These go apart from the rest: {listed(sources, 12)}."
     if explanation.kind == "omitted_column":
         return f"The column {name}, not in your graph, accounts for this as a common cause or a mediator."
     return (

@@ -7,6 +7,7 @@ from dagcheck.graph.graph import Graph
 from dagcheck.graph.identification import AdjustmentSets, Instrument, OwnSet
 from dagcheck.graph.instruments import worth_measuring
 from dagcheck.graph.separation import Nodes
+from dagcheck.graph.tetrads import would_help
 from dagcheck.report.formatting import braces
 
 BRIEF = 20  # names in a list
@@ -66,6 +67,8 @@ def _instrument(each: Instrument, limit: int | None) -> str:
 
 def to_measure(graph: Graph, limit: int | None) -> str:
     """For a graph that implies nothing."""
+    if would_help(graph):
+        return "If the relations to the latent nodes are linear, --statements tetrads has something to test."
     if gains := worth_measuring(graph):
         named = [f"{node} ({counted(gain, 'statement')})" for node, gain in gains.items()]
         return f"Measuring one of these would give something to test: {listed(named, limit)}."

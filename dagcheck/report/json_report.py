@@ -34,6 +34,12 @@ def report_document(report: CheckResult) -> dict[str, Any]:
             test_record(outcome, position, diagnosis) | {"details": json_value(outcome.result.details)}
             for position, outcome in enumerate(report.tests)
         ],
+        "constraints": [
+            {"variables": list(outcome.statement.names), "test": position}
+            | test_record(outcome, position, diagnosis)
+            for position, outcome in enumerate(report.deciding)
+            if outcome.statement.kind != "independence"
+        ],
         "findings": [
             json_value(vars(finding) | {"repairs": [_repair(repair) for repair in finding.repairs]})
             for finding in report.findings
@@ -75,6 +81,7 @@ def test_record(outcome: Outcome, position: int, diagnosis: Diagnosis) -> dict[s
     result = outcome.result
     bounds = [finite(bound) for bound in result.effect_interval or [None]]
     return statement_record(outcome.statement) | {
+        "kind": outcome.statement.kind,
         "engine": outcome.engine,
         "status": outcome.status,
         "reason": result.reason,

@@ -42,15 +42,23 @@ def _statements(report: CheckResult) -> Iterator[str]:
     graph, kind = report.graph, report.settings.statements
     latent = f", {len(graph.latent):,} latent" if graph.latent else ""
     rows = counted(report.n_rows, "row")
-    yield f"We checked a causal graph ({phrases.size(graph)}{latent}) against {rows} of data."
+    source = f"a covariance matrix from {rows}" if report.settings.covariance else f"{rows} of data"
+    yield f"We checked a causal graph ({phrases.size(graph)}{latent}) against {source}."
+    groups = sum(outcome.statement.kind == "tetrads" for outcome in report.deciding)
     asked = counted(
-        sum(not outcome.replaces for outcome in report.deciding), "conditional independence statement"
+        sum(not outcome.replaces for outcome in report.deciding) - groups,
+        "conditional independence statement",
     )
     if kind == "custom":
         implied = sum(outcome.implied for outcome in report.deciding)
         yield f"We chose {asked}, of which the graph implies {implied:,}."
     else:
         yield f"The graph implies {asked} ({phrases.KIND_DESCRIPTIONS[kind]})."
+    if groups:
+        yield (
+            f"Assuming linear relations, it also implies {counted(groups, 'group')} of vanishing tetrads "
+            "(Sullivant et al. 2010), each tested by a second canonical correlation in the same family."
+        )
     if skipped := sum(outcome.status == "skipped" for outcome in report.deciding):
         yield f"We left out {skipped:,} that could not be tested."
     if added := sum(outcome.replaces is not None for outcome in report.deciding):

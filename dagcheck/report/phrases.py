@@ -14,6 +14,7 @@ KIND_DESCRIPTIONS = {
     "all-minimal": "every minimal separator of each separable pair",
     "basis": "each node against its predecessors jointly, given its parents",
     "shipley": "each non-adjacent pair, given the parents of both",
+    "tetrads": "one minimal separator for each separable pair",
 }
 CORRECTION_NAMES = {
     "holm": "Holm",
@@ -58,6 +59,9 @@ def size(graph: Graph) -> str:
 
 def claim(statement: Statement, limit: int | None = None) -> str:
     x, y = listed(statement.x, limit), listed(statement.y, limit)
+    if statement.kind == "tetrads":
+        both, others = " and ".join(statement.x), listed(statement.y, limit and min(limit, 6))
+        return f"Your graph says {both} share one source, and so covary in one ratio with {others}."
     if len(statement.x) == len(statement.y) == 1:
         pair = f"{x} and {y} are unrelated"
     else:
@@ -68,6 +72,8 @@ def claim(statement: Statement, limit: int | None = None) -> str:
 
 def shape(outcome: Outcome) -> str:
     """How the two sides of a rejected statement are related."""
+    if outcome.statement.kind == "tetrads":
+        return f"They do not, least of all with {outcome.result.side}."
     narrowed, kind, sign = outcome.pair_statement, outcome.result.shape, finite(outcome.effect)
     words = _SHAPES.get(kind or "", "The data show that they are related.")
     if kind == "trend" and sign and len(narrowed.x) == len(narrowed.y) == 1:
@@ -81,6 +87,13 @@ def shape(outcome: Outcome) -> str:
     if narrowed != outcome.statement:
         return f"The strongest pair is {narrowed.x[0]} and {narrowed.y[0]}. {words}"
     return words
+
+
+def in_factor_terms(edge: tuple[str, str, str], graph: Graph) -> str | None:
+    a, mark, b = edge
+    if mark == "->" and a in graph.latent and b not in graph.latent:
+        return f"{b} also loads on {a}"
+    return f"{a} and {b} share an error" if mark == "<->" and a not in graph.latent else None
 
 
 def pair(outcome: Outcome) -> str:

@@ -65,6 +65,13 @@ def _adjustment(report: CheckResult, limit: Limit) -> Iterator[str]:
         yield from identification.adjustment(report.diagnosis.adjustment, limit)
 
 
+def _assumed(report: CheckResult, limit: Limit) -> Iterator[str]:
+    if groups := sum(each.statement.kind == "tetrads" for each in report.deciding):
+        yield f"Linear relations to the latent nodes, in {counted(groups, 'group')} of tetrads."
+    if report.settings.covariance:
+        yield "Linear relations, independent rows and even errors, since a matrix shows nothing else."
+
+
 def _next(report: CheckResult, limit: Limit) -> Iterator[str]:
     """What would make an inconclusive check conclusive."""
     if report.verdict != "inconclusive" or report.settings.statements == "custom" or report.coverage.withheld:
@@ -201,6 +208,7 @@ _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Ungrouped": _ungrouped,
     "Adjust": _adjustment,
     "Estimate": estimates.details,
+    "Assumed": _assumed,
     "Next": _next,
     "Data": _data,
     "Rows": lambda report, limit: related_rows.allowance(report, _few(limit)),

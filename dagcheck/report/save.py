@@ -19,7 +19,7 @@ File = str | os.PathLike[str] | None
 # How each kind of report, or listing, begins.
 _OPENINGS = {
     "json": rb'\{\s*"format":\s*\d+,\s*"(verdict|graphs?)":',
-    "csv": rb"x,y,given(,engine,status,|(,implied)?\r?\n)",
+    "csv": rb"x,y,given(,engine,status,|(,implied|,kind)?\r?\n)",
     "html": rb"(?s)<!DOCTYPE html>.{,300}<title>dagcheck: ",
     "dot": rb'digraph \{\s+(type="mag";\s+)?label="(Contradicted|Not contradicted|Inconclusive)[:,] ',
 }

@@ -177,6 +177,12 @@ def _instead(report: CheckResult, finding: Finding, names: int | None) -> Iterat
     if gaps := report.diagnosis.missingness.get(finding.tests[0]):
         yield f"Leaving out the rows that lack {listed(gaps, names)} could by itself explain this."
     yield from (advice.explained(each) for each in finding.explanations if each.kind != "measurement_error")
+    if report.tests[finding.tests[0]].statement.kind == "tetrads":
+        best = (
+            phrases.in_factor_terms(each.edge, report.graph) for each in finding.repairs if each.rank == 1
+        )
+        if readings := list(filter(None, best)):
+            yield f"It looks as if {listed(readings, 3, ', or ')}."
 
 
 def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:

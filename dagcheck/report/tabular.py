@@ -38,6 +38,7 @@ _COLUMNS = {
     "rows_lost": "int64",
     "missingness": None,
     "replaces": None,
+    "kind": None,
 }
 
 

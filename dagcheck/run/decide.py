@@ -11,9 +11,11 @@ from dagcheck.data.dataset import Dataset
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
+from dagcheck.graph.tetrads import tetrads_to_test
 from dagcheck.run.outcome import Outcome, Status
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.run.settings import Settings
+from dagcheck.run.tetrads import tetrad_results
 from dagcheck.stats.correction import adjust, critical_value
 from dagcheck.stats.result import CIResult
 
@@ -25,7 +27,7 @@ SEPARATORS_TRIED = 8
 def run_family(
     graph: Graph, statements: Sequence[Statement], label: str, runner: Runner, settings: Settings
 ) -> list[Outcome]:
-    """An outcome for each statement. A stand-in follows the vacuous statement that it replaces."""
+    """An outcome for each statement. A stand-in follows the statement that it replaces. Tetrads come last."""
     separation = Separation(graph)
     custom = settings.statements == "custom"
     stand_ins: dict[Statement, list[Statement]] = {}
@@ -34,12 +36,14 @@ def run_family(
         family = [member for statement in statements for member in (statement, *stand_ins.get(statement, ()))]
         results = runner.run(family)
     replaced = {new: old for old, news in stand_ins.items() for new in news}
-    results = _confirmed(family, results, runner, settings)
+    groups = tetrads_to_test(graph, settings.statements)
+    results = _confirmed(family, results, tetrad_results(groups, runner), runner, settings)
+    rows_lost = _rows_lost(runner.data, [*family, *(Statement(group.x, ()) for group in groups)])
+    family += groups
 
     deciding = [deciding_pvalue(result) for result in results]
     adjusted = adjust(deciding, settings.correction).tolist()
     detected = (adjust([result.pvalue for result in results], settings.correction) <= settings.alpha).tolist()
-    rows_lost = _rows_lost(runner.data, family)
     return [
         Outcome(
             statement,
@@ -57,9 +61,13 @@ def run_family(
 
 
 def _confirmed(
-    family: Sequence[Statement], results: list[CIResult], runner: Runner, settings: Settings
+    family: Sequence[Statement],
+    results: list[CIResult],
+    final: list[CIResult],
+    runner: Runner,
+    settings: Settings,
 ) -> list[CIResult]:
-    """Confirm every result that would be violated or tolerated.
+    """Confirm every result that would be violated or tolerated. The `final` ones only join the family.
 
     Confirmed p-values only rise, which lowers the critical value, so one round is enough. The exception is
     a confirmation that ends in a skip: the family shrinks, and the others then face a looser level.
@@ -67,9 +75,11 @@ def _confirmed(
     read_as_such = settings.correction == "none" or settings.statements == "shipley"
     least, confirmed_below = SMALL_PVALUE if read_as_such else 0.0, 0.0
     while True:
-        critical = critical_value([result.pvalue for result in results], settings.correction, settings.alpha)
+        critical = critical_value(
+            [result.pvalue for result in results + final], settings.correction, settings.alpha
+        )
         if max(critical, least) <= confirmed_below:
-            return results
+            return results + final
         confirmed_below = max(critical, least)
         results = runner.run(family, confirmed_below)
 

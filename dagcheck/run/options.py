@@ -140,11 +140,12 @@ TEST_OPTIONS = (
         "statements",
         "--statements",
         "KIND",
-        _literals(KINDS),
+        _literals((*KINDS, "tetrads")),
         "Which implied statements to test: one for each separable pair (pairs), one for each minimal "
-        "separator (all-minimal), each node against its non-descendants (basis), or Shipley's set (shipley).",
+        "separator (all-minimal), each node against its non-descendants (basis), or Shipley's set (shipley). "
+        "With tetrads, the pairs are joined by what linear relations to latent nodes imply.",
         default="pairs",
-        check=_choice(KINDS),
+        check=_choice((*KINDS, "tetrads")),
     ),
     Option(
         "test",
@@ -371,6 +372,16 @@ READING_OPTIONS = (
     ),
 )
 
+MATRIX_OPTION = Option(
+    "covariance",
+    "--covariance",
+    "N",
+    "int",
+    "The data are a covariance or correlation matrix from this many rows. The engine is then linear.",
+    check=lambda keyword, n: n is None or whole_number(keyword, n),
+    parse=int,
+)
+
 OUTPUT_OPTIONS = tuple(
     Option(form, f"--{form}", "FILE", "str or path", f"Write {content} to this file.")
     for form, content in (
@@ -406,7 +417,7 @@ SPEED_OPTIONS = (
 SECTIONS = {
     "tests": TEST_OPTIONS,
     "graph and repairs (NODES have commas between)": ROLE_OPTIONS + REPAIR_OPTIONS,
-    "table": DESIGN_OPTIONS + READING_OPTIONS,
+    "table": (*DESIGN_OPTIONS, *READING_OPTIONS, MATRIX_OPTION),
     "output (a FILE of - is standard output)": OUTPUT_OPTIONS,
     "speed": SPEED_OPTIONS,
 }

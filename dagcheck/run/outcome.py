@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dagcheck.graph.statement import Statement
+from dagcheck.graph.statement import Statement, Tetrads
 from dagcheck.stats.result import CIResult
 
 Status = Literal["violated", "tolerated", "consistent", "skipped"]
@@ -83,6 +83,8 @@ class Outcome:
     def pair_statement(self) -> Statement:
         """The statement, narrowed to its strongest pair if it is a joint test and the engine names one."""
         pair = self.result.pair
+        if self.statement.kind == "tetrads" and self.result.side:
+            return Tetrads(self.x, (self.result.side,))
         if pair and set(pair) < {*self.x, *self.y}:
             return Statement(pair[:1], pair[1:], self.given)
         return self.statement

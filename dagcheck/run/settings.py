@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from dagcheck.errors import UsageError
 from dagcheck.run.options import OPTIONS, check_options
 
 
@@ -33,7 +34,7 @@ class Settings:
         One column by its name, and several as a tuple.
     learner, alpha, correction, tolerance, relabel, holdout, estimate
         As in `check`.
-    weights, time, space, survival, independent_rows
+    weights, time, space, survival, independent_rows, covariance
         As in `check`.
     """
 
@@ -58,7 +59,12 @@ class Settings:
     unspecified: tuple[tuple[str, ...], ...] = ()
     holdout: float | None = None
     estimate: bool = False
+    covariance: int | None = None
 
     def __post_init__(self) -> None:
         checked = ("alpha", "correction", "tolerance", "relabel", "holdout", "estimate")
         check_options({name: getattr(self, name) for name in checked})
+        if self.covariance is not None and (self.holdout or self.estimate):
+            raise UsageError(
+                f"--{'estimate' if self.estimate else 'holdout'} needs rows of data, not a matrix."
+            )

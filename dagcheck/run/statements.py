@@ -20,7 +20,7 @@ def asked_statements(graph: Graph, kind: str, test: Tests) -> tuple[list[Stateme
     if not written:
         if kind in ("basis", "shipley") and PAST in graph.nodes:
             raise UsageError(f"A graph with lags has no `{kind}` statements. Use `pairs` or `all-minimal`.")
-        return implications(graph, one_of("statements", kind, KINDS)), kind
+        return implications(graph, "pairs" if kind == "tetrads" else one_of("statements", kind, KINDS)), kind
     if kind != "pairs":
         raise UsageError(f"Either name the statements to test or ask for the kind {kind!r}, but not both.")
     # One statement in two spellings would count twice in the correction.

@@ -23,6 +23,7 @@ MODULES = {
     "diagnosis": "accuracy.diagnosis",
     "advice": "accuracy.advice",
     "estimates": "accuracy.estimates",
+    "factors": "accuracy.factors",
     "detectable": "accuracy.detectable",
     "refusals": "accuracy.refusals",
     "speed": "speed.checks",

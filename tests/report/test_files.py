@@ -129,6 +129,7 @@ def test_a_listing_has_only_the_graph_and_its_statements():
         "format": 1,
         "graph": graph.to_dict(),
         "implications": [{"x": ["a"], "y": ["c"], "given": ["b"]}],
+        "constraints": [],
         "adjustment": None,
     }
     assert read_graph(listing.to_dot()) == graph

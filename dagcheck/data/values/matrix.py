@@ -26,7 +26,7 @@ def refuse_matrix(columns: Mapping[int, Raw], n_rows: int, width: int) -> None:
     if kinds - {None}:
         raise DataError(
             f"The table is a {'correlation' if 'correlation' in kinds else 'covariance'} matrix, not data. "
-            "The tests need the observations that it was computed from, with one row for each."
+            "Give the observations that it was computed from, or pass --covariance with their number."
         )
 
 

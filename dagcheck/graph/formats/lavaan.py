@@ -29,6 +29,7 @@ def read_lavaan(text: str, builder: GraphBuilder, options: Mapping[str, bool] | 
     tokens = tokenize(text, lavaan=True)
     formulas = [f for part in split(tokens, ",") for f in statements(part, leading=("+", "*"))]
     operators = {token.kind for token in tokens}.intersection(_OPERATORS)
+    builder.linear |= "=~" in operators
     if options is None and "=~" in operators:
         options = SEM_OPTIONS
     model = _Model(builder, has_labels="%~~%" not in operators)

@@ -43,9 +43,10 @@ def coverage_trial(n, binary, clustered, run):
 
 def coverage(options):
     rows = []
-    for n, runs in ((500, options.runs(200)), (5000, options.runs(100))):
+    for n in (500, 5000):
         for binary in (True, False):
             for clustered in (False, True):
+                runs = options.runs(200 if n == 500 else 400 if clustered else 100)
                 cases = [(n, binary, clustered, run) for run in range(runs)]
                 covered, errors = np.array(run_all(coverage_trial, cases)).T
                 design = ["binary" if binary else "number", "of 10" if clustered else "none", runs]
