@@ -106,12 +106,7 @@ def _matrix(rows: list[_Row]) -> tuple[list[str], Floats]:
     header = _Row([], [])
     while len(rows) > 2 and _is_heading(rows[0], header):
         header, *rows = rows
-    rows = [
-        row
-        for row in rows
-        if not (_summaries(row) == len(row.words) == 1 and row.words[0] not in header.words)
-    ]
-    while rows and not rows[-1].numbers and len(rows[-1].words) != 1:  # a footnote
+    while rows and _is_footing(rows[-1], header):
         rows.pop()
     labelled = all(row.words for row in rows)
     names = [" ".join(row.words) for row in rows] if labelled else header.words[-len(rows) :]
@@ -121,7 +116,10 @@ def _matrix(rows: list[_Row]) -> tuple[list[str], Floats]:
             "If these are rows of data, leave out --covariance."
         )
     skipped = _summaries(_Row([word for word in header.words if word not in names], []))
-    return names, _square(names, [row.numbers[skipped:] for row in rows])
+    entries = {name: row.numbers[skipped:] for name, row in zip(names, rows, strict=True)}
+    if sorted(columns := header.words[-len(names) :]) == sorted(names):
+        names = columns  # which may be in another order than the rows
+    return names, _square(names, [entries[name] for name in names])
 
 
 def _summaries(row: _Row) -> int:
@@ -133,6 +131,13 @@ def _is_heading(row: _Row, above: _Row) -> bool:
     if row.numbers:
         return _numbers_columns(row)
     return not (_numbers_columns(above) or (len(row.words) == 1 and row.words[0] in above.words))
+
+
+def _is_footing(row: _Row, header: _Row) -> bool:
+    """A note, or a row of means or standard deviations."""
+    if len(row.words) == 1:
+        return bool(_summaries(row)) and row.words[0] not in header.words
+    return not row.numbers or bool(row.words and row.words[0].lower().startswith(("note", "*")))
 
 
 def _numbers_columns(row: _Row) -> bool:

@@ -37,6 +37,7 @@ class FactorRepair:
         self._left = sorted(violated, key=lambda at: largest_first(outcomes[at]))
 
     def run(self) -> tuple[tuple[Finding, ...], RepairPlan]:
+        """Findings come in the order in which they were made, the largest misfit first."""
         findings: list[Finding] = []
         steps: list[Step] = []
         graph, whole, share_left = self._graph, max(self._models.misfit(self._graph), 1e-9), 1.0
@@ -44,16 +45,19 @@ class FactorRepair:
             best = ranked[0][0]
             after = edited(graph, [best])
             gain = self._models.fit(graph).divergence - self._models.fit(after).divergence
-            if split := self._second_factor(graph, gain):
-                findings.append(split)
-                break
-            findings.append(finding := self._finding(ranked))
+            split = self._second_factor(graph, gain)
+            findings.append(finding := split or self._finding(ranked))
             self._left = [at for at in self._left if at not in finding.tests]
+            if split:  # a new factor is for the user to name, so the plan leaves it
+                continue
             share_left -= (share := min(max(gain, 0.0) / whole, share_left))
             steps.append(Step("add", best.arrow, share, len(findings) - 1))
             graph = after
-        lost = count_separable_pairs(self._graph) - count_separable_pairs(graph)
-        return tuple(findings), RepairPlan(tuple(steps), graph, tuple(self._left), max(lost, len(steps)))
+        left = [*self._left, *(at for each in findings if not each.repairs for at in each.tests)]
+        left.sort(key=lambda at: largest_first(self._outcomes[at]))
+        # Each edit frees a parameter, and so costs at least one constraint.
+        lost = max(count_separable_pairs(self._graph) - count_separable_pairs(graph), len(steps))
+        return tuple(findings), RepairPlan(tuple(steps), graph, tuple(left), lost)
 
     def _freed(self, edit: Edit) -> list[int]:
         implied = Implied(edited(self._graph, [edit]))
