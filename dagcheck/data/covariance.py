@@ -25,6 +25,7 @@ _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*[*†]*
 # On the diagonal, papers put a dash, or a reliability in brackets.
 _NO_ENTRY = re.compile(r"|[-\u2013\u2014]+|\.|na|nan|\([\d.,]+\)", re.IGNORECASE)
 _SUMMARY = re.compile(r"m|mean|s\.?d\.?|n", re.IGNORECASE)
+_NOTE = re.compile(r"notes?\b|source\b|[*†]|n ?=", re.IGNORECASE)
 _SERIAL = re.compile(r"^\d+[.)]\s+")
 
 
@@ -135,9 +136,9 @@ def _is_heading(row: _Row, above: _Row) -> bool:
 
 def _is_footing(row: _Row, header: _Row) -> bool:
     """A note, or a row of means or standard deviations."""
-    if len(row.words) == 1:
-        return bool(_summaries(row)) and row.words[0] not in header.words
-    return not row.numbers or bool(row.words and row.words[0].lower().startswith(("note", "*")))
+    if not row.words or row.words[0] in header.words:
+        return False
+    return bool(_NOTE.match(row.words[0]) or _summaries(row) == len(row.words))
 
 
 def _numbers_columns(row: _Row) -> bool:
