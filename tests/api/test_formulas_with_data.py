@@ -43,7 +43,7 @@ def test_a_true_two_factor_model_is_not_contradicted():
     shared = rng.normal(size=(500, 1))
     factors = (shared + rng.normal(size=(500, 2))).repeat(3, axis=1)
     frame = pd.DataFrame(factors + rng.normal(size=(500, 6)), columns=list("abcdef"))
-    assert dagcheck.check("u =~ a + b + c; v =~ d + e + f", frame).verdict == "inconclusive"
+    assert dagcheck.check("u =~ a + b + c; v =~ d + e + f", frame).verdict == "not_contradicted"
 
 
 def test_a_single_result_carries_the_notes_on_its_table(farm):
