@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.browser import CHROMIUM, chromium
+
 settings.register_profile(
     "dagcheck", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -46,3 +48,12 @@ def study(chain, tmp_path, monkeypatch):
 def importable(root, monkeypatch):
     """Lets a child process import the checkout from any folder."""
     monkeypatch.setenv("PYTHONPATH", str(root))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    pytest.importorskip("playwright")
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    with chromium() as running:
+        yield running

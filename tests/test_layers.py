@@ -22,6 +22,7 @@ LAYERS = [
     "simulate",
     "api",
     "integrations",
+    "editor",
     "cli",
     "__main__",
 ]

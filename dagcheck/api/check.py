@@ -27,6 +27,7 @@ from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
 from dagcheck.report.save import File, checked_outputs, write_outputs
 from dagcheck.run.options import OUTPUT_OPTIONS
+from dagcheck.run.progress import Progress
 from dagcheck.run.statements import Tests
 
 
@@ -54,7 +55,7 @@ def check(
     rng: Seed = 0,
     n_jobs: int | None = None,
     scheduler: str | DaskClient | None = None,
-    progress: bool = False,
+    progress: bool | Progress = False,
     json: File = None,
     csv: File = None,
     html: File = None,

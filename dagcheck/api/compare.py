@@ -26,6 +26,7 @@ from dagcheck.graph.tetrads import AskedKind
 from dagcheck.regress.learners import Learner
 from dagcheck.report.comparison import Comparison
 from dagcheck.report.save import File, checked_outputs, write_outputs
+from dagcheck.run.progress import Progress
 
 
 @public
@@ -44,7 +45,7 @@ def compare(
     rng: Seed = 0,
     n_jobs: int | None = None,
     scheduler: str | DaskClient | None = None,
-    progress: bool = False,
+    progress: bool | Progress = False,
     json: File = None,
     html: File = None,
     type: Types | None = None,

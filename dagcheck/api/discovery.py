@@ -29,6 +29,7 @@ from dagcheck.errors import UsageError
 from dagcheck.regress.learners import Learner
 from dagcheck.run.decide import deciding_pvalue
 from dagcheck.run.options import check_options
+from dagcheck.run.progress import Progress
 from dagcheck.run.statements import statement_about
 from dagcheck.stats.correction import adjust, strictest_level
 
@@ -50,7 +51,7 @@ def variable_importance(
     rng: Seed = 0,
     n_jobs: int | None = None,
     scheduler: str | DaskClient | None = None,
-    progress: bool = False,
+    progress: bool | Progress = False,
     type: Types | None = None,
     group: Groups | None = None,
     cluster: Names | None = None,
@@ -113,7 +114,7 @@ def conditional_independence_graph(
     rng: Seed = 0,
     n_jobs: int | None = None,
     scheduler: str | DaskClient | None = None,
-    progress: bool = False,
+    progress: bool | Progress = False,
     type: Types | None = None,
     group: Groups | None = None,
     cluster: Names | None = None,

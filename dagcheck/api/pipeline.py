@@ -34,6 +34,7 @@ from dagcheck.report.report import Report
 from dagcheck.report.result import CheckResult, ColumnSummary
 from dagcheck.run.decide import run_family
 from dagcheck.run.outcome import Outcome
+from dagcheck.run.progress import Progress, progress_display
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.runner import RelatedRowsRunner
 from dagcheck.run.runner import ResultCache, Runner
@@ -68,7 +69,7 @@ class Pipeline:
     settings: Settings
     jobs: int
     scheduler: Any
-    progress: bool
+    progress: bool | Progress
 
     def report(self, graph: Graph, asked: Sequence[Statement], rows: Rows) -> Report:
         """`graph` may have scaffolding, which the report's graphs do not."""
@@ -138,8 +139,12 @@ class Pipeline:
             settings.tolerance,
             strictest_level(len(asked), settings.correction, settings.alpha),
         )
-        with open_workers(table, self.jobs, self.scheduler) as workers, single_threaded():
-            options = {"workers": workers, "progress": self.progress}
+        with (
+            open_workers(table, self.jobs, self.scheduler) as workers,
+            single_threaded(),
+            progress_display(self.progress) as progress,
+        ):
+            options = {"workers": workers, "progress": progress}
             runners: dict[str, Runner] = {
                 label: RelatedRowsRunner(table, engine, plan, clues, cache=rows.results[label], **options)
                 for label, engine in engines.items()

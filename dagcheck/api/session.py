@@ -49,6 +49,7 @@ from dagcheck.report.report import Report
 from dagcheck.run.options import DESIGN_OPTIONS, READING_OPTIONS, check_options
 from dagcheck.run.pool import Pool, Request
 from dagcheck.run.prepare import common_request, prepare_graph, read_rivals
+from dagcheck.run.progress import Progress, progress_display
 from dagcheck.run.related.clues import Clues
 from dagcheck.run.related.runner import RelatedRowsRunner
 from dagcheck.run.runner import SMALL_PVALUE, Runner
@@ -103,7 +104,7 @@ class Session:
         rng: Seed = 0,
         n_jobs: int | None = None,
         scheduler: str | DaskClient | None = None,
-        progress: bool = False,
+        progress: bool | Progress = False,
         type: Types | None = None,
         group: Groups | None = None,
         cluster: Names | None = None,
@@ -324,6 +325,30 @@ class Session:
             results = runner.run(asked, confirm_below=max(SMALL_PVALUE, self._settings.alpha))
         return [replace(result, notes=runner.data.notes) for result in results]
 
+    def unused_columns(self, graph: GraphSource) -> list[str]:
+        """The table's columns that are neither nodes of a graph nor part of the study's design.
+
+        Parameters
+        ----------
+        graph : str, path or graph object
+            Its nodes need not all have columns.
+
+        Returns
+        -------
+        list of str
+            In the table's order.
+
+        Examples
+        --------
+        >>> import dagcheck
+        >>> frame = dagcheck.simulate.from_graph("a -> b -> c", 500, rng=0)
+        >>> dagcheck.Session(frame).unused_columns("a -> b")
+        ['c']
+        """
+        model = read_graph(graph)
+        nodes = variables_of(model.nodes) if self._study.time else model.nodes
+        return self._pool.unused(Request(nodes, self._study_of(model), aliases=model.aliases))
+
     def _pipeline(self, settings: Settings) -> Pipeline:
         return Pipeline(self._engines, settings, self._jobs, self._scheduler, self._progress)
 
@@ -354,9 +379,13 @@ class Session:
         )
         plan = Plan(settings.seed, settings.tolerance, settings.alpha)
         # One statement is one task, which does not repay sending the table to a cluster.
-        with open_workers(table, self._jobs, self._scheduler if len(statements) > 1 else None) as workers:
+        scheduler = self._scheduler if len(statements) > 1 else None
+        with (
+            open_workers(table, self._jobs, scheduler) as workers,
+            progress_display(self._progress) as progress,
+        ):
             runner = RelatedRowsRunner(
-                table, engine, plan, clues, workers=workers, cache=results[label], progress=self._progress
+                table, engine, plan, clues, workers=workers, cache=results[label], progress=progress
             )
             runner.validate(statements)
             yield runner

@@ -27,6 +27,7 @@ from dagcheck.graph.tetrads import AskedKind
 from dagcheck.regress.learners import Learner
 from dagcheck.report.report import Report
 from dagcheck.report.save import File
+from dagcheck.run.progress import Progress
 from dagcheck.run.statements import Tests
 
 
@@ -79,7 +80,7 @@ def assert_consistent(
     rng: Seed = 0,
     n_jobs: int | None = None,
     scheduler: str | DaskClient | None = None,
-    progress: bool = False,
+    progress: bool | Progress = False,
     json: File = None,
     csv: File = None,
     html: File = None,

@@ -80,6 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--version", action="version", version=f"dagcheck {__version__}")
     add("-v", "--verbose", "--all", action="store_true", help="print every finding and every test")
     add("--compare", metavar="MODEL", action="append", help="rank MODEL beside this rival graph (repeatable)")
+    add("--edit", action="store_true", help="edit the graph in the browser, with a new check after each edit")
     for title, options in SECTIONS.items():
         section = parser.add_argument_group(title)
         for option in options:

@@ -3,10 +3,12 @@
 import io
 import os
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from dagcheck.cli.arguments import parse_arguments
 from dagcheck.common.quoting import split_names
@@ -52,10 +54,12 @@ def _run(options: dict[str, Any]) -> int:
     if model == "-":
         raise UsageError("Only the table can come from standard input. Give the graph as a file or as text.")
     files = {form.keyword: options.pop(form.keyword, None) for form in OUTPUT_OPTIONS}
+    if options.pop("edit"):
+        return _edit(model, data, options | {form: file for form, file in files.items() if file is not None})
     outputs = checked_outputs(files, model, data)
     if rivals := options.pop("compare", None):
         return _compare([model, *rivals], data, options, outputs, verbose)
-    graph = _graph(model, {role.keyword: options.pop(role.keyword, []) for role in ROLE_OPTIONS})
+    graph = _graph(model, options)
     if data is None:
         if "repaired" in outputs:
             raise UsageError("--repaired needs a table: dagcheck MODEL DATA --repaired FILE")
@@ -105,7 +109,36 @@ def _compare(
     return next(STATUS[each.verdict] for each in comparison.graphs if each.name == names[0])
 
 
-def _graph(model: str, roles: Mapping[str, list[str]]) -> Graph:
+def _edit(model: str, data: str | None, options: dict[str, Any]) -> NoReturn:
+    """It serves until Ctrl-C."""
+    if data is None:
+        raise UsageError("--edit needs a table: dagcheck MODEL DATA --edit")
+    if idle := [name for name in ("compare", *(form.keyword for form in OUTPUT_OPTIONS)) if name in options]:
+        raise UsageError(f"--{idle[0]} cannot go with --edit, which writes only the graph's own file.")
+    import webbrowser
+
+    from dagcheck.editor.editor import Editor
+    from dagcheck.editor.graph_file import GraphFile
+    from dagcheck.editor.server import serving
+
+    file = GraphFile.of(model)
+    editor = Editor(_graph(model, options), file, data, options)
+    with serving(editor) as address:
+        try:
+            with standard_output():
+                print(address)
+            _complain("dagcheck: The editor is at the address above. Press Ctrl-C to stop it.")
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            while True:
+                time.sleep(3600)
+        finally:
+            if text := editor.unsaved_text:
+                _complain(f"dagcheck: Your edits were not saved. The graph was:\n{text}")
+
+
+def _graph(model: str, options: dict[str, Any]) -> Graph:
+    """With the roles, which are taken out of the options."""
+    roles = {role.keyword: options.pop(role.keyword, []) for role in ROLE_OPTIONS}
     graph = read_graph(model)
     named = {
         role: [name for text in texts for name in split_names(text, graph.nodes)]
@@ -137,4 +170,6 @@ def _write(result: object, outputs: Mapping[str, str]) -> bool:
 
 def _complain(message: str) -> None:
     with suppress(OSError):
-        print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+        print(
+            "\n".join(map(printable, message.replace("\r\n", "\n").split("\n"))), file=sys.stderr, flush=True
+        )

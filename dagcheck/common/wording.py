@@ -7,12 +7,23 @@ from collections.abc import Iterable
 LONGEST_SHOWN = 60
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+# Words that read from the right, with the numbers between and after them. A comma or a sign ends a name.
+_RIGHT_TO_LEFT_NAME = re.compile(rf"([{_RIGHT_TO_LEFT}](?:[\u200c\u200d_ ./-]?[\d{_RIGHT_TO_LEFT}])*)")
 _MOST_COMPARED = 5_000  # difflib is slow, and a table can have 100,000 columns
 
 
 def printable(text: str) -> str:
     """Spell out the characters that would act on a terminal or a page instead of showing."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def by_direction(text: str) -> list[str]:
+    """The text in parts, of which every second is a name that reads from the right.
+
+    Unless such names are set apart, a display swaps two that follow each other, and turns an arrow's sense.
+    """
+    return _RIGHT_TO_LEFT_NAME.split(text)
 
 
 def shown(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from dagcheck.data.dataset import Dataset
 from dagcheck.data.load import open_table
 from dagcheck.data.matching import Wanted, loose
 from dagcheck.data.sources.sheet_layout import LaidOutTable
-from dagcheck.data.table import Coded, Raw, Times, length
+from dagcheck.data.table import Coded, Raw, Table, Times, length
 from dagcheck.data.values.cells import as_categories, interpret
 from dagcheck.data.values.column import SourceColumn
 from dagcheck.errors import DataError, LimitError
@@ -56,9 +56,8 @@ def load_spare(
 ) -> dict[int, SpareColumn | None]:
     """Those columns of the source that `data` was read from, with the same `reading` options."""
     found: dict[int, SpareColumn | None] = dict.fromkeys(positions)
-    options = {key: reading.get(key) for key in ("sheet", "encoding", "decimal", "dayfirst", "missing")}
-    wanted = Wanted(tuple(filter(None, data.header[:MAX_COLUMNS])), {}, {}, ())
-    with suppress(DataError, LimitError), open_table(source, wanted, **options) as table:
+    names = list(filter(None, data.header[:MAX_COLUMNS]))
+    with suppress(DataError, LimitError), _opened(source, names, reading) as table:
         # Text is parsed in one pass. Typed columns come one by one, so that a bad one spoils no other.
         for batch in [positions] if isinstance(table, LaidOutTable) else [[at] for at in positions]:
             with suppress(DataError, LimitError):
@@ -68,6 +67,17 @@ def load_spare(
                             SourceColumn(data.header[at] or f"column {at + 1}", table), raw
                         )
     return found
+
+
+def other_columns(source: Any, used: Sequence[str], reading: Mapping[str, Any]) -> list[str]:
+    taken = set(map(loose, used))
+    with _opened(source, used, reading) as table:
+        return [name for name in dict.fromkeys(table.header) if name and loose(name) not in taken]
+
+
+def _opened(source: Any, names: Sequence[str], reading: Mapping[str, Any]) -> AbstractContextManager[Table]:
+    options = {key: reading.get(key) for key in ("sheet", "encoding", "decimal", "dayfirst", "missing")}
+    return open_table(source, Wanted(tuple(names), {}, {}, ()), **options)
 
 
 def _interpreted(column: SourceColumn, raw: Raw) -> SpareColumn:

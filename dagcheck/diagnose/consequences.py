@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from dagcheck.data.dataset import Dataset
-from dagcheck.diagnose.results import Finding, Repair, RootViolations
+from dagcheck.diagnose.results import Repair, RepairPlan, RootViolations
 from dagcheck.engines.determinism import determined_by
 from dagcheck.errors import Untestable
 from dagcheck.graph.adjustment import is_adjustment_set
@@ -19,6 +20,8 @@ from dagcheck.regress.additive import Additive
 from dagcheck.run.outcome import Outcome
 
 MAX_SETS_OF_REPAIR = 5
+
+Edited = TypeVar("Edited", Repair, RepairPlan)
 
 
 class Validity:
@@ -77,16 +80,13 @@ def _first_stage(instrument: Instrument, exposure: str, additive: Additive) -> f
     return float(score @ np.linalg.pinv(np.sum([each.T @ each for each in blocks], axis=0)) @ score / len(z))
 
 
-def with_consequences(finding: Finding, adjustment: AdjustmentSets, validity: Validity) -> Finding:
-    def judged(repair: Repair) -> Repair:
-        graph = unrolled(repair.graph)
-        return replace(
-            repair,
-            adjustment_valid=tuple(validity.holds(graph, names) for names in adjustment.sets),
-            adjustment_sets=sets_after_edit(graph),
-        )
-
-    return replace(finding, repairs=tuple(map(judged, finding.repairs)))
+def with_consequences(edited: Edited, adjustment: AdjustmentSets, validity: Validity) -> Edited:
+    graph = unrolled(edited.graph)
+    return replace(
+        edited,
+        adjustment_valid=tuple(validity.holds(graph, names) for names in adjustment.sets),
+        adjustment_sets=sets_after_edit(graph),
+    )
 
 
 def sets_after_edit(graph: Graph) -> tuple[Nodes, ...]:

@@ -85,7 +85,12 @@ class _Estimator:
             data, question = self._runner.data, Statement(*self._ends, names)
             kept = data.complete(names)[self._rows]
             rows = self._rows[kept]
-            effect = total_effect(data.take(rows, question.names), question, self._runner.plan.rng("folds"))
+            effect = self._runner.remembered(
+                ("effect", question),
+                lambda: total_effect(
+                    data.take(rows, question.names), question, self._runner.plan.rng("folds")
+                ),
+            )
             influence, columns = np.zeros(len(kept)), np.zeros((3, data.n_rows))
             influence[kept] = effect.influence / (self._design.shares @ kept)
             columns[:, rows] = *effect.residuals, np.ones(len(rows))

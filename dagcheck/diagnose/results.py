@@ -1,8 +1,9 @@
 """What the diagnosis of a check holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal
 
 from dagcheck.common.wording import counted, listed, printable
 from dagcheck.graph.graph import Graph
@@ -68,6 +69,16 @@ class Repair:
     def __repr__(self) -> str:
         return printable(f"<Repair of rank {self.rank}: {self.edit}>")
 
+    def _repr_html_(self) -> str:
+        from dagcheck.graph.drawing.image import notebook_figure
+        from dagcheck.graph.drawing.shapes import Overlay, Stroke
+
+        (a, mark, b), kind = self.edge, "directed" if self.edge[1] == "->" else "bidirected"
+        others = [edge for edge in getattr(self.graph, kind) if edge != (a, b)]
+        before: dict[str, Any] = {kind: others + [(b, a)] * (self.action == "reverse")}
+        overlay = Overlay([Stroke.of_edit(self.action, (a, mark, b), self.edit)])
+        return notebook_figure(replace(self.graph, **before), repr(self)[1:-1], overlay)
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -102,6 +113,8 @@ class Finding:
         Edges that fit better than any listed, but that the time order or a forbidden edge rules out.
     explanations : tuple of Explanation
         What else the data would support: each has a `kind`, its `variables` and perhaps a `reliability`.
+    statement : Statement
+        The leading violation.
 
     Examples
     --------
@@ -109,7 +122,7 @@ class Finding:
     >>> data = dagcheck.simulate.from_graph("a -> b -> c; a -> c", 300, types="continuous", rng=0)
     >>> [finding] = dagcheck.check("a -> b -> c", data, order="a < b < c", n_jobs=1).findings
     >>> finding
-    <Finding of 1 violation: add a -> c or add a <-> c or add b <-> c>
+    <Finding of 1 violation, led by a _||_ c | b: add a -> c or add a <-> c or add b <-> c>
     """
 
     tests: tuple[int, ...]
@@ -118,29 +131,34 @@ class Finding:
     omitted: int = 0
     excluded: tuple[tuple[str, str, str], ...] = ()
     explanations: tuple[Explanation, ...] = ()
+    statement: Statement | None = None
 
     def __repr__(self) -> str:
         best = listed([repair.edit for repair in self.repairs if repair.rank == 1], 3, " or ")
-        return printable(f"<Finding of {counted(len(self.tests), 'violation')}: {best or 'no edit fits'}>")
+        leading = f", led by {self.statement.written(partial(listed, most=3))}" if self.statement else ""
+        violations = counted(len(self.tests), "violation")
+        return printable(f"<Finding of {violations}{leading}: {best or 'no edit fits'}>")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Step:
     """One edit of a plan."""
 
     action: Literal["add", "reverse"]
     edge: tuple[str, str, str]
-    misfit_removed: (
-        float  # as a share of the checked graph's, once the findings with larger effects are mended
-    )
+    # As a share of the checked graph's, once the findings with larger effects are mended.
+    misfit_removed: float
     finding: int  # the position of the finding that it mends
 
     @property
     def edit(self) -> str:
         return _in_words(self.action, self.edge)
 
+    def __repr__(self) -> str:
+        return printable(f"<Step: {self.edit}, which removes {self.misfit_removed:.0%} of the misfit>")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class RepairPlan:
     """Edits that can all be made together, with the one that removes the most misfit first."""
 
@@ -148,6 +166,11 @@ class RepairPlan:
     graph: Graph  # after all of them
     left: tuple[int, ...]  # the violations that it does not mend, largest first
     statements_lost: int  # pairs that the checked graph can separate, and this one cannot
+    adjustment_valid: tuple[bool, ...] = ()  # these two as for a `Repair`
+    adjustment_sets: tuple[tuple[str, ...], ...] = ()
+
+    def __repr__(self) -> str:
+        return printable(f"<Plan: {listed([step.edit for step in self.steps], 6, '; ') or 'no edit'}>")
 
 
 @dataclass(frozen=True)
@@ -247,7 +270,7 @@ class Profile:
     series: tuple[Series, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Diagnosis:
     """Everything that is said beyond the tests. Mappings are keyed by position in the report's tests."""
 
@@ -268,3 +291,7 @@ class Diagnosis:
     fisher_c: FisherC | None = None
     relabelling: Relabelling | None = None
     notes: tuple[str, ...] = ()  # why something that was asked for is not here
+
+    def __repr__(self) -> str:
+        held = ", ".join(name for name, value in vars(self).items() if value)
+        return f"<Diagnosis with {counted(len(self.findings), 'finding')}. Its fields: {held or 'all empty'}>"

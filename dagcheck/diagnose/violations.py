@@ -13,7 +13,7 @@ from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.factors import FactorRepair
 from dagcheck.diagnose.repair.findings import findings
 from dagcheck.diagnose.repair.plan import Planner, planned_first
-from dagcheck.diagnose.results import Diagnosis, Finding
+from dagcheck.diagnose.results import Diagnosis, Finding, Profile
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.scaffold import as_drawn
@@ -21,7 +21,7 @@ from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
 
-MAX_PROFILES = 4
+FEWEST_PROFILES = 4
 MAX_EXPLAINED = 3
 
 
@@ -58,15 +58,19 @@ def with_violations(
         planner = Planner(graph, base, outcomes, constraints, misfit)
         plan = planner.plan(found, [at for at, each in enumerate(found) if each.tests[0] in gaps])
         found = planned_first(found, plan)
-    if diagnosis.adjustment:
+    if adjustment := diagnosis.adjustment:
         validity = Validity(runner.data)
-        found = tuple(with_consequences(finding, diagnosis.adjustment, validity) for finding in found)
+        found = tuple(
+            replace(each, repairs=tuple(with_consequences(one, adjustment, validity) for one in each.repairs))
+            for each in found
+        )
+        plan = plan and with_consequences(plan, adjustment, validity)
     grouped = {position for finding in found for position in finding.tests}
-    plotted = [] if settings.covariance else leading[:MAX_PROFILES]  # a matrix has no shapes
-    profiles = {at: profile(outcomes[at], runner.data, runner.plan) for at in plotted}
+    plotted = [] if settings.covariance else leading[: max(len(found), FEWEST_PROFILES)]  # a matrix has none
+    profiles = {at: _profile(outcomes[at], runner) for at in plotted}
     return replace(
         diagnosis,
-        findings=tuple(map(_as_drawn, found)),
+        findings=tuple(_as_shown(each, outcomes) for each in found),
         ungrouped=tuple(position for position in against_graph if position not in grouped),
         plan=plan,
         among_roots=among_roots(graph, statements, diagnosis.adjustment),
@@ -75,7 +79,11 @@ def with_violations(
     )
 
 
-def _as_drawn(finding: Finding) -> Finding:
-    return replace(
-        finding, repairs=tuple(replace(each, graph=as_drawn(each.graph)) for each in finding.repairs)
-    )
+def _profile(outcome: Outcome, runner: Runner) -> Profile | None:
+    key = "profile", outcome.statement, outcome.result
+    return runner.remembered(key, lambda: profile(outcome, runner.data, runner.plan))
+
+
+def _as_shown(finding: Finding, outcomes: Sequence[Outcome]) -> Finding:
+    repairs = tuple(replace(each, graph=as_drawn(each.graph)) for each in finding.repairs)
+    return replace(finding, repairs=repairs, statement=outcomes[finding.tests[0]].statement)

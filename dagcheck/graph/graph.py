@@ -170,6 +170,11 @@ class Graph:
         roles = [f"; {role}: {listed(names, 3)}" for role in ROLES if (names := getattr(self, role))]
         return printable(f"<Graph of {counted(len(self.nodes), 'node')}: {edges}{''.join(roles)}>")
 
+    def _repr_html_(self) -> str:
+        from dagcheck.graph.drawing.image import notebook_figure
+
+        return notebook_figure(self, repr(self)[1:-1])
+
     def edges(self) -> Iterator[tuple[str, str, str]]:
         """Every edge as (a, mark, b), where the mark is `->`, `<->` or `--`."""
         for mark, pairs in (("->", self.directed), ("<->", self.bidirected), ("--", self.undirected)):
@@ -178,6 +183,20 @@ class Graph:
     def roles(self, node: str) -> tuple[str, ...]:
         """Which of "latent", "selected", "exposure", "outcome" and "adjusted" the node is."""
         return tuple(role for role in ROLES if node in getattr(self, role))
+
+    def without(self, node: str) -> "Graph":
+        """The graph less one node and its edges."""
+        named = ("nodes", *ROLES)
+        paired = ("directed", "bidirected", "undirected", "possible_edges", "free_in_lavaan")
+        kept: dict[str, Any] = {
+            **{name: tuple(each for each in getattr(self, name) if each != node) for name in named},
+            **{name: tuple(each for each in getattr(self, name) if node not in each) for name in paired},
+            **{
+                name: tuple(each for each in getattr(self, name) if each[0] != node)
+                for name in ("aliases", "positions")
+            },
+        }
+        return replace(self, **kept)
 
     def given_columns(self, columns: Iterable[str]) -> "Graph":
         """The graph once the table is known: in `b ~ a*c`, `a` is a cause of `b` if it is a column."""

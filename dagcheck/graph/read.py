@@ -98,17 +98,19 @@ def is_path(source: object) -> bool:
     return bool(_OFTEN_IN_PATHS.search(text) or not _OFTEN_IN_TEXT.search(text))
 
 
-def _read(source: object) -> Graph:
+def graph_from_text(text: str) -> Graph:
+    """Never the name of a file, whatever it looks like."""
+    _check_size(len(text))
     builder = GraphBuilder()
-    if isinstance(source, str | os.PathLike) and is_path(source):
-        builder.text = _file_text(Path(source))
-        read_text(builder.text, builder)
-    elif isinstance(source, str):
-        _check_size(len(source))
-        builder.text = source
-        read_text(source, builder)
-    else:
-        read_object(source, builder)
+    builder.text = text
+    read_text(text, builder)
+    return builder.build()
+
+
+def _read(source: object) -> Graph:
+    if isinstance(source, str | os.PathLike):
+        return graph_from_text(_file_text(Path(source)) if is_path(source) else str(source))
+    read_object(source, builder := GraphBuilder())
     return builder.build()
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from dagcheck.common.quoting import QUOTED, quote, unquote
+from dagcheck.common.wording import printable
 from dagcheck.errors import UsageError
 
 _INDEPENDENT = r"_\|\|_|_\|_|[⊥⟂]{1,2}|⫫"
@@ -58,6 +59,9 @@ class Statement:
 
     def __str__(self) -> str:
         return self.written()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(printable(str(self)))
 
     def written(self, join: Callable[[Sequence[str]], str] = ", ".join, sign: str = "_||_") -> str:
         """By default, the text that `parse_statement` reads back. `join` writes each list of names."""

@@ -1,7 +1,7 @@
 """Graphs as dagitty and DOT text. Whatever a node is called, its name stays text and reads back the same."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from dagcheck.common.quoting import quote
@@ -40,12 +40,21 @@ def write_dot(
     lines = _dot_attributes({"type": "mag"} if graph.type == "mag" else {}) + _dot_attributes(
         graph_attrs or {}
     )
-    places = _places(graph)
+    places = dict(graph.positions)
     for node in graph.nodes:
-        roles = ['observed="no"' if role == "latent" else f"{role}=true" for role in graph.roles(node)]
         drawing = _dot_attributes((node_attrs or {}).get(node, {}))
-        lines.append(quote(node) + _bracket(roles + _label(graph, node) + places.get(node, []) + drawing))
+        lines.append(
+            dot_node(node, graph.roles(node), _label(graph, node) + place(places.get(node)) + drawing)
+        )
     return _block("digraph", [f"{line};" for line in [*lines, *map(dot_edge, graph.edges())]])
+
+
+def dot_node(node: str, roles: Sequence[str], attributes: Sequence[str]) -> str:
+    return quote(node) + _bracket([*map(dot_role, roles), *attributes])
+
+
+def dot_role(role: str) -> str:
+    return 'observed="no"' if role == "latent" else f"{role}=true"
 
 
 def dot_edge(edge: tuple[str, str, str]) -> str:
@@ -53,20 +62,24 @@ def dot_edge(edge: tuple[str, str, str]) -> str:
 
 
 def write_dagitty(graph: Writable) -> str:
-    places = _places(graph)
+    places = dict(graph.positions)
     nodes = [
-        _dagitty_id(node) + _bracket([*graph.roles(node), *_label(graph, node), *places.get(node, [])])
+        dagitty_node(node, graph.roles(node), _label(graph, node) + place(places.get(node)))
         for node in graph.nodes
     ]
     return _block(graph.type, [*nodes, *map(dagitty_edge, graph.edges())])
+
+
+def dagitty_node(node: str, roles: Sequence[str], attributes: Sequence[str]) -> str:
+    return _dagitty_id(node) + _bracket([*roles, *attributes])
 
 
 def dagitty_edge(edge: tuple[str, str, str]) -> str:
     return f"{_dagitty_id(edge[0])} {edge[1]} {_dagitty_id(edge[2])}"
 
 
-def _places(graph: Writable) -> dict[str, list[str]]:
-    return {node: [f"pos={quote(place)}"] for node, place in graph.positions}
+def place(position: str | None) -> list[str]:
+    return [f"pos={quote(position)}"] if position else []
 
 
 def _dot_attributes(attributes: Mapping[str, str]) -> list[str]:

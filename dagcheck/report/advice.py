@@ -8,6 +8,7 @@ from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Explanation
 from dagcheck.report import phrases
 from dagcheck.report.formatting import decimal
+from dagcheck.report.identification import BRIEF
 from dagcheck.report.result import CheckResult
 from dagcheck.run.outcome import Outcome
 
@@ -64,13 +65,7 @@ def plan_rows(report: CheckResult, names: int | None) -> list[list[str]]:
 
 
 def _because(outcome: Outcome, names: int | None) -> str:
-    statement, effect = outcome.pair_statement, phrases.effect(outcome)
-    if statement.kind == "tetrads":
-        return f"{statement.y[0]}, and what sets {' and '.join(statement.x)} apart: {effect}"
-    given = f" given {listed(statement.given, names)}" if statement.given else ""
-    return f"{listed(statement.x, names)} and {listed(statement.y, names)}{given}" + (
-        f": {effect}" if effect else ""
-    )
+    return ": ".join(filter(None, [phrases.sides(outcome, names), phrases.effect(outcome)]))
 
 
 def after_plan(report: CheckResult) -> str:
@@ -126,6 +121,6 @@ def unseen_edges(report: CheckResult, limit: int | None) -> Iterator[str]:
         else:
             which = {1: "Your edge does not show", 2: "Neither edge shows"}.get(len(sized), "No edge shows")
         yield f"{which} in the data: {edges}. A faint edge can still be real."
-    if limit is None and (seen := [each for each in sized if each not in unseen]):
+    if (limit is None or limit > BRIEF) and (seen := [each for each in sized if each not in unseen]):
         effects = (f"{' '.join(each.edge)} ({decimal(each.effect or 0)})" for each in seen)
-        yield f"These show, with their effects: {listed(effects, None)}."
+        yield f"These show, with their effects: {listed(effects, limit)}."

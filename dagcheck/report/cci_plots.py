@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from dagcheck.common.arrays import Floats
 from dagcheck.common.wording import printable
 from dagcheck.graph.statement import Statement
-from dagcheck.report.axes import LITERAL, new_axes
+from dagcheck.report.axes import LITERAL, in_reading_order, new_axes, shown_after_cell
 from dagcheck.stats.result import CIResult
 
 PERMUTED, OBSERVED = "#9aa5b1", "#c2410c"
@@ -56,8 +56,8 @@ def contributions_plot(
 
 
 def _labelled(statement: Statement, ax: Axes | None, x: str, y: str) -> Axes:
-    ax = ax or new_axes(5.5, 3.8)
-    ax.set_title(printable(str(statement)), **LITERAL)
+    ax = shown_after_cell(ax or new_axes(5.5, 3.8))
+    ax.set_title(in_reading_order(printable(str(statement))), **LITERAL)
     ax.set_xlabel(printable(x), **LITERAL)
     ax.set_ylabel(y)
     return ax

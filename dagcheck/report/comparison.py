@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from dagcheck.common.json_values import finite, json_value
+from dagcheck.common.widths import wrapped
 from dagcheck.common.wording import counted, listed, printable
 from dagcheck.diagnose.results import FisherC
 from dagcheck.diagnose.rivals import Distinction
 from dagcheck.graph.graph import Graph
 from dagcheck.report import phrases
-from dagcheck.report.formatting import probability, wrapped
+from dagcheck.report.formatting import probability
 from dagcheck.report.json_report import FORMAT, json_text, statement_record, summary_record, versions
 from dagcheck.report.save import File, returned_or_saved
 from dagcheck.report.story import TITLES
@@ -105,12 +106,23 @@ class Comparison:
 
     def to_html(self, path: File = None) -> str | None:
         """The comparison as one page, which is returned, or written to `path`."""
-        from dagcheck.report.html_report import comparison_page
+        return returned_or_saved(_page(self, "comparison.html", PAGE_STATEMENTS), "html", path)
 
-        graphs = {each.name: each.graph for each in self.graphs}
-        tables = _ranking(self), _statements(self, PAGE_STATEMENTS, None)
-        page = comparison_page(_headline(self), *tables, _remarks(self, PAGE_STATEMENTS), graphs)
-        return returned_or_saved(page, "html", path)
+    def _repr_html_(self) -> str:
+        return _page(self, "notebook/comparison.html", SHOWN_STATEMENTS)
+
+
+def _page(comparison: Comparison, template: str, count: int) -> str:
+    from dagcheck.common.markup import render
+
+    return render(
+        template,
+        headline=_headline(comparison),
+        ranking=_ranking(comparison),
+        statements=_statements(comparison, count, None),
+        remarks=_remarks(comparison, count),
+        graphs={each.name: each.graph for each in comparison.graphs},
+    )
 
 
 def comparison_text(comparison: Comparison, *, verbose: bool = False) -> str:

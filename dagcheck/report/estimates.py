@@ -20,18 +20,18 @@ def lead(report: CheckResult) -> Iterator[str]:
         return
     yours, plan = (next((e for e in estimates.found if e.graph == label), None) for label in _WHEN)
     if yours is None:
-        after = f" After the plan it is {_figure(plan)}." if plan else ""
+        after = f" After the plan it is {figure(plan)}." if plan else ""
         yield f"Your graph gives no estimate: {estimates.lacking[0][1]}.{after}"
     elif not report.plan:
-        yield f"Your estimate is {_figure(yours)}.{_other_edits(estimates, yours)}"
+        yield f"Your estimate is {figure(yours)}.{_other_edits(estimates, yours)}"
     elif plan is None:
         reason = dict(estimates.lacking)["plan"]
-        yield f"Your estimate is {_figure(yours)} as drawn. The plan leaves none: {reason}."
+        yield f"Your estimate is {figure(yours)} as drawn. The plan leaves none: {reason}."
     elif plan.adjust == yours.adjust:
-        yield f"The plan leaves your estimate as it is: {_figure(yours)}.{_other_edits(estimates, yours)}"
+        yield f"The plan leaves your estimate as it is: {figure(yours)}.{_other_edits(estimates, yours)}"
     else:
         moves = "barely moves" if _is_near(plan, yours) else "moves"
-        figures = f"{_figure(yours)} as drawn, {_figure(plan)} after the plan"
+        figures = f"{figure(yours)} as drawn, {figure(plan)} after the plan"
         yield f"Your estimate {moves}: {figures}.{_other_edits(estimates, plan)}"
 
 
@@ -44,7 +44,7 @@ def _other_edits(estimates: Estimates, told: Estimate) -> str:
         return " Another edit that fits would leave no estimate."
     far = [each for each in estimates.found if each.graph not in _WHEN and not _is_near(each, told)]
     furthest = max(far, key=lambda each: abs(each.estimate - told.estimate), default=None)
-    return f" Another edit that fits would make it {_figure(furthest)}." if furthest else ""
+    return f" Another edit that fits would make it {figure(furthest)}." if furthest else ""
 
 
 def details(report: CheckResult, limit: int | None) -> Iterator[str]:
@@ -61,7 +61,7 @@ def details(report: CheckResult, limit: int | None) -> Iterator[str]:
             [_WHEN.get(e.graph, f"With {e.graph}") for e in same], limit and max(limit // 3, 1), "; "
         )
         adjusted = formatting.braces(names, limit) if names else "nothing"
-        yield f"{_figure(same[0])} adjusting for {adjusted}, n = {same[0].n:,}. {labels}."
+        yield f"{figure(same[0])} adjusting for {adjusted}, n = {same[0].n:,}. {labels}."
     if len(shown) < len(alike):
         yield f"{counted(len(alike) - len(shown), 'more set')}: see --verbose."
     if (poor := max(each.poor_overlap or 0 for each in estimates.found)) >= POOR_OVERLAP:
@@ -88,7 +88,7 @@ def _meaning(report: CheckResult, estimates: Estimates) -> str:
     return f"The change in {scale} for {change}, with a 95% interval."
 
 
-def _figure(estimate: Estimate) -> str:
+def figure(estimate: Estimate) -> str:
     return _in_units(estimate.estimate, estimate.interval)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from dagcheck import __version__
 from dagcheck.common.json_values import finite, json_value
-from dagcheck.diagnose.results import Diagnosis, Repair
+from dagcheck.diagnose.results import Diagnosis, Finding, Repair
 from dagcheck.graph.statement import Statement
 from dagcheck.report.result import CheckResult
 from dagcheck.run.outcome import Outcome
@@ -40,10 +40,7 @@ def report_document(report: CheckResult) -> dict[str, Any]:
             for position, outcome in enumerate(report.deciding)
             if outcome.statement.kind != "independence"
         ],
-        "findings": [
-            json_value(vars(finding) | {"repairs": [_repair(repair) for repair in finding.repairs]})
-            for finding in report.findings
-        ],
+        "findings": [_finding(finding) for finding in report.findings],
         "misfit": finite(report.misfit),
         "plan": json_value(report.plan),
         "after_plan": plan
@@ -106,6 +103,11 @@ def test_record(outcome: Outcome, position: int, diagnosis: Diagnosis) -> dict[s
         "within": json_value(result.within),
         "replaces": outcome.replaces and statement_record(outcome.replaces),
     }
+
+
+def _finding(finding: Finding) -> Any:
+    fields = {name: value for name, value in vars(finding).items() if name != "statement"}  # it is a test's
+    return json_value(fields | {"repairs": list(map(_repair, finding.repairs))})
 
 
 def _repair(repair: Repair) -> dict[str, Any]:

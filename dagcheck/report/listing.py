@@ -121,4 +121,5 @@ class Listing:
     def to_html(self) -> str:
         from dagcheck.report.html_report import listing_page
 
-        return listing_page(as_drawn(self.graph), [self.headline, *self.remarks], *self.table())
+        opening, statements = [self.headline, *self.remarks], [*self.statements, *self._tetrads]
+        return listing_page(as_drawn(self.graph), opening, statements, *self.table())

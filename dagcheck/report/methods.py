@@ -34,7 +34,8 @@ _CONTROLS = {
 
 
 def methods(report: CheckResult) -> str:
-    parts = (_statements(report), _tests(report), _decisions(report), _software(report))
+    ran = any(outcome.status != "skipped" for outcome in report.deciding)
+    parts = (_statements(report), *([_tests(report), _decisions(report)] if ran else []), _software(report))
     return " ".join(sentence for part in parts for sentence in part)
 
 
@@ -43,7 +44,8 @@ def _statements(report: CheckResult) -> Iterator[str]:
     latent = f", {len(graph.latent):,} latent" if graph.latent else ""
     rows = counted(report.n_rows, "row")
     source = f"a covariance matrix from {rows}" if report.settings.covariance else f"{rows} of data"
-    yield f"We checked a causal graph ({phrases.size(graph)}{latent}) against {source}."
+    verb = "checked" if any(each.status != "skipped" for each in report.deciding) else "set out to check"
+    yield f"We {verb} a causal graph ({phrases.size(graph)}{latent}) against {source}."
     groups = sum(outcome.statement.kind == "tetrads" for outcome in report.deciding)
     asked = counted(
         sum(not outcome.replaces for outcome in report.deciding) - groups,
@@ -60,18 +62,19 @@ def _statements(report: CheckResult) -> Iterator[str]:
             "(Sullivant et al. 2010), each tested by a second canonical correlation in the same family."
         )
     if skipped := sum(outcome.status == "skipped" for outcome in report.deciding):
-        yield f"We left out {skipped:,} that could not be tested."
+        some = skipped < len(report.deciding)
+        yield f"We left out {skipped:,} that could not be tested." if some else "None could be tested."
     if added := sum(outcome.replaces is not None for outcome in report.deciding):
         yield f"We added {added:,} with another separator, where the first one fixed a variable."
 
 
 def _tests(report: CheckResult) -> Iterator[str]:
-    if not report.tests:
-        return
     settings = report.settings
     first, *others = report.by_engine
     yield f"Statements were tested with {_engine(report, first)}."
     for label in others:
+        if all(outcome.status == "skipped" for outcome in report.by_engine[label]):
+            continue
         yield f"For comparison, as a separate family, they were also tested with {_engine(report, label)}."
     if any(outcome.rows_lost for outcome in report.tests):
         yield "Each test used the rows that were complete for its own variables."
@@ -104,8 +107,6 @@ def _options(options: Mapping[str, object]) -> str:
 
 
 def _decisions(report: CheckResult) -> Iterator[str]:
-    if not report.tests:
-        return
     settings, diagnosis = report.settings, report.diagnosis
     if settings.correction == "none":
         yield f"Each test was judged at level {settings.alpha:g}, with no correction for their number."

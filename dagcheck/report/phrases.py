@@ -96,6 +96,15 @@ def in_factor_terms(edge: tuple[str, str, str], graph: Graph) -> str | None:
     return f"{a} and {b} share an error" if mark == "<->" and a not in graph.latent else None
 
 
+def sides(outcome: Outcome, limit: int | None) -> str:
+    """What a violation shows to be related."""
+    statement = outcome.pair_statement
+    if statement.kind == "tetrads":
+        return f"{statement.y[0]}, and what sets {' and '.join(statement.x)} apart"
+    given = f" given {listed(statement.given, limit)}" if statement.given else ""
+    return f"{listed(statement.x, limit)} and {listed(statement.y, limit)}{given}"
+
+
 def pair(outcome: Outcome) -> str:
     """The two sides of a violation and its effect, in as few words as can identify it."""
     statement, size = outcome.pair_statement, finite(outcome.effect)

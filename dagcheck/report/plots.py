@@ -8,14 +8,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dagcheck.common.json_values import finite
-from dagcheck.common.wording import printable
+from dagcheck.common.widths import columns_taken, shortened, wrapped
+from dagcheck.common.wording import listed, printable
 from dagcheck.errors import UsageError
+from dagcheck.graph.statement import Statement
 from dagcheck.report import phrases
-from dagcheck.report.axes import LITERAL, new_axes
-from dagcheck.report.formatting import shortened, wrapped
-from dagcheck.report.result import CheckResult, violations_first
-from dagcheck.run.outcome import Outcome
+from dagcheck.report.axes import LITERAL, in_reading_order, new_axes
+from dagcheck.report.result import CheckResult, with_effects
 
 _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"
 _MARKS: dict[str, dict[str, Any]] = {
@@ -24,6 +23,8 @@ _MARKS: dict[str, dict[str, Any]] = {
     "tolerated": {"color": _AMBER, "marker": "D", "markerfacecolor": "white"},
     "consistent": {"color": _GREY, "marker": "o", "markerfacecolor": "white"},
 }
+_LONGEST_NAME = 32
+_LABEL_WIDTH, _NARROW_LABEL_WIDTH = 66, 46
 _SERIES = [
     (_BLUE, "o", "-"),
     (_RED, "s", "--"),
@@ -33,19 +34,15 @@ _SERIES = [
 ]
 
 
-def with_effects(report: CheckResult) -> list[Outcome]:
-    """The deciding tests that a forest plot can show, in its order."""
-    measured = (
-        test for test in report.deciding if test.status != "skipped" and finite(test.effect) is not None
-    )
-    return sorted(measured, key=violations_first)
-
-
-def forest_plot(report: CheckResult, ax: Axes | None, top: int) -> Axes:
+def forest_plot(report: CheckResult, ax: Axes | None, top: int, *, narrow: bool = False) -> Axes:
+    """A `narrow` one, for a phone, has each label above its interval."""
     if top < 1:
         raise UsageError(f"top must be at least 1, not {top}.")
     tests = with_effects(report)[:top]
-    ax = new_axes(8.5, 1.2 + 0.24 * max(len(tests), 2)) if ax is None else ax
+    labels = [_label(test.statement, _NARROW_LABEL_WIDTH if narrow else _LABEL_WIDTH) for test in tests]
+    row_height = 0.15 * max(map(len, labels), default=1) + (0.24 if narrow else 0.09)
+    if ax is None:
+        ax = new_axes(3.7 if narrow else 8.5, 1.2 + row_height * max(len(tests), 2))
     handles = {}
     for status, style in _MARKS.items():
         rows = [row for row, test in enumerate(tests) if phrases.status(test) == status]
@@ -60,15 +57,35 @@ def forest_plot(report: CheckResult, ax: Axes | None, top: int) -> Axes:
         legend["tolerance"] = ax.axvspan(
             -tolerance, tolerance, color=_GREY, alpha=0.13, linewidth=0, zorder=0
         )
-    labels = [shortened(printable(phrases.typeset(test.statement, 3)), 58) for test in tests]
-    ax.set_yticks(range(len(tests)), labels, fontsize=9, **LITERAL)
-    ax.set_ylim(max(len(tests), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0, pad=0 if narrow else 3.5)
+    above: dict[str, Any] = (
+        {"ha": "left", "va": "bottom", "bbox": {"color": "white", "pad": 0}} if narrow else {}
+    )
+    places = np.arange(len(tests)) - narrow * 0.07 / row_height
+    texts = [in_reading_order("\n".join(lines)) for lines in labels]
+    ax.set_yticks(places, texts, fontsize=9, **LITERAL, **above)
+    ax.set_ylim(max(len(tests), 1) - (0.7 if narrow else 0.4), -1 if narrow else -0.6)
     ax.set_xlabel("Effect (partial correlation scale), with 95% interval", fontsize=9)
-    ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     if not tests:
         ax.text(0.5, 0.5, "No test has an effect to show", ha="center", transform=ax.transAxes)
     return _finish(ax, list(legend.values()), list(legend))
+
+
+def _label(statement: Statement, width: int) -> list[str]:
+    """Each name is shortened by itself and lines break between names, so that it states the same test."""
+
+    def names(part: Sequence[str]) -> str:
+        text = listed([shortened(printable(name), _LONGEST_NAME) for name in part], 2, ",\0 ")
+        return f"{text}\0"  # where a line may break: no printable name holds this
+
+    lines: list[str] = []
+    for piece in statement.written(names, "\N{UP TACK}").split("\0"):
+        if lines and columns_taken(lines[-1] + piece) <= width:
+            lines[-1] += piece
+        else:
+            lines.append(piece.lstrip())
+    return list(filter(None, lines))
 
 
 def shape_plot(report: CheckResult, test: int | None, ax: Axes | None) -> Axes:
@@ -79,7 +96,8 @@ def shape_plot(report: CheckResult, test: int | None, ax: Axes | None) -> Axes:
         test = next(iter(profiles))
     if test not in profiles:
         raise UsageError(
-            "Only the top violations have a shape, unless they are about curves or have very few rows: "
+            "The first violation of each finding has a shape, unless it is about curves, censored times or "
+            "tetrads, is within groups, or has very few rows: "
             f"test must be one of {sorted(profiles)}."
         )
     profile = profiles[test]
@@ -97,9 +115,9 @@ def shape_plot(report: CheckResult, test: int | None, ax: Axes | None) -> Axes:
     if named:
         _name_bins(ax, [shortened(printable(str(name)), 16) for name in profile.bins])
     ax.axhline(0, color=_GREY, linewidth=0.8, zorder=0)
-    ax.set_xlabel("\n".join(wrapped(profile.x_label, 55, lines=3)), fontsize=9, **LITERAL)
-    ax.set_ylabel("\n".join(wrapped(profile.y_label, 36, lines=3)), fontsize=9, **LITERAL)
-    labels = [shortened(printable(series.label), 30) for series in profile.series]
+    ax.set_xlabel(in_reading_order("\n".join(wrapped(profile.x_label, 55, lines=3))), fontsize=9, **LITERAL)
+    ax.set_ylabel(in_reading_order("\n".join(wrapped(profile.y_label, 36, lines=3))), fontsize=9, **LITERAL)
+    labels = [in_reading_order(shortened(printable(series.label), 44)) for series in profile.series]
     return _finish(ax, handles if len(handles) > 1 else [], labels)
 
 

@@ -3,7 +3,7 @@
 from os import PathLike
 from typing import TYPE_CHECKING, Any, overload
 
-from dagcheck.graph.amend import amended_text
+from dagcheck.graph.amend.amend import amended_text
 from dagcheck.report.dot_report import annotated_dot
 from dagcheck.report.json_report import json_text, report_document
 from dagcheck.report.result import CheckResult
@@ -253,9 +253,10 @@ class Report(CheckResult):
         >>> len(report.plot().get_yticks())
         1
         """
+        from dagcheck.report.axes import shown_after_cell
         from dagcheck.report.plots import forest_plot
 
-        return forest_plot(self, ax, top)
+        return shown_after_cell(forest_plot(self, ax, top))
 
     def plot_shape(self, test: int | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw how the two sides of a violation are related. Under independence the plot is flat at zero.
@@ -263,8 +264,8 @@ class Report(CheckResult):
         Parameters
         ----------
         test : int, optional
-            A position in `tests`. Up to four violations have a shape, starting with the first test of each
-            finding. The default is the first of them.
+            A position in `tests`. The first test of each finding has a shape, and so have the next
+            largest violations, up to four in all. The default is the first finding's.
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default a new figure is made, outside pyplot.
 
@@ -285,14 +286,15 @@ class Report(CheckResult):
         >>> report.plot_shape(report.findings[0].tests[0]).has_data()
         True
         """
+        from dagcheck.report.axes import shown_after_cell
         from dagcheck.report.plots import shape_plot
 
-        return shape_plot(self, test, ax)
+        return shown_after_cell(shape_plot(self, test, ax))
 
     def __repr__(self) -> str:
         return report_text(self)
 
     def _repr_html_(self) -> str:
-        from dagcheck.report.html_report import framed
+        from dagcheck.report.html_report import notebook_report
 
-        return framed(self.to_html())
+        return notebook_report(self)

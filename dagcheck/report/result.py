@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from dagcheck.common.json_values import finite
 from dagcheck.common.validation import as_names
 from dagcheck.data.dependence import Dependence, DependenceKind
 from dagcheck.diagnose.results import Diagnosis, Finding, Step
@@ -101,3 +102,11 @@ class CheckResult:
     @property
     def repaired(self) -> Graph:
         return self.diagnosis.plan.graph if self.diagnosis.plan else self.graph
+
+
+def with_effects(report: CheckResult) -> list[Outcome]:
+    """The deciding tests that a forest plot can show, in its order."""
+    measured = (
+        test for test in report.deciding if test.status != "skipped" and finite(test.effect) is not None
+    )
+    return sorted(measured, key=violations_first)

@@ -65,6 +65,17 @@ def returned_or_saved(text: str, form: str, path: File) -> str | None:
     return None
 
 
+def replace_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, whatever it holds now. Raises OSError."""
+    _probe(str(path))
+    temporary = _beside(target := path.resolve(), "new")
+    try:
+        _stage(content, temporary, target)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
 def _write(texts: Mapping[str, str], destinations: Mapping[str, str]) -> None:
     """Write every file beside its destination first, so that a full disk replaces none of them."""
     staged: list[tuple[str, Path, Path]] = []
@@ -181,6 +192,8 @@ def _stage(content: bytes, temporary: Path, target: Path) -> None:
         if target.exists():
             shutil.copymode(target, temporary)
         file.write(content)
+        file.flush()
+        os.fsync(file.fileno())  # or a crash soon after the rename could leave an empty file
 
 
 def _encoded(text: str) -> bytes:

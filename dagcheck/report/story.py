@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Finding, Repair
-from dagcheck.graph.identification import AdjustmentSets
 from dagcheck.report import advice, phrases, related_rows
+from dagcheck.report.consequences import set_label
 from dagcheck.report.formatting import braces, decimal
 from dagcheck.report.result import CheckResult
 from dagcheck.report.verdict import WEAK_EFFECT, Coverage
@@ -133,8 +133,12 @@ def story(
     names: int | None = None,
     edits: int | None = None,
     sets: int | None = None,
+    labelled_sets: bool = False,
 ) -> Story:
-    """`names`, `edits` and `sets` cap the lists. Only an uncapped list of edits has runners-up."""
+    """`names`, `edits` and `sets` cap the lists. Only an uncapped list of edits has runners-up.
+
+    With `labelled_sets`, a legend says what the adjustment sets hold, and the tables only number them.
+    """
     strongest, adjustment = report.tests[finding.tests[0]], report.diagnosis.adjustment
     best = [repair for repair in finding.repairs if repair.rank == 1]
     shown, worse = best[:edits], finding.repairs[len(best) :] if edits is None else ()
@@ -142,6 +146,15 @@ def story(
     if len(finding.tests) > 1:
         evidence.append(f"and {counted(len(finding.tests) - 1, 'related violation')}")
     heading = "Edits that fit equally well" if len(best) > 1 else "The edit that fits"
+    yours = adjustment.sets[:sets] if adjustment else None
+    headings = (
+        None
+        if yours is None
+        else [
+            set_label(at, yours) if labelled_sets else _adjust(members, names)
+            for at, members in enumerate(yours)
+        ]
+    )
     return Story(
         phrases.claim(strongest.statement, names),
         phrases.shape(strongest),
@@ -149,10 +162,8 @@ def story(
         list(_instead(report, finding, names)),
         list(_caveats(report, finding, len(best) - len(shown), names)),
         shown,
-        _edit_table(
-            heading if any(map(_fits, best)) else "Edits that fit in part", shown, adjustment, names, sets
-        ),
-        _edit_table("Edits that fit worse", worse, adjustment, names, sets),
+        _edit_table(heading if any(map(_fits, best)) else "Edits that fit in part", shown, headings, names),
+        _edit_table("Edits that fit worse", worse, headings, names),
     )
 
 
@@ -202,12 +213,9 @@ def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | No
 
 
 def _edit_table(
-    heading: str,
-    repairs: Sequence[Repair],
-    adjustment: AdjustmentSets | None,
-    names: int | None,
-    sets: int | None,
+    heading: str, repairs: Sequence[Repair], sets: Sequence[str] | None, names: int | None
 ) -> Grid:
+    """`sets` has a heading for each adjustment set of the user's. It is None without an exposure."""
     if not repairs:
         return []
     columns = [[heading, *(repair.edit for repair in repairs)]]
@@ -215,8 +223,8 @@ def _edit_table(
         columns.append(["rank", *(str(repair.rank) for repair in repairs)])
     if not all(map(_fits, repairs)):
         columns.append(["fit", *(_misfit(repair, names) for repair in repairs)])
-    if adjustment:
-        columns += _consequences(repairs, adjustment.sets[:sets], names)
+    if sets is not None:
+        columns += _consequences(repairs, sets, names)
     return [list(row) for row in zip(*columns, strict=True)]
 
 
@@ -229,16 +237,14 @@ def _misfit(repair: Repair, names: int | None) -> str:
     return ", ".join(faults) or "explains all"
 
 
-def _consequences(
-    repairs: Sequence[Repair], sets: Sequence[tuple[str, ...]], names: int | None
-) -> list[list[str]]:
+def _consequences(repairs: Sequence[Repair], sets: Sequence[str], names: int | None) -> list[list[str]]:
     """A column for each of the user's adjustment sets, and one for what to do where they all fail."""
     columns = [
         [
-            _adjust(members, names),
+            heading,
             *("valid" if repair.adjustment_valid[index] else "biased" for repair in repairs),
         ]
-        for index, members in enumerate(sets)
+        for index, heading in enumerate(sets)
     ]
     advice = [
         "" if any(repair.adjustment_valid[: len(sets)]) else _new_adjustment(repair, names)

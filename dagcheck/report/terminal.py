@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple, TextIO
 
+from dagcheck.common.widths import columns_taken, shortened, wrapped
 from dagcheck.common.wording import counted, listed, printable
 from dagcheck.report import advice, estimates, phrases
-from dagcheck.report.formatting import columns_taken, probability, shortened, wrapped
+from dagcheck.report.formatting import probability
 from dagcheck.report.remarks import remarks
 from dagcheck.report.result import CheckResult, violations_first
 from dagcheck.report.story import Story, about_edits, headline, story, title

@@ -411,7 +411,16 @@ SPEED_OPTIONS = (
         "str or distributed.Client",
         "Run on a Dask cluster, such as tcp://HOST:8786.",
     ),
-    Option("progress", None, None, "bool", "Show a progress bar for long runs in a terminal.", default=False),
+    Option(
+        "progress",
+        None,
+        None,
+        "bool or callable",
+        "Show how far a run has come, in a terminal or a notebook.",
+        "A function is called with the stage and its counts of statements, done and in all. "
+        "What it raises stops the run, and a session keeps the results so far.",
+        default=False,
+    ),
 )
 
 SECTIONS = {

@@ -10,7 +10,7 @@ import numpy as np
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.load import load_dataset
 from dagcheck.data.snapshot import Source
-from dagcheck.data.spare import SpareColumn, load_spare, spare_positions
+from dagcheck.data.spare import SpareColumn, load_spare, other_columns, spare_positions
 from dagcheck.data.study import Study
 from dagcheck.run.runner import ResultCache
 
@@ -73,6 +73,16 @@ class Pool:
         if new := [at for at in positions if at not in known]:
             known.update(load_spare(self._source.open(), table, new, self._loading))
         return [column for at in positions if (column := known[at])]
+
+    def unused(self, request: Request) -> list[str]:
+        """The names of the columns that a request leaves out. Only the header is read, so it need not fit."""
+        design = [name for _, name in request.study.columns()] + [self._loading["weights"]]
+        named = (
+            *request.nodes,
+            *(alias for _, alias in request.aliases),
+            *(str(each) for each in design if each is not None),
+        )
+        return other_columns(self._source.open(), named, self._loading)
 
     def _current(self, request: Request) -> _Contents | None:
         contents = self._by_study.get(request.study)

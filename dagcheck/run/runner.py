@@ -1,8 +1,9 @@
 """Testing many statements with one engine."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
@@ -11,7 +12,7 @@ from dagcheck.engines.selection import require_suitable
 from dagcheck.errors import EngineError, Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.run.local import LocalWorkers
-from dagcheck.run.progress import progress_bar
+from dagcheck.run.progress import Progress, no_progress
 from dagcheck.run.task import Task, Workers
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.result import CIResult
@@ -24,6 +25,8 @@ LEAST_CONFIRM_BELOW = 0.05
 # In a large, sparse graph most statements have the empty set, and as one task they would keep to one core.
 LARGEST_BATCH = 5_000
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class ResultCache:
@@ -32,6 +35,7 @@ class ResultCache:
     screened: dict[Statement, CIResult] = field(default_factory=dict)
     confirmed: dict[tuple[Statement, float], CIResult] = field(default_factory=dict)  # with `confirm_below`
     reduced: dict[Statement, Statement] = field(default_factory=dict)  # to the variables that can be tested
+    fits: dict[Hashable, Any] = field(default_factory=dict)  # those of the diagnosis that no graph affects
 
 
 class Runner:
@@ -45,7 +49,7 @@ class Runner:
         workers: Workers | None = None,
         *,
         cache: ResultCache | None = None,
-        progress: bool = False,
+        progress: Progress = no_progress,
     ) -> None:
         self.data, self.engine, self.plan = data, engine, plan
         self._workers = workers or LocalWorkers(data, n_jobs=1)
@@ -88,6 +92,13 @@ class Runner:
         """A result from elsewhere, after whatever allowance this runner makes for related rows."""
         return result
 
+    def remembered(self, key: Hashable, fit: Callable[[], T]) -> T:
+        """A fit that depends only on the table, the seed and the key, made once for all graphs."""
+        if key not in self._cache.fits:
+            self._progress("Fitting", 0, 1)
+            self._cache.fits[key] = fit()
+        return self._cache.fits[key]
+
     def tested_as(self, key: Statement) -> Statement:
         """A statement that has been run, without the variables that could not be tested."""
         return self._cache.reduced.get(key, key)
@@ -108,9 +119,8 @@ class Runner:
         screened = self._cache.screened
         reviewed = review(self.data, (key for key in keys if key not in screened), self.engine.min_rows)
         new = {each for each in reviewed.values() if isinstance(each, Statement) and each not in screened}
-        screened.update(
-            self._execute([Task(self.engine, self.plan, batch) for batch in self._batches(new)], "Testing")
-        )
+        tasks = [Task(self.engine, self.plan, batch) for batch in self._batches(new)]
+        self._execute(tasks, "Testing", screened.__setitem__)
         for key, found in reviewed.items():
             screened[key] = screened[found] if isinstance(found, Statement) else found
             if isinstance(found, Statement) and found is not key:
@@ -127,8 +137,7 @@ class Runner:
             Task(self.engine, plan, batch, tuple(screened[key] for key in batch))
             for batch in self._batches({key for key in tested.values() if (key, below) not in confirmed})
         ]
-        for key, result in self._execute(tasks, "Confirming").items():
-            confirmed[key, below] = result
+        self._execute(tasks, "Confirming", lambda key, result: confirmed.update({(key, below): result}))
         return {key: confirmed[tested[key], below] for key in keys}
 
     def _batches(self, keys: set[Statement]) -> list[tuple[Statement, ...]]:
@@ -144,15 +153,19 @@ class Runner:
             for start in range(0, len(group), LARGEST_BATCH)
         ]
 
-    def _execute(self, tasks: Sequence[Task], doing: str) -> dict[Statement, CIResult]:
-        finished: dict[Statement, CIResult] = {}
+    def _execute(
+        self, tasks: Sequence[Task], doing: str, keep: Callable[[Statement, CIResult], None]
+    ) -> None:
+        """Results are kept as they come, so that a check which is stopped loses none."""
+        stage, done, total = f"{doing} ({self.engine.name})", 0, sum(len(task.statements) for task in tasks)
 
         def deliver(task: Task, results: list[CIResult]) -> None:
-            finished.update(zip(task.statements, results, strict=True))
-            show(len(finished))
+            nonlocal done
+            for key, result in zip(task.statements, results, strict=True):
+                keep(key, result)
+            done += len(results)
+            self._progress(stage, done, total)
 
         if tasks:
-            total = sum(len(task.statements) for task in tasks)
-            with progress_bar(f"{doing} ({self.engine.name})", total, self._progress) as show:
-                self._workers.run(tasks, deliver)
-        return finished
+            self._progress(stage, 0, total)
+            self._workers.run(tasks, deliver)

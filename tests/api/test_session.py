@@ -207,3 +207,23 @@ def test_bad_options_are_refused_before_the_table_is_read():
             Session("no such file.csv").check(GOOD, **options)
     with pytest.raises(UsageError, match="one engine"):
         Session("no such file.csv", engine="gcm,linear").test("a", "b")
+
+
+def test_a_progress_function_can_stop_a_check_and_the_results_so_far_are_kept():
+    graph = dagcheck.simulate.random_dag(10, rng=0)
+    frame, heard = dagcheck.simulate.from_graph(graph, 300, rng=0), []
+
+    def hear(stage, done, total):
+        heard.append((done, total))
+        if len(heard) == 4:
+            raise TimeoutError
+
+    session = dagcheck.Session(frame, progress=hear, n_jobs=1)
+    with pytest.raises(TimeoutError):
+        session.check(graph)
+    report = session.check(graph)
+    done, total = heard[3]
+    assert 0 < done < total == len(report.tests) and heard[4] == (0, total - done)
+    assert [test.p_value for test in report.tests] == pytest.approx(
+        [test.p_value for test in dagcheck.check(graph, frame).tests]
+    )

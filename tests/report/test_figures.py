@@ -2,23 +2,18 @@
 
 import io
 import warnings
-from itertools import combinations
 
 import matplotlib
+import numpy as np
 import pytest
-from hypothesis import given, settings, strategies as st
 from matplotlib import _pylab_helpers
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+import dagcheck
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.statement import Statement
-from dagcheck.report import placement
-from dagcheck.report.drawing import Marked, draw
-from tests.support.reports import chain_report, graph_of, report_of
-
-needs_graphviz = pytest.mark.skipif(not placement.available(), reason="pygraphviz is not installed")
+from tests.support.reports import chain_report, report_of
 
 
 def test_the_forest_plot_shows_each_effect_against_its_statement():
@@ -59,29 +54,19 @@ def test_nothing_to_plot():
         chain_report().plot_shape(2)
 
 
-@needs_graphviz
-@settings(max_examples=30)
-@given(st.data())
-def test_every_line_runs_from_its_first_node_to_its_second(data):
-    names = data.draw(
-        st.permutations([f"v{index}" for index in range(data.draw(st.sampled_from([2, 7, 35])))])
-    )
-    pair = st.sampled_from(list(combinations(names, 2)))
-    directed, bidirected = (tuple(sorted(data.draw(st.sets(pair, max_size=size)))) for size in (30, 4))
-    marks = [
-        Marked(number, [Statement((a,), (b,))], [((b, "->", a), "add")])
-        for number, (a, b) in enumerate(data.draw(st.lists(pair, max_size=5)), 1)
+def test_a_long_label_still_states_its_own_test():
+    a, b, c, d = (f"{word}_{'x' * 20}_{word}" for word in ("first", "second", "third", "fourth_and_longest"))
+    labels = [
+        " ".join(label.get_text().split()) for label in chain_report([a, b, c, d]).plot().get_yticklabels()
     ]
-    drawing = draw(Graph(tuple(sorted(names)), directed, bidirected), marks)
-    boxes = {node.name: node.box for node in drawing.nodes}
-    assert len(drawing.lines) == len(directed) + len(bidirected) + 2 * len(marks)
-    for line in drawing.lines:
-        for node, point in ((line.link[0], line.points[0]), (line.link[2], line.points[-1])):
-            box = boxes[node]
-            assert abs((point - box.centre).real) < box.width / 2 + 3
-            assert abs((point - box.centre).imag) < box.height / 2 + 3
+    assert labels[0] == f"{a} ⊥ {c} | second_xxxxxxxxxxxxx...xx_second"
+    assert all(label.count("⊥") == label.count("|") == 1 for label in labels)
 
 
-@needs_graphviz
-def test_a_graph_that_would_take_long_to_lay_out_is_not_tried():
-    assert draw(graph_of(*combinations([f"v{index:02}" for index in range(60)], 2))) is None
+def test_every_finding_has_a_shape():
+    causes, noise = np.random.default_rng(0).normal(size=(2, 7, 400))
+    frame = {f"a{at}": causes[at] for at in range(7)} | {f"b{at}": causes[at] + noise[at] for at in range(7)}
+    report = dagcheck.check(Graph(list(frame)), frame, n_jobs=1)
+    assert len(report.findings) == 7
+    for finding in report.findings:
+        assert report.plot_shape(finding.tests[0]).get_xlabel() in finding.statement.names

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import dagcheck
-from dagcheck.report.formatting import columns_taken
+from dagcheck.common.widths import columns_taken
 from dagcheck.report.terminal import report_text
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -95,8 +95,8 @@ def test_the_progress_bar_shows_on_a_terminal_only(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
 
     def shown():
-        with progress.progress_bar("Testing", 7, wanted=True) as show:
-            show(3)
+        with progress.progress_display(True) as show:
+            show("Testing", 3, 7)
             time.sleep(0.3)
         return capsys.readouterr()
 

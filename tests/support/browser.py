@@ -22,3 +22,14 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
         yield browser
         browser.close()
+
+
+def outside_the_window(page, selector):
+    """The texts of visible elements that the reader would have to scroll sideways to see."""
+    return page.eval_on_selector_all(
+        selector,
+        """all => all.filter(each => {
+            const limit = Math.min(innerWidth, each.closest('.wide, main').getBoundingClientRect().right);
+            return each.checkVisibility() && each.getBoundingClientRect().right > limit + 1;
+        }).map(each => each.textContent)""",
+    )

@@ -25,6 +25,12 @@ AWKWARD = (
     '"a" & \\N {{ 7*7 }}',
     "_年齢",
 )
+LONG = (
+    "age_in_years_at_first_visit",
+    "cigarettes_per_day_at_baseline",
+    "systolic_blood_pressure_mmhg",
+    "weight_change_over_ten_years",
+)
 
 
 def outcome(statement, status="consistent", effect=0.01, *, shape="trend", engine="gcm", n=500, **fields):

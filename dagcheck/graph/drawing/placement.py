@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any
-
-import numpy as np
 
 from dagcheck.graph.traversal import causal_order, linked
 
 Link = tuple[str, str, str]  # ("a", "->", "b"), with any of the three marks
+Sizes = Mapping[str, tuple[float, float]]  # each node's width and height
 MAX_DRAWN_NODES = 250
 READABLE_NODES = 30  # a drawing of more is an overview
 # Graphviz's time grows with the ranks that edges cross, not with their number. This many take about a second.
@@ -29,7 +27,7 @@ class Box:
     def border(self, towards: complex) -> complex:
         """Where the line from the centre to a point leaves the box."""
         ray = towards - self.centre
-        return self.centre + ray / (2 * max(abs(ray.real) / self.width, abs(ray.imag) / self.height))
+        return self.centre + ray / (2 * max(abs(ray.real) / self.width, abs(ray.imag) / self.height) or 1)
 
 
 @dataclass(frozen=True)
@@ -44,14 +42,13 @@ def available() -> bool:
     return find_spec("pygraphviz") is not None
 
 
-def lay_out(
-    sizes: Mapping[str, tuple[float, float]], edges: Sequence[Link], extra: Sequence[Link], aspect: float
-) -> Placement | None:
-    """Downwards or rightwards, whichever best fills a frame of this width over height. None if too large.
+def lay_out(sizes: Sizes, edges: Sequence[Link], extra: Sequence[Link], aspect: float) -> Placement | None:
+    """Downwards or rightwards, whichever best fills a frame of this width over height.
 
+    None if Graphviz is missing, or would take long.
     The `edges` decide which node comes first. The `extra` links are only given room, and the last routes.
     """
-    if len(sizes) > MAX_DRAWN_NODES:
+    if not available():
         return None
     children = linked(sizes, ((a, b) for a, mark, b in edges if mark == "->"))
     number = {node: index for index, node in enumerate(causal_order(children))}
@@ -76,7 +73,7 @@ def _ranks_crossed(ends: Sequence[tuple[int, int]], nodes: int) -> int:
 
 
 def _run_dot(
-    sizes: Mapping[str, tuple[float, float]],
+    sizes: Sizes,
     number: Mapping[str, int],
     ends: Sequence[tuple[int, int]],
     options: str,
@@ -103,42 +100,3 @@ def _run_dot(
     boxes = {node: Box(centres[number[node]], *size) for node, size in sizes.items()}
     routes = [splines[a, b].pop(0) if a < b else splines[b, a].pop(0)[::-1] for a, b in ends]
     return Placement(boxes, routes, float(across) * _POINTS_PER_INCH, float(down) * _POINTS_PER_INCH)
-
-
-def arc(layout: Placement, a: str, b: str, taken: Sequence[complex]) -> list[complex]:
-    """The flattest curve from `a` to `b` that passes no other node, and whose middle is clear of `taken`."""
-    start, end = layout.boxes[a], layout.boxes[b]
-    chord = end.centre - start.centre
-    middle = start.centre + chord / 2
-    others = [box for node, box in layout.boxes.items() if node not in (a, b)]
-    centres = np.array([box.centre for box in others])
-    half_widths, half_heights = np.reshape([(box.width, box.height) for box in others], (-1, 2)).T / 2 + 5
-
-    def curve(bend: float) -> list[complex]:
-        control = middle + 2j * bend * chord / abs(chord)
-        first, last = start.border(control), end.border(control)
-        return [first, (first + 2 * control) / 3, (last + 2 * control) / 3, last]
-
-    def cost(bend: float) -> float:
-        points = curve(bend)
-        offsets = along(points, np.linspace(0, 1, 30))[:, None] - centres
-        hidden = np.count_nonzero((abs(offsets.real) < half_widths) & (abs(offsets.imag) < half_heights))
-        apex = along(points, 0.5)
-        crowded = sum(abs(apex - other) < 14 for other in taken)
-        return float(hidden + 3 * crowded + abs(bend) / 100)
-
-    return curve(min((side * bend for bend in range(0, 109, 18) for side in (1, -1)), key=cost))
-
-
-def sampled(points: Sequence[complex]) -> list[complex]:
-    """Points all the way along a chain of cubic Bezier curves."""
-    return [
-        along(points[at : at + 4], step / 10) for at in range(0, len(points) - 1, 3) for step in range(11)
-    ]
-
-
-def along(points: Sequence[complex], share: Any) -> Any:
-    """The point on a cubic Bezier curve at a share of its way, or the points at an array of shares."""
-    rest = 1 - share
-    a, b, c, d = points
-    return rest**3 * a + 3 * rest**2 * share * b + 3 * rest * share**2 * c + share**3 * d

@@ -1,0 +1,1 @@
+"""Edits made in the text that the user wrote, which keeps its layout, comments and any code around it."""
