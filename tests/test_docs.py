@@ -136,7 +136,9 @@ def test_the_docs_name_every_benchmark_and_no_other():
     assert set(re.findall(r"python -m tests\.benchmarks[ .]([a-z][\w-]*)", text)) == set(MODULES)
 
 
-@pytest.mark.parametrize("names", [("accuracy", "real"), ("speed", "real-speed"), ("ablation",)])
+@pytest.mark.parametrize(
+    "names", [("accuracy", "real"), ("speed", "real-speed", "editor-speed"), ("ablation",)]
+)
 def test_a_benchmark_that_writes_a_page_has_a_place_for_each_part(names):
     benchmarks = [import_module(f"tests.benchmarks.{MODULES[name]}") for name in names]
     [page] = {benchmark.PAGE for benchmark in benchmarks}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -22,9 +23,11 @@ from dagcheck.common.json_values import json_value
 from dagcheck.common.validation import Names, as_names, job_count, seed_from
 from dagcheck.common.wording import listed
 from dagcheck.data.covariance import stand_in_rows
+from dagcheck.data.dataset import Dataset
 from dagcheck.data.load import Types
 from dagcheck.data.matching import Groups
 from dagcheck.data.snapshot import snapshot
+from dagcheck.data.spare import SpareColumn
 from dagcheck.data.study import Study, Survival
 from dagcheck.data.timeline import with_lags
 from dagcheck.diagnose.repair.background import (
@@ -354,7 +357,11 @@ class Session:
 
     def _rows(self, request: Request) -> Rows:
         columns, results = self._pool.table(request)
-        return Rows(columns, partial(self._pool.spare, request, columns), results)
+        return Rows(columns, self._spare(request, columns), results)
+
+    def _spare(self, request: Request, columns: Dataset) -> Callable[[], list[SpareColumn]]:
+        """The pool's results keep this function, and a cycle would keep the table in memory after its use."""
+        return partial(Pool.spare, weakref.proxy(self._pool), request, columns)
 
     def _study_of(self, graph: Graph) -> Study:
         """The session's, with the clusters of the formulas' random effects if it names none itself."""
@@ -374,9 +381,7 @@ class Session:
         request = Request(variables_of(names) if self._study.time else tuple(names), self._study)
         columns, results = self._pool.columns(request)
         table = with_lags(columns, names)
-        clues = (
-            None if settings.independent_rows else Clues(columns, partial(self._pool.spare, request, columns))
-        )
+        clues = None if settings.independent_rows else Clues(columns, self._spare(request, columns))
         plan = Plan(settings.seed, settings.tolerance, settings.alpha)
         # One statement is one task, which does not repay sending the table to a cluster.
         scheduler = self._scheduler if len(statements) > 1 else None

@@ -62,5 +62,5 @@ def diagnose(
     from dagcheck.diagnose.explanations import Explainer
     from dagcheck.diagnose.violations import with_violations
 
-    explainer = Explainer(outcomes, additive, spare, runner.plan)
+    explainer = Explainer(outcomes, additive, spare, runner)
     return with_violations(diagnosis, graph, outcomes, runner, settings, misfit, explainer, models)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,13 +26,15 @@ NOTABLE_EXCESS = 1.5
 
 def edge_effects(graph: Graph, additive: Additive, runner: Runner) -> tuple[EdgeEffect, ...]:
     """For each edge between observed nodes, their relation given what would separate them without it."""
-    effects, fitted, moments = [], None, None
+    effects, related = [], runner.most_excess >= NOTABLE_EXCESS
+    fit = lru_cache(maxsize=1)(additive.fit)  # the edges into one node share their fit
+    known: dict[Statement, CIResult | None] = runner.for_these_nodes(("edges", related), dict)
     for edge, given in sorted(_separators(graph), key=lambda item: item[0][2]):
         result = None
-        if given is not None and additive.usable(names := sorted((edge[0], edge[2], *given))):
-            if moments is None or names != fitted:  # the edges into one node share their fit
-                moments, fitted = additive.fit(names), names
-            result = _test(Statement((edge[0],), (edge[2],), given), moments, runner)
+        if given is not None and additive.usable(names := tuple(sorted((edge[0], edge[2], *given)))):
+            if (statement := Statement((edge[0],), (edge[2],), given)) not in known:
+                known[statement] = _test(statement, fit(names), runner, related)
+            result = known[statement]
         figures = (result.effect, result.effect_interval, result.pvalue, result.shape) if result else ()
         effects.append(EdgeEffect(edge, *figures))
     return tuple(sorted(effects, key=lambda each: each.edge))
@@ -56,13 +59,12 @@ def _separators(graph: Graph) -> Iterator[tuple[tuple[str, str, str], Nodes | No
             yield (a, mark, b), Separation(replace(dag, directed=directed, undirected=lines)).separator(a, b)
 
 
-def _test(statement: Statement, moments: Moments, runner: Runner) -> CIResult | None:
+def _test(statement: Statement, moments: Moments, runner: Runner, related: bool) -> CIResult | None:
     """A trend, and if that is not plain, a curve."""
     line, curve = (moments.features(statement.x, curved=each) for each in (False, True))
     y, given = moments.features(statement.y, curved=False), moments.features(statement.given)
 
     def test(x: list[int]) -> CIResult:
-        related = runner.most_excess >= NOTABLE_EXCESS
         if moments.design.simple and not related:
             return canonical_test(moments.correlations(x, y, given), moments.n, len(given), 0.0)
         rx, ry = moments.residuals(x, given), moments.residuals(y, given)

@@ -10,12 +10,12 @@ from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.spare import SpareColumn
 from dagcheck.data.values.kinds import MOST_ORDINAL_VALUES
 from dagcheck.diagnose.results import Explanation
-from dagcheck.engines.base import Plan
 from dagcheck.engines.determinism import is_computed_from
 from dagcheck.engines.gcm.engine import GCM
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.additive import Additive
 from dagcheck.run.outcome import Outcome
+from dagcheck.run.runner import Runner
 
 ROWS = 5000
 # A column accounts for a dependence if it leaves this share of it, or that share and nothing significant.
@@ -38,9 +38,10 @@ class Explainer:
         outcomes: Sequence[Outcome],
         additive: Additive,
         spare: Callable[[], Sequence[SpareColumn]],
-        plan: Plan,
+        runner: Runner,
     ) -> None:
-        self._outcomes, self._additive, self._spare, self._plan = outcomes, additive, spare, plan
+        self._outcomes, self._additive, self._spare, self._plan = outcomes, additive, spare, runner.plan
+        self._once = runner.for_these_nodes
         self._data = additive.source
 
     def of(self, outcome: Outcome) -> tuple[Explanation, ...]:
@@ -50,11 +51,11 @@ class Explainer:
             each.kind in ("curve", "survival") for each in variables
         ):
             return ()
-        if derived := self._derived(statement):
+        if derived := self._once(("derived", statement), lambda: self._derived(statement)):
             return (derived,)
         noisy = self._noisy(statement) if outcome.result.shape == "trend" else ()
         return (
-            *self._omitted(statement),
+            *self._once(("omitted", statement), lambda: list(self._omitted(statement))),
             *sorted(noisy, key=lambda each: -(each.reliability or 0))[:MOST_NOISY],
         )
 

@@ -16,7 +16,7 @@ from dagcheck.engines.gcm.engine import GCM
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
 from dagcheck.run.outcome import Outcome
-from dagcheck.run.runner import Runner
+from dagcheck.run.runner import ResultCache, Runner
 
 MAX_EXAMINED = 100  # violations, strongest first
 LEVEL = 0.002
@@ -60,9 +60,8 @@ class _Gaps:
         for name, mark in self._marks.items():
             variables[mark] = Variable(mark, "binary", variables[name].observed.astype(float), ("no", "yes"))
         self._usable = {name for name, variable in variables.items() if variable.kind != "curve"}
-        self._runner = Runner(
-            replace(runner.data, variables=variables), GCM(), replace(runner.plan, tolerance=0)
-        )
+        table, plan = replace(runner.data, variables=variables), replace(runner.plan, tolerance=0)
+        self._runner = Runner(table, GCM(), plan, cache=runner.for_these_nodes("gaps", ResultCache))
         self._adjacent = graph.neighbours
 
     def prefetch(self, statements: Sequence[Statement]) -> None:

@@ -3,7 +3,9 @@
 import threading
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any
 
 from dagcheck.api.keywords import Data, keywords_for
@@ -72,6 +74,8 @@ class Checker:
         self.progress = stage, done, total
 
     def _work(self) -> None:
+        with suppress(ImportError, ValueError):  # a check that needs it says what is wrong
+            import_module("xgboost")  # while the browser starts, so that no edit waits for it
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._closed or not self.current)

@@ -10,6 +10,7 @@ the effect among the selected rows need not be the population's.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from dagcheck.common.validation import Names
 from dagcheck.errors import GraphError
@@ -124,6 +125,7 @@ class _Criterion:
     back_doors: Separation
 
 
+@lru_cache(maxsize=1)  # several sets are judged in one graph
 def _criterion(graph: Graph, exposure: Nodes, outcome: Nodes) -> _Criterion | None:
     """What a valid set must do, or None where no set can be valid."""
     _check_question(graph, exposure, outcome)

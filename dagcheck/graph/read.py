@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from dagcheck.common.decoding import as_text
 from dagcheck.common.validation import Names, as_names
@@ -78,12 +78,11 @@ def read_graph(
     True
     """
     graph = source if isinstance(source, Graph) else _read(source)
-    return replace(
-        graph,
-        latent=graph.latent + named_nodes(graph, latent),
-        exposure=graph.exposure + named_nodes(graph, exposure),
-        outcome=graph.outcome + named_nodes(graph, outcome),
-    )
+    given = {"latent": as_names(latent), "exposure": as_names(exposure), "outcome": as_names(outcome)}
+    roles: dict[str, Any] = {
+        role: getattr(graph, role) + named_nodes(graph, names) for role, names in given.items() if names
+    }
+    return replace(graph, **roles) if roles else graph
 
 
 def is_path(source: object) -> bool:

@@ -40,7 +40,7 @@ def of_edits(repairs: Sequence[Repair], adjustment: AdjustmentSets | None) -> st
 
 
 def set_label(index: int, sets: Sequence[object]) -> str:
-    return f"your set {index + 1}" if len(sets) > 1 else "your set"
+    return f"set {index + 1}" if len(sets) > 1 else "your set"
 
 
 def legend(adjustment: AdjustmentSets | None, sets: int, limit: int | None) -> Iterator[str]:

@@ -85,6 +85,7 @@ class LocalWorkers:
         left = dict(enumerate(tasks))
         # scikit-learn edits the warning filters as it fits, and threads may undo those edits out of order.
         with warnings.catch_warnings(), suppress(pickle.PicklingError, BrokenExecutor):
+            warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # if `deliver` stops the run
             for i, results in Parallel(self._n_jobs, backend=backend, return_as="generator_unordered")(calls):
                 deliver(left.pop(i), results)
         return deque(left.values())

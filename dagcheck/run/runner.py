@@ -36,6 +36,8 @@ class ResultCache:
     confirmed: dict[tuple[Statement, float], CIResult] = field(default_factory=dict)  # with `confirm_below`
     reduced: dict[Statement, Statement] = field(default_factory=dict)  # to the variables that can be tested
     fits: dict[Hashable, Any] = field(default_factory=dict)  # those of the diagnosis that no graph affects
+    # What also depends on which columns are nodes is kept only for the latest nodes.
+    by_nodes: dict[frozenset[str], dict[Hashable, Any]] = field(default_factory=dict)
 
 
 class Runner:
@@ -55,6 +57,10 @@ class Runner:
         self._workers = workers or LocalWorkers(data, n_jobs=1)
         self._cache = cache or ResultCache()
         self._progress = progress
+        nodes = frozenset(data.variables)
+        self._for_nodes = self._cache.by_nodes.pop(nodes, {})
+        self._cache.by_nodes.clear()
+        self._cache.by_nodes[nodes] = self._for_nodes
         self.most_excess = 1.0  # of a test's variance, that related rows have caused or are declared to
         # A refusal can depend on the plan's level, so it stays out of the cache that other checks share.
         self._suitable: set[Statement] = set()
@@ -98,6 +104,12 @@ class Runner:
             self._progress("Fitting", 0, 1)
             self._cache.fits[key] = fit()
         return self._cache.fits[key]
+
+    def for_these_nodes(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Made once for all graphs in a row that have the same nodes, as a run of edits does."""
+        if key not in self._for_nodes:
+            self._for_nodes[key] = make()
+        return self._for_nodes[key]
 
     def tested_as(self, key: Statement) -> Statement:
         """A statement that has been run, without the variables that could not be tested."""

@@ -33,6 +33,7 @@ MODULES = {
     "graph-speed": "speed.graphs",
     "reading-speed": "speed.reading",
     "report-speed": "speed.reports",
+    "editor-speed": "speed.editor",
     "fuzz": "fuzz",
     "screenshot": "screenshot",
 }

@@ -123,5 +123,5 @@ def test_findings_and_profiles_follow_the_size_of_the_effect_and_not_the_p_value
     leading = [finding.tests[0] for finding in report.findings]
     assert [report.tests[at].statement.x[0] for at in leading] == ["x5", "x4", "x3", "x2", "x1", "x0"]
     assert report.tests[leading[0]].p_value > report.tests[leading[4]].p_value
-    assert list(report.diagnosis.profiles) == leading[:4]
+    assert list(report.diagnosis.profiles) == leading
     assert "5" in report.plot_shape(report.findings[0].tests[0]).get_xlabel()

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 import threading
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ import pytest
 import dagcheck
 from dagcheck import read_graph
 from dagcheck.cli import main
+from tests.support.browser import running_editor
 
 AC = ["a", "->", "c"]
 
@@ -138,6 +138,11 @@ def test_roles_that_formulas_cannot_hold_are_used_and_said_to_be_unsaved(start):
     ]
 
 
+def test_no_click_drops_a_random_effect(start, table):
+    served = start("b ~ a + (1|site)\nd ~ c", table.assign(site=table.index // 10), name="model.txt")
+    assert "random effects" in served.do("remove node", node="b")["refusal"]
+
+
 def test_a_graph_that_cannot_be_checked_is_kept(start):
     served = start(estimate=True)
     served.do("text", text="a -> b -> u")
@@ -189,25 +194,16 @@ def test_bad_usage_starts_no_server(study, more, capsys):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 def test_the_command_prints_its_address_first_and_listens_only_here(study):
-    command = [sys.executable, "-m", "dagcheck", "bad.dot", "data.csv", "--edit"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=os.environ | {"BROWSER": "true"}, **pipes) as process:
-        try:
-            url = process.stdout.readline().strip()
-            listening = [
-                each.laddr
-                for each in psutil.Process(process.pid).net_connections()
-                if each.status == "LISTEN"
-            ]
-            assert listening == [("127.0.0.1", urlsplit(url).port)]
-            opener = build_opener(ProxyHandler({}))
-            request = Request(
-                url.replace("/?", "/command?"),
-                b'{"do": "text", "text": "a -> d"}',
-                {"Content-Type": "application/json"},
-            )
-            assert opener.open(request).status == 200
-        finally:
-            process.send_signal(signal.SIGINT)
+    with running_editor("bad.dot", "data.csv") as (process, url):
+        sockets = psutil.Process(process.pid).net_connections()
+        assert [each.laddr for each in sockets if each.status == "LISTEN"] == [
+            ("127.0.0.1", urlsplit(url).port)
+        ]
+        command, kind = b'{"do": "text", "text": "a -> d"}', {"Content-Type": "application/json"}
+        assert (
+            build_opener(ProxyHandler({})).open(Request(url.replace("/?", "/command?"), command, kind)).status
+            == 200
+        )
+        process.send_signal(signal.SIGINT)
         assert "not saved. The graph was:\na -> d" in process.communicate(timeout=30)[1]
-    assert process.returncode == 130
+        assert process.returncode == 130

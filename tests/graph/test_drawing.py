@@ -58,3 +58,7 @@ def test_the_users_positions_are_used(keyword, down):
 def test_a_name_of_thirty_characters_is_drawn_whole():
     names = ["systolic_blood_pressure_at_age", "SystolicBloodPressureAtEntry30", "x" * 30]
     assert ["".join(node.label) for node in draw(Graph(names)).nodes] == sorted(names)
+
+
+def test_the_legacy_format_has_positions_too():
+    assert read_graph("a E @-1.5,2\nb O @3,0.25\n\na b\n").positions == (("a", "-1.5,2"), ("b", "3,0.25"))

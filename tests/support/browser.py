@@ -1,6 +1,9 @@
 """Headless Chromium, for the page's tests and its screenshot."""
 
+import os
 import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -33,3 +36,15 @@ def outside_the_window(page, selector):
             return each.checkVisibility() && each.getBoundingClientRect().right > limit + 1;
         }).map(each => each.textContent)""",
     )
+
+
+@contextmanager
+def running_editor(*arguments):
+    """The command's process and the address that it prints. It opens no browser of its own."""
+    command = [sys.executable, "-m", "dagcheck", *map(str, arguments), "--edit"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=os.environ | {"BROWSER": "true"}, **pipes) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.terminate()

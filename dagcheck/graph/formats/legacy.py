@@ -31,9 +31,10 @@ def read_legacy(text: str, builder: GraphBuilder) -> None:
     assert header is not None
     nodes = []
     for line in _LINE.findall(header[0]):
-        name, letters = line.split()[:2]
+        name, letters, *position = line.split()
         nodes.append(unquote(name))
-        builder.add_node(nodes[-1], {_ROLE_OF_LETTER[c]: True for c in letters if c in _ROLE_OF_LETTER})
+        roles = {_ROLE_OF_LETTER[c]: True for c in letters if c in _ROLE_OF_LETTER}
+        builder.add_node(nodes[-1], {**roles, "pos": "".join(position).lstrip("@")})
     lines = list(_LINE.finditer(text, header.end()))
     rows = [[unquote(word) for word in line[0].split() if word[0] != "@"] for line in lines]
     if len(rows) == len(nodes) and all(len(row) == len(nodes) and set(row) <= {"0", "1"} for row in rows):

@@ -37,8 +37,9 @@ class AllowingRunner(Runner):
         self, data: Dataset, engine: Engine, plan: Plan, clues: Clues | None, **options: Any
     ) -> None:
         super().__init__(data, engine, plan, **options)
-        self._relatedness, self._able = Relatedness(data, clues), "dependence" in engine.supports
-        self._likeness: dict[Statement, Likeness | None] = {}
+        self._relatedness = self.for_these_nodes("relatedness", lambda: Relatedness(data, clues))
+        self._able = "dependence" in engine.supports
+        self._likeness: dict[Statement, Likeness | None] = {}  # of what this check has had in doubt
         # Whether more was declared than the one grouping that the engine's own variance covers.
         self._declared = len(data.design.relations) > (data.design.clusters is not None)
         self.most_excess = math.inf if self._declared else 1.0
@@ -88,9 +89,12 @@ class AllowingRunner(Runner):
         return replace(result, dependence=likeness.needed)
 
     def _measure(self, doubtful: Results) -> None:
-        self._likeness |= dict.fromkeys(doubtful)
-        for key, pair in self._residual_pairs(doubtful):
-            self._likeness[key] = self._relatedness.of(key, pair)
+        known: dict[Statement, Likeness | None] = self.for_these_nodes("likeness", dict)
+        new = {key: result for key, result in doubtful.items() if key not in known}
+        known |= dict.fromkeys(new) | {
+            key: self._relatedness.of(key, pair) for key, pair in self._residual_pairs(new)
+        }
+        self._likeness |= {key: known[key] for key in doubtful}
 
     def _residual_pairs(self, doubtful: Results) -> Iterator[tuple[Statement, ResidualPair]]:
         runner: Runner = self
