@@ -172,7 +172,7 @@ def _names(data: Data, chosen: Names | None, options: Mapping[str, Any]) -> list
     if columns is None or options["group"]:
         raise UsageError("List the columns to use when the data are a file, or have groups of columns.")
     study = Study.of(*(options[keyword] for keyword in ("cluster", "time", "space", "survival")))
-    used = {options["weights"], *(name for _, name in study.columns())}
+    used = {name for _, name in study.columns(options["weights"])}
     return sorted(set(as_names(columns)) - used | {node for node, _, _ in study.survival})
 
 

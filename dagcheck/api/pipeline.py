@@ -13,14 +13,12 @@ from dagcheck.common.arrays import Mask
 from dagcheck.data.dataset import Dataset
 from dagcheck.data.spare import SpareColumn
 from dagcheck.data.timeline import with_lags
-from dagcheck.diagnose.diagnose import diagnose
+from dagcheck.diagnose.diagnose import bare_diagnosis, diagnose
 from dagcheck.diagnose.estimates import estimates, require_estimable
 from dagcheck.diagnose.linear_model import LinearModels, has_violated_tetrads
 from dagcheck.diagnose.misfit import Misfit
-from dagcheck.diagnose.power import detectable_effects
 from dagcheck.diagnose.results import Diagnosis, Holdout
 from dagcheck.diagnose.rivals import Rivals, Standing, cicc
-from dagcheck.diagnose.summaries import fisher_c
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.errors import UsageError
 from dagcheck.graph.censoring import given_causes
@@ -184,13 +182,9 @@ def _undiagnosed(
 ) -> CheckResult:
     """A verdict and a misfit by the first engine, with no search for edits."""
     outcomes = run_family(graph, asked, settings.engines[0], runner, settings)
-    diagnosis = Diagnosis(
-        misfit=LinearModels(runner.data, outcomes).misfit(graph)
-        if has_violated_tetrads(outcomes)
-        else Misfit.of_check(outcomes, additive).of(graph),
-        detectable=detectable_effects(outcomes, settings),
-        fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
-    )
+    linear = has_violated_tetrads(outcomes)
+    fit = LinearModels(runner.data, outcomes) if linear else Misfit.of_check(outcomes, additive)
+    diagnosis = bare_diagnosis(graph, outcomes, runner, settings, fit)
     return CheckResult(graph, settings, tuple(outcomes), diagnosis, runner.data.n_rows, {})
 
 

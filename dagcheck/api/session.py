@@ -329,7 +329,7 @@ class Session:
         return [replace(result, notes=runner.data.notes) for result in results]
 
     def unused_columns(self, graph: GraphSource) -> list[str]:
-        """The table's columns that are neither nodes of a graph nor part of the study's design.
+        """The table's columns whose names are neither those of a graph's nodes nor of the study's design.
 
         Parameters
         ----------

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from dagcheck.cli.arguments import parse_arguments
 from dagcheck.common.quoting import split_names
-from dagcheck.common.wording import printable
+from dagcheck.common.wording import printable_lines
 from dagcheck.diagnose.repair.background import parse_unspecified
 from dagcheck.errors import DagcheckError, UsageError
 from dagcheck.graph.graph import Graph
@@ -170,6 +170,4 @@ def _write(result: object, outputs: Mapping[str, str]) -> bool:
 
 def _complain(message: str) -> None:
     with suppress(OSError):
-        print(
-            "\n".join(map(printable, message.replace("\r\n", "\n").split("\n"))), file=sys.stderr, flush=True
-        )
+        print(printable_lines(message), file=sys.stderr, flush=True)

@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def printable_lines(text: str) -> str:
+    """The same for a text whose line ends and tabs are its own."""
+    return re.sub(r"[^\n\t]+", lambda match: printable(match[0]), text.replace("\r\n", "\n"))
+
+
 def by_direction(text: str) -> list[str]:
     """The text in parts, of which every second is a name that reads from the right.
 

@@ -9,6 +9,7 @@ import io
 import os
 import re
 from contextlib import ExitStack
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ import pandas as pd
 
 from dagcheck.common.arrays import Floats
 from dagcheck.common.decoding import as_text
-from dagcheck.data.sources.files import is_stream, opened
+from dagcheck.data.sources.files import is_stream, opened, path_of
 from dagcheck.errors import DataError, LimitError
 
 MAX_BYTES, MAX_CELLS = 2**24, 50_000_000
@@ -72,7 +73,7 @@ def _cells(source: Any, encoding: str | None) -> list[list[str]]:
 def _text(source: Any, encoding: str | None) -> str:
     try:
         with ExitStack() as stack:
-            path = "" if is_stream(source) else os.path.expanduser(os.fsdecode(source))
+            path = path_of(source)
             content = opened(source, path, "The matrix", stack).read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise LimitError(f"A matrix may take up to {MAX_BYTES >> 20} MB. Is this a table of rows?")
@@ -116,6 +117,12 @@ def _matrix(rows: list[_Row]) -> tuple[list[str], Floats]:
             "A matrix needs one row for each variable, and distinct names in a header or a first column. "
             "If these are rows of data, leave out --covariance."
         )
+    if after := [
+        word
+        for word in dropwhile(lambda word: word not in names, header.words)
+        if word not in names and _SUMMARY.fullmatch(word)
+    ]:
+        raise DataError(f"The column {after[0]} follows the matrix. Move it in front, or remove it.")
     skipped = _summaries(_Row([word for word in header.words if word not in names], []))
     entries = {name: row.numbers[skipped:] for name, row in zip(names, rows, strict=True)}
     if sorted(columns := header.words[-len(names) :]) == sorted(names):

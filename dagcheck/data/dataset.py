@@ -29,8 +29,13 @@ class Variable:
     levels: tuple[str, ...] = ()
     grid: Floats | None = None
     events: Mask | None = None
-    # Encodings that engines compute once and share between statements.
+    # What is computed from the values once and shared between statements, such as encodings and lags.
     memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def plain(self) -> bool:
+        """Whether one number for each row says it all, as it does not for a curve or a censored time."""
+        return self.kind not in ("curve", "survival")
 
     @property
     def categorical(self) -> bool:

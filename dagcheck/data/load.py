@@ -69,7 +69,7 @@ def load_dataset(
         nodes=tuple(node for node in nodes if node not in censored),
         groups=_by_name(groups, "groups"),
         aliases=_by_name(aliases, "aliases"),
-        design=[*study.columns(), *(("weights", str(name)) for name in [weights] if name is not None)],
+        design=list(study.columns(weights)),
         optional=tuple(optional),
     )
     asked = {name: parse_kind(name, kind) for name, kind in _by_name(types, "types").items()}

@@ -29,7 +29,7 @@ class SamplingDesign:
 
     @property
     def simple(self) -> bool:
-        """Whether the rows are independent and count equally."""
+        """Whether there are neither weights nor clusters."""
         return self.weights is None and self.clusters is None
 
     @cached_property

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dagcheck.data.sources.files import is_stream, opened
+from dagcheck.data.sources.files import is_stream, opened, path_of
 from dagcheck.data.sources.optional_imports import require
 from dagcheck.errors import DataError
 
@@ -29,7 +29,7 @@ class Source:
 
     def stamp(self) -> object:
         """A value that changes when a file does."""
-        path = _path(self.data)
+        path = path_of(self.data)
         if _is_pipe(path) or not os.path.isfile(path):
             return None
         status = os.stat(path)
@@ -43,7 +43,7 @@ class _StreamContent(Source):
 
 def snapshot(data: Any, *, copy_frames: bool = True) -> Source:
     """A copy of a frame, or the content of a stream or pipe. A file is left where it is."""
-    if is_stream(data) or _is_pipe(_path(data)):
+    if is_stream(data) or _is_pipe(path_of(data)):
         content = _content(data)
         return _StreamContent(content.decode() if isinstance(data, io.TextIOBase) else content)
     if hasattr(data, "read_next_batch"):  # an Arrow reader gives its batches once
@@ -67,11 +67,6 @@ def _column_copy(column: Any) -> Any:
     return column.copy() if hasattr(column, "copy") else column
 
 
-def _path(data: object) -> str:
-    """The path that the data name, or "" if they are no path."""
-    return os.path.expanduser(os.fsdecode(data)) if isinstance(data, str | os.PathLike) else ""
-
-
 def _is_pipe(path: str) -> bool:
     return path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
 
@@ -79,6 +74,6 @@ def _is_pipe(path: str) -> bool:
 def _content(data: Any) -> bytes:
     try:
         with ExitStack() as stack:
-            return opened(data, _path(data), "The data stream", stack).read()
+            return opened(data, path_of(data), "The data stream", stack).read()
     except (OSError, UnicodeError) as error:
         raise DataError(f"The data stream cannot be read: {error}.") from None

@@ -36,9 +36,10 @@ class Study:
             tuple((str(node), str(pair[0]), str(pair[1])) for node, pair in (survival or {}).items()),
         )
 
-    def columns(self) -> Iterator[tuple[str, str]]:
+    def columns(self, weights: object = None) -> Iterator[tuple[str, str]]:
         """Each column, after the option that names it."""
         yield from (("cluster", name) for name in self.clusters)
         yield from (("time", name) for name in [self.time] if name is not None)
         yield from (("space", name) for name in self.space)
         yield from (("survival", name) for _, *names in self.survival for name in names)
+        yield from (("weights", str(name)) for name in [weights] if name is not None)

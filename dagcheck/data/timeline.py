@@ -58,7 +58,7 @@ class Timeline:
 
     def is_constant(self, variable: Variable) -> bool:
         """Whether no series ever changes its value, as with a person's sex."""
-        if variable.kind in ("curve", "survival"):
+        if not variable.plain:
             return variable.kind == "survival"
         seen = variable.observed[self.order]
         series = np.append(0, (~self.continues).cumsum())[seen]
@@ -70,6 +70,8 @@ def with_lags(data: Dataset, names: Iterable[str]) -> Dataset:
     relation = data.design.timeline
     if relation is None or not (wanted := [name for name in names if name not in data.variables]):
         return data
+    if ahead := [name for name in wanted if split_lag(name)[1] < 0]:
+        raise DataError(f"{ahead[0]} lies ahead. Write the statement with t as its latest step.")
     timeline, variables = Timeline(relation), dict(data.variables)
     sources = {lag: timeline.earlier(lag) for lag in {split_lag(name)[1] for name in wanted}}
     for name in wanted:

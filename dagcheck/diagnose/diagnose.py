@@ -1,6 +1,7 @@
 """Everything that a check says beyond its tests."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from dagcheck.data.spare import SpareColumn
 from dagcheck.diagnose.consequences import with_data
@@ -18,6 +19,21 @@ from dagcheck.regress.additive import Additive
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
+
+
+def bare_diagnosis(
+    graph: Graph,
+    outcomes: Sequence[Outcome],
+    runner: Runner,
+    settings: Settings,
+    fit: Misfit | LinearModels,
+) -> Diagnosis:
+    """The figures that every checked graph gets, be it a rival or a repaired one on held-out rows."""
+    return Diagnosis(
+        misfit=fit.of(graph) if isinstance(fit, Misfit) else fit.misfit(graph),
+        detectable=detectable_effects(outcomes, settings),
+        fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
+    )
 
 
 def diagnose(
@@ -44,15 +60,13 @@ def diagnose(
         comparison = relabelling(graph, runner, settings) if settings.relabel else None
     except LimitError as too_large:
         notes.append(str(too_large))
-    diagnosis = Diagnosis(
-        misfit=models.misfit(graph) if models else misfit.of(graph),
+    diagnosis = replace(
+        bare_diagnosis(graph, outcomes, runner, settings, models or misfit),
         edges=edge_effects(graph, additive, runner),
         adjustment=adjustment and with_data(adjustment, graph, additive),
-        detectable=detectable_effects(outcomes, settings),
         untestable=()
         if any(each.statement.kind == "tetrads" for each in outcomes)
         else tuple(untestable_pairs(graph)),
-        fisher_c=fisher_c(outcomes, runner) if settings.statements == "shipley" else None,
         relabelling=comparison,
         notes=tuple(notes),
     )

@@ -40,7 +40,7 @@ def total_effect(data: Dataset, question: Statement, rng: np.random.Generator) -
         raise Untestable(f"it needs {FEWEST_ROWS} complete rows, and has {data.n_rows}")
     if constant := [each.name for each in (exposure, outcome) if each.n_distinct < 2]:
         raise Untestable(f"{constant[0]} is constant")
-    if unusable := [each for each in given if each.kind in ("curve", "survival")]:
+    if unusable := [each for each in given if not each.plain]:
         raise Untestable(f"it cannot adjust for the {unusable[0].kind} {unusable[0].name}")
     data.design.jackknife()  # refuses too few clusters
     require_room(data.n_rows, given)

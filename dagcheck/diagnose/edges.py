@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
 from dagcheck.diagnose.results import EdgeEffect
 from dagcheck.errors import Untestable
 from dagcheck.graph.graph import Graph
@@ -49,14 +47,9 @@ def _separators(graph: Graph) -> Iterator[tuple[tuple[str, str, str], Nodes | No
         tail, head = (b, a) if b in dag.parents[a] else (a, b)
         if mark != "<->" and separation.screened_by_parents(head):
             yield (a, mark, b), tuple(sorted(dag.parents[head] & observed - {tail}))
-        elif mark == "<->":
-            rest = tuple(edge for edge in dag.bidirected if edge != (a, b))
-            yield (a, mark, b), Separation(replace(dag, bidirected=rest)).separator(a, b)
         else:
-            directed, lines = (
-                tuple(e for e in edges if e != (tail, head)) for edges in (dag.directed, dag.undirected)
-            )
-            yield (a, mark, b), Separation(replace(dag, directed=directed, undirected=lines)).separator(a, b)
+            own = [(a, mark, b)] if mark == "<->" else [(tail, "->", head), (tail, "--", head)]
+            yield (a, mark, b), Separation(dag.with_edges(removed=own)).separator(a, b)
 
 
 def _test(statement: Statement, moments: Moments, runner: Runner, related: bool) -> CIResult | None:
@@ -71,10 +64,7 @@ def _test(statement: Statement, moments: Moments, runner: Runner, related: bool)
         result = gcm(rx, ry, moments.design.jackknife(), 0.0, "quadratic", runner.plan.rng("edge"))
         if not related:
             return result
-        left, _, right = np.linalg.svd(rx.T @ ry)
-        columns = np.zeros((3, runner.data.n_rows))
-        columns[:, moments.rows] = rx @ left[:, 0], ry @ right[0], np.ones(moments.n)
-        return runner.allowed(statement, result, ResidualPair(columns[0], columns[1], columns[2] > 0))
+        return runner.allowed(statement, result, ResidualPair.on(runner.data.n_rows, moments.rows, rx, ry))
 
     if not (line and y) or moments.n <= len(curve + y + given) + 3:
         return None

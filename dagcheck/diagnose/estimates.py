@@ -34,7 +34,7 @@ def require_estimable(graph: Graph, data: Dataset) -> None:
         if name not in graph.observed:
             raise UsageError(f"--estimate needs a column for the {role} {name}, which is not measured.")
         variable = data.variables[name]
-        if variable.kind != "binary" and (variable.levels or variable.kind in ("curve", "survival")):
+        if variable.kind != "binary" and (variable.levels or not variable.plain):
             raise UsageError(
                 f"--estimate needs a binary or numeric {role}, and {name} is of type {variable.kind}. "
                 "DoWhy and DoubleML estimate more kinds of effect."
@@ -91,10 +91,9 @@ class _Estimator:
                     data.take(rows, question.names), question, self._runner.plan.rng("folds")
                 ),
             )
-            influence, columns = np.zeros(len(kept)), np.zeros((3, data.n_rows))
+            influence = np.zeros(len(kept))
             influence[kept] = effect.influence / (self._design.shares @ kept)
-            columns[:, rows] = *effect.residuals, np.ones(len(rows))
-            excess = self._runner.excess(question, ResidualPair(columns[0], columns[1], columns[2] > 0))
+            excess = self._runner.excess(question, ResidualPair.on(data.n_rows, rows, *effect.residuals))
             self._fits[names] = _Fit(effect.value, influence, excess, len(rows), effect.poor_overlap)
         return self._fits[names]
 

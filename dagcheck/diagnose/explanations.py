@@ -47,9 +47,7 @@ class Explainer:
     def of(self, outcome: Outcome) -> tuple[Explanation, ...]:
         statement = outcome.pair_statement
         variables = [self._data.variables[name] for name in statement.names]
-        if len(statement.x + statement.y) > 2 or any(
-            each.kind in ("curve", "survival") for each in variables
-        ):
+        if len(statement.x + statement.y) > 2 or any(not each.plain for each in variables):
             return ()
         if derived := self._once(("derived", statement), lambda: self._derived(statement)):
             return (derived,)
@@ -61,9 +59,7 @@ class Explainer:
 
     def _derived(self, statement: Statement) -> Explanation | None:
         """One side from the other, alone or with further nodes."""
-        plain = [
-            name for name, each in self._data.variables.items() if each.kind not in ("curve", "survival")
-        ]
+        plain = [name for name, each in self._data.variables.items() if each.plain]
         others = [name for name in plain if name not in statement.x + statement.y]
         helpers = others if len(others) <= MOST_SOURCES else list(statement.given)
         table = self._data.subsample(

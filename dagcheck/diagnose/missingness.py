@@ -18,7 +18,7 @@ from dagcheck.graph.statement import Statement
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import ResultCache, Runner
 
-MAX_EXAMINED = 100  # violations, strongest first
+MAX_EXAMINED = 100  # violations, the findings' leading ones first
 LEVEL = 0.002
 # A stand-in clears a variable if it follows it closely and shows no sign at all of predicting its gaps.
 CLOSE_EFFECT, NO_SIGN = 0.4, 0.05

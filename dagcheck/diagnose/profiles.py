@@ -39,7 +39,7 @@ class _Bins:
 def profile(outcome: Outcome, data: Dataset, plan: Plan) -> Profile | None:
     """None for curves, censored times and tests within groups, and where the rows do not fill two bins."""
     statement, result = outcome.statement, outcome.result
-    if result.within or any(data.variables[name].kind in ("curve", "survival") for name in statement.names):
+    if result.within or any(not data.variables[name].plain for name in statement.names):
         return None
     data = _thinned(data, statement, result, plan)
     several = len(statement.x) * len(statement.y) > 1

@@ -1,9 +1,9 @@
 """What the diagnosis of a check holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from dagcheck.common.wording import counted, listed, printable
 from dagcheck.graph.graph import Graph
@@ -73,11 +73,9 @@ class Repair:
         from dagcheck.graph.drawing.image import notebook_figure
         from dagcheck.graph.drawing.shapes import Overlay, Stroke
 
-        (a, mark, b), kind = self.edge, "directed" if self.edge[1] == "->" else "bidirected"
-        others = [edge for edge in getattr(self.graph, kind) if edge != (a, b)]
-        before: dict[str, Any] = {kind: others + [(b, a)] * (self.action == "reverse")}
-        overlay = Overlay([Stroke.of_edit(self.action, (a, mark, b), self.edit)])
-        return notebook_figure(replace(self.graph, **before), repr(self)[1:-1], overlay)
+        before = self.graph.with_edges([self.edge[::-1]] * (self.action == "reverse"), [self.edge])
+        overlay = Overlay([Stroke.of_edit(self.action, self.edge, self.edit)])
+        return notebook_figure(before, repr(self)[1:-1], overlay)
 
 
 @dataclass(frozen=True)
@@ -232,6 +230,9 @@ class Estimates:
     difference: Difference | None
     exposure_levels: tuple[str, ...]  # empty for a number
     outcome_levels: tuple[str, ...]
+
+    def first(self, graph: str) -> Estimate | None:
+        return next((each for each in self.found if each.graph == graph), None)
 
 
 @dataclass(frozen=True)

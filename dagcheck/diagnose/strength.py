@@ -1,6 +1,7 @@
 """How strongly a result speaks against its statement."""
 
 import math
+from collections.abc import Sequence
 
 from dagcheck.common.json_values import finite
 from dagcheck.run.outcome import Outcome
@@ -26,3 +27,9 @@ def strength(result: CIResult) -> tuple[float, float]:
 def largest_first(outcome: Outcome) -> tuple[float, float]:
     """The sort key of findings, violations and profiles: the size of the effect, then the p-value."""
     return -abs(finite(outcome.result.effect) or 0.0), 1.0 if outcome.p_value is None else outcome.p_value
+
+
+def against_graph(outcomes: Sequence[Outcome]) -> list[int]:
+    """The positions of the violated statements that the graph implies, largest first."""
+    violated = (at for at, each in enumerate(outcomes) if each.implied and each.status == "violated")
+    return sorted(violated, key=lambda at: largest_first(outcomes[at]))

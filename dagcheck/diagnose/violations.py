@@ -14,7 +14,7 @@ from dagcheck.diagnose.repair.factors import FactorRepair
 from dagcheck.diagnose.repair.findings import findings
 from dagcheck.diagnose.repair.plan import Planner, planned_first
 from dagcheck.diagnose.results import Diagnosis, Finding, Profile
-from dagcheck.diagnose.strength import largest_first
+from dagcheck.diagnose.strength import against_graph, largest_first
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.scaffold import as_drawn
 from dagcheck.run.outcome import Outcome
@@ -37,14 +37,14 @@ def with_violations(
 ) -> Diagnosis:
     violated = [position for position, outcome in enumerate(outcomes) if outcome.status == "violated"]
     violated.sort(key=lambda position: largest_first(outcomes[position]))
-    against_graph = [position for position in violated if outcomes[position].implied]
+    against = against_graph(outcomes)
     constraints, plan = Constraints(graph, settings.order, settings.forbid), None
     # Tetrads come last, so the statements keep their positions.
     statements = [each for each in outcomes if each.statement.kind == "independence"]
     found: tuple[Finding, ...] = ()
     if models and any(at >= len(statements) for at in violated):
         found, plan = FactorRepair(graph, outcomes, models, constraints).run()
-    elif against_graph:
+    elif against:
         found, base = findings(graph, statements, runner, settings, misfit)
         found = tuple(
             replace(each, explanations=explainer.of(outcomes[each.tests[0]])) if at < MAX_EXPLAINED else each
@@ -71,7 +71,7 @@ def with_violations(
     return replace(
         diagnosis,
         findings=tuple(_as_shown(each, outcomes) for each in found),
-        ungrouped=tuple(position for position in against_graph if position not in grouped),
+        ungrouped=tuple(position for position in against if position not in grouped),
         plan=plan,
         among_roots=among_roots(graph, statements, diagnosis.adjustment),
         missingness=gaps,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from dagcheck.common.wording import listed
 from dagcheck.editor.edits import with_roles_of
-from dagcheck.errors import GraphError
 from dagcheck.graph.amend.amend import text_afresh, text_in_place
 from dagcheck.graph.amend.patterns import newline
 from dagcheck.graph.graph import Graph
@@ -52,13 +51,7 @@ class Draft:
         if edited != now.graph:
             kept = text_in_place(now.graph, edited)
             text = kept or text_afresh(now.graph, edited)
-            version = self._version(text, _roles(edited), edit, now.is_rewritten or not kept)
-            if (version.graph.groups, version.graph.linear) != (now.graph.groups, now.graph.linear):
-                raise GraphError(
-                    "That edit would lose your formulas' random effects or factors, and so change the tests. "
-                    "Make it in the graph's text."
-                )
-            self._add(version)
+            self._add(self._version(text, _roles(edited), edit, now.is_rewritten or not kept))
 
     def retype(self, text: str) -> None:
         """A browser's text box has only line feeds, so the lines are ended as they were."""

@@ -14,6 +14,7 @@ from dagcheck.editor.draft import Draft, Version
 from dagcheck.editor.graph_file import GraphFile
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import ROLES, Graph
+from dagcheck.graph.traversal import Arrow
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Editor:
 
     def _obey(self, command: Mapping[str, Any]) -> Question | None:
         draft, graph = self.draft, self.draft.current.graph
-        on_edge: dict[str, Callable[[Graph, edits.Arrow], Graph]] = {
+        on_edge: dict[str, Callable[[Graph, Arrow], Graph]] = {
             "add": edits.add_edge,
             "remove": edits.remove_edge,
             "reverse": edits.reverse_edge,

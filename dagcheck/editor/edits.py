@@ -7,9 +7,8 @@ from typing import Any
 from dagcheck.errors import GraphError
 from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import ROLES, Graph
+from dagcheck.graph.traversal import Arrow
 
-Arrow = tuple[str, str, str]
-_KINDS = {"->": "directed", "<->": "bidirected", "--": "undirected"}
 # A node cannot have both. It can be latent and the exposure, as in dagitty.
 _AT_ODDS = [{"exposure", "outcome", "adjusted", "selected"}, {"latent", "adjusted", "selected"}]
 
@@ -19,15 +18,15 @@ def add_edge(graph: Graph, edge: Arrow) -> Graph:
     a, mark, b = edge
     if a == b:
         raise GraphError("An edge needs two different nodes.")
-    return with_edges(graph, [edge], [(min(a, b), "--", max(a, b))] if mark == "->" else [])
+    return graph.with_edges([edge], [(min(a, b), "--", max(a, b))] if mark == "->" else [])
 
 
 def remove_edge(graph: Graph, edge: Arrow) -> Graph:
-    return with_edges(graph, [], [_own(graph, edge)])
+    return graph.with_edges([], [_own(graph, edge)])
 
 
 def reverse_edge(graph: Graph, edge: Arrow) -> Graph:
-    return with_edges(graph, [edge[::-1]], [_own(graph, edge)])
+    return graph.with_edges([edge[::-1]], [_own(graph, edge)])
 
 
 def remove_node(graph: Graph, node: str) -> Graph:
@@ -46,15 +45,10 @@ def set_role(graph: Graph, node: str, role: str, has_it: bool) -> Graph:
 def repair(graph: Graph, checked: Graph, repaired: Graph) -> Graph:
     """Only the difference is taken over: a checked graph may also hold what follows from the design."""
     before, after = set(checked.edges()), set(repaired.edges())
-    return with_edges(graph, after - before, before - after)
-
-
-def with_edges(graph: Graph, added: Collection[Arrow], removed: Collection[Arrow]) -> Graph:
-    edges = {*graph.edges(), *added}.difference(removed)
-    kinds: dict[str, Any] = {
-        kind: [(a, b) for a, its, b in edges if its == mark] for mark, kind in _KINDS.items()
-    }
-    return replace(graph, nodes=(*graph.nodes, *(end for edge in added for end in edge[::2])), **kinds)
+    edited = graph.with_edges(after - before, [_own(graph, edge) for edge in before - after])
+    # An edit that breaks a MAG's rules makes it a DAG with selected nodes.
+    selected = set(repaired.selected).intersection(edited.nodes).union(edited.selected)
+    return replace(edited, ancestral=repaired.ancestral, selected=tuple(selected))
 
 
 def with_roles_of(graph: Graph, roles: Collection[tuple[str, str]]) -> Graph:

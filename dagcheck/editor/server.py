@@ -10,7 +10,7 @@ from typing import Any
 from flask import Flask, Response, abort, request, url_for
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from dagcheck.common.wording import printable
+from dagcheck.common.wording import printable_lines
 from dagcheck.editor.editor import Editor
 from dagcheck.editor.page import page_state, whole_page
 from dagcheck.errors import DagcheckError
@@ -84,7 +84,7 @@ def _application(editor: Editor, token: str) -> Flask:
         try:
             question = editor.obey(request.get_json())
         except DagcheckError as refusal:
-            return {"refusal": "\n".join(map(printable, str(refusal).split("\n")))}, 422
+            return {"refusal": printable_lines(str(refusal))}, 422
         return state(None) | {"question": question and asdict(question)}, 409 if question else 200
 
     @app.get("/plot/<int:check>/<name>")

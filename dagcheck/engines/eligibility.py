@@ -99,7 +99,7 @@ def _identifier(given: Sequence[Variable], rows: Mask, min_rows: int) -> str | N
 
 def _rows_to_spare(variable: Variable) -> int:
     """A number of rows that can be lost, whichever they are, with no lack of variation."""
-    if variable.kind in ("curve", "survival") or not variable.observed.any():
+    if not variable.plain or not variable.observed.any():
         return -1
     if "rows_to_spare" not in variable.memo:
         values = variable.values[variable.observed]

@@ -12,7 +12,7 @@ from dagcheck.graph.limits import check_edge_count, check_node_count
 from dagcheck.graph.write import SERIAL_ID
 
 ZERO_WEIGHT = "Left out, since their weight is zero"
-_ROLE_OF_MARK = {
+ROLE_OF_MARK = {
     **{role: role for role in ROLES},
     **dict.fromkeys(("unobserved", "unmeasured", "hidden", "observed", "measured"), "latent"),
     "treatment": "exposure",
@@ -35,11 +35,11 @@ def roles_in(node: str, attributes: Mapping[str, object]) -> dict[str, bool]:
         key, word = key.lower(), str(value).strip().lower()
         if key in _ROLE_OF_SHORT_MARK and value is True:
             roles[_ROLE_OF_SHORT_MARK[key]] = True
-        elif key in _ROLE_OF_MARK and not _UNSET.fullmatch(word):
+        elif key in ROLE_OF_MARK and not _UNSET.fullmatch(word):
             is_yes = word == key or bool(_YES.fullmatch(word))
             if not is_yes and not _NO.fullmatch(word):
                 raise GraphError(f"The node {node} has {key}={value!r}. Write true or false.")
-            roles[_ROLE_OF_MARK[key]] = is_yes != (key in ("observed", "measured"))
+            roles[ROLE_OF_MARK[key]] = is_yes != (key in ("observed", "measured"))
     return roles
 
 

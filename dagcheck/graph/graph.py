@@ -1,6 +1,6 @@
 """The graph type."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain, product
@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 from dagcheck.common.wording import counted, listed, printable
 from dagcheck.errors import GraphError
-from dagcheck.graph.traversal import causal_order, linked
+from dagcheck.graph.traversal import Arrow, causal_order, linked
 from dagcheck.graph.write import write_dagitty, write_dot
 
 Edge = tuple[str, str]
 ROLES = ("latent", "selected", "exposure", "outcome", "adjusted")
+_KINDS = {"->": "directed", "<->": "bidirected", "--": "undirected"}
 LABELS_NOTE = "Read as labels of coefficients, not as variables"
 ROOTS_NOTE = "Unlike in lavaan's sem(), variables with no cause are independent unless joined by ~~"
 
@@ -177,12 +178,20 @@ class Graph:
 
     def edges(self) -> Iterator[tuple[str, str, str]]:
         """Every edge as (a, mark, b), where the mark is `->`, `<->` or `--`."""
-        for mark, pairs in (("->", self.directed), ("<->", self.bidirected), ("--", self.undirected)):
-            yield from ((a, mark, b) for a, b in pairs)
+        for mark, kind in _KINDS.items():
+            yield from ((a, mark, b) for a, b in getattr(self, kind))
 
     def roles(self, node: str) -> tuple[str, ...]:
         """Which of "latent", "selected", "exposure", "outcome" and "adjusted" the node is."""
         return tuple(role for role in ROLES if node in getattr(self, role))
+
+    def with_edges(self, added: Collection[Arrow] = (), removed: Collection[Arrow] = ()) -> "Graph":
+        """The graph with more edges and fewer, written as `edges` gives them. New ends become nodes."""
+        edges = {*self.edges(), *added}.difference(removed)
+        kinds: dict[str, Any] = {
+            kind: [(a, b) for a, its, b in edges if its == mark] for mark, kind in _KINDS.items()
+        }
+        return replace(self, nodes=(*self.nodes, *(end for edge in added for end in edge[::2])), **kinds)
 
     def without(self, node: str) -> "Graph":
         """The graph less one node and its edges."""

@@ -7,6 +7,7 @@ from itertools import chain
 
 from dagcheck.errors import GraphError
 
+Arrow = tuple[str, str, str]  # an edge with its mark, as in ("a", "->", "b")
 Links = Mapping[str, Set[str]]  # for each node, some other nodes
 
 

@@ -105,3 +105,7 @@ def _bracket(attributes: list[str]) -> str:
 
 def _block(keyword: str, lines: list[str]) -> str:
     return keyword + " {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def is_dot(text: str) -> bool:
+    return bool(re.search(r"(?i)\bdigraph\b", text))

@@ -34,10 +34,7 @@ class Additive:
         """On the rows that are complete for `names`. A gap in one of the `gappy` counts as a usual value."""
         for name in (*names, *gappy):
             if name not in self._columns:
-                given = [other for other in names if other != name]
-                self._columns[name] = transforms(
-                    comparable(self.source, name, given, smooth=False), self.rows
-                )
+                self._columns[name] = transforms(comparable(self.source, name, (), smooth=False), self.rows)
         rows = np.flatnonzero(self.source.complete(names)[self.rows])
         return Moments(
             self.source, self.rows[rows], {name: self._columns[name] for name in (*names, *gappy)}, rows

@@ -14,11 +14,11 @@ LEAST_PROGRESS = 0.002  # of the first error, within PATIENCE rounds
 _NATIVE = TREES | {"base_score": 0.0, "nthread": 1}
 
 
-def boosted_trees(*, classify: bool = False, rounds: int = ROUNDS) -> Any:
+def boosted_trees(*, classify: bool = False) -> Any:
     """As a scikit-learn estimator."""
     from xgboost import XGBClassifier, XGBRegressor
 
-    return (XGBClassifier if classify else XGBRegressor)(n_estimators=rounds, **TREES)
+    return (XGBClassifier if classify else XGBRegressor)(n_estimators=ROUNDS, **TREES)
 
 
 class StoppedBoosting:

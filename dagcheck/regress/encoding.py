@@ -52,7 +52,7 @@ def encode(variable: Variable) -> Encoding:
 
 
 def one_hot(codes: np.ndarray, levels: int) -> Floats:
-    """Indicators, with levels down and rows across like every matrix in this package."""
+    """Indicators, with levels down and rows across."""
     return (np.arange(levels, dtype=codes.dtype)[:, None] == codes).astype(np.float32)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Mask
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.regress import basis
@@ -24,9 +24,11 @@ MAX_CHANGING, LINE_SCALE, WIDEST_SCALE = 40, 5.0, 30.0
 # With a term's own scale, this allows a log hazard ratio of about 0.3 for each of its features.
 PENALTY = 10.0
 # The fit starts on at most this many rows, and then takes so many steps on all of them.
-FITTED_ROWS, FINAL_STEPS = 6000, 3
+FITTED_ROWS, FINAL_STEPS, FEWEST_STRATA = 6000, 3, 50
 MAX_STEPS, CONVERGED, LONGEST_STEP = 30, 0.05, 1.5
 LARGEST_LOG_RATIO = 15.0
+# A category with more levels gets a baseline hazard for each, which needs no coefficients.
+MOST_FITTED_LEVELS = 60
 
 
 def comparable(data: Dataset, name: str, given: Sequence[str], *, smooth: bool) -> Variable:
@@ -52,12 +54,18 @@ def _martingale_residuals(data: Dataset, name: str, given: Sequence[str], smooth
     times, events = variable.values, variable.events
     periods = int(np.clip(events.sum() // EVENTS_PER_PERIOD, 1, MAX_PERIODS)) if smooth else 1
     starts = np.unique(np.quantile(times[events], np.arange(1, periods) / periods))
+    strata, given = _strata(data, given)
     if not given:
-        return _RiskSets(times, events, weights, starts[:0]).hazards(np.zeros((1, n)))[0] - events
+        return _RiskSets(times, events, weights, starts[:0], strata).hazards(np.zeros((1, n)))[0] - events
     features = Features(RowBlocks(SamplingDesign(n), np.ones(n, dtype=bool)), _terms(data, given, smooth))
-    model, whole = _Cox(features.scales, len(starts) + 1), _RiskSets(times, events, weights, starts)
-    some = data.design.subsample(FITTED_ROWS, np.random.default_rng(0))
-    part = _RiskSets(times[some], events[some], weights[some], starts)
+    model, whole = _Cox(features.scales, len(starts) + 1), _RiskSets(times, events, weights, starts, strata)
+    rng, count = np.random.default_rng(0), strata.max() + 1
+    some: Ints
+    if count * FITTED_ROWS > FEWEST_STRATA * n:  # parts of small strata would hold too little information
+        some = np.flatnonzero((rng.random(count) < FITTED_ROWS / n)[strata])
+    else:
+        some = data.design.subsample(FITTED_ROWS, rng)
+    part = _RiskSets(times[some], events[some], weights[some], starts, strata[some])
     information = model.fit(basis.features_of(features.terms, some, len(some)), part)
     blocks = features.layout.blocks
 
@@ -74,6 +82,15 @@ def _martingale_residuals(data: Dataset, name: str, given: Sequence[str], smooth
     return np.asarray(hazards().sum(axis=0) - events)
 
 
+def _strata(data: Dataset, given: Sequence[str]) -> tuple[Ints, list[str]]:
+    """Each row's stratum, and the variables that are left to fit."""
+    categories = [data.variables[name] for name in given if data.variables[name].kind == "nominal"]
+    widest = max(categories, key=lambda each: each.n_distinct, default=None)
+    if widest is None or widest.n_distinct <= MOST_FITTED_LEVELS:
+        return np.zeros(data.n_rows, dtype=int), list(given)
+    return np.unique(widest.values, return_inverse=True)[1], [name for name in given if name != widest.name]
+
+
 def _terms(data: Dataset, given: Sequence[str], smooth: bool) -> list[Term]:
     variables = [data.variables[name] for name in given]
     if not smooth:
@@ -83,38 +100,54 @@ def _terms(data: Dataset, given: Sequence[str], smooth: bool) -> list[Term]:
 
 
 class _RiskSets:
-    """Who was still followed at each time. Arrays have a row for each period, from each of `starts` on."""
+    """Who in each stratum was still followed at each time. Arrays have a row for each period.
 
-    def __init__(self, times: Floats, events: Mask, weights: Floats, starts: Floats) -> None:
-        distinct, self._rank = np.unique(times, return_inverse=True)
-        self.weights, self._deaths = weights, np.bincount(self._rank, weights * events)
-        self._in_period = np.searchsorted(starts, distinct) == np.arange(len(starts) + 1)[:, None]
-        self.events = self._in_period[:, self._rank] * events
+    The periods begin at `starts`. A moment is one time in one stratum, and moments are in the order of both.
+    """
+
+    def __init__(self, times: Floats, events: Mask, weights: Floats, starts: Floats, strata: Ints) -> None:
+        distinct, ranks = np.unique(times, return_inverse=True)
+        moments, self._moment = np.unique(strata * len(distinct) + ranks, return_inverse=True)
+        stratum, rank = np.divmod(moments, len(distinct))
+        # For each moment, the first of its stratum and the first of the next.
+        self._first, self._end = (np.searchsorted(stratum, stratum, side) for side in ("left", "right"))
+        self.weights, self._deaths = weights, np.bincount(self._moment, weights * events)
+        self._in_period = np.searchsorted(starts, distinct[rank]) == np.arange(len(starts) + 1)[:, None]
+        self.events = self._in_period[:, self._moment] * events
 
     def _ratios_and_totals(self, log_ratios: Floats) -> tuple[Floats, Floats]:
-        """Each row's hazard ratio, and their total among the rows still followed at each time."""
+        """Each row's hazard ratio, and their total among the rows still followed at each moment."""
         centred = log_ratios - np.median(log_ratios)
         ratios = np.exp(centred.clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO), dtype=float)
-        leaving = np.array([np.bincount(self._rank, self.weights * each) for each in ratios])
-        return ratios, leaving[:, ::-1].cumsum(axis=1)[:, ::-1]
+        leaving = np.array([np.bincount(self._moment, self.weights * each) for each in ratios])
+        later = _sums_before(leaving[:, ::-1])[:, ::-1]
+        return ratios, np.maximum(later[:, :-1] - later[:, self._end], leaving)
 
     def hazards(self, log_ratios: Floats) -> Floats:
         """What each row built up in each period, with Breslow's baseline."""
         ratios, at_risk = self._ratios_and_totals(log_ratios)
-        return np.asarray(ratios * (self._in_period * self._deaths / at_risk).cumsum(axis=1)[:, self._rank])
+        built = _sums_before(self._in_period * self._deaths / at_risk)
+        return np.asarray(ratios * (built[:, 1:] - built[:, self._first])[:, self._moment])
 
     def information(self, features: Floats, log_ratios: Floats) -> Iterator[Floats]:
         """In each period, the features' covariances among those at risk, added up over the events."""
-        latest_first = np.argsort(-self._rank, kind="stable")
-        followed, ordered = np.bincount(self._rank)[::-1].cumsum()[::-1], features[:, latest_first]
+        latest_first = np.argsort(-self._moment, kind="stable")
+        later, ordered = _sums_before(np.bincount(self._moment)[::-1])[::-1], features[:, latest_first]
         ratios, at_risk = self._ratios_and_totals(log_ratios)
         for period, hazard in enumerate(self.hazards(log_ratios) * self.weights):
-            times = np.flatnonzero(self._in_period[period] * self._deaths)
-            rows = latest_first[: followed[times].max(initial=0)]
+            moments = np.flatnonzero(self._in_period[period] * self._deaths)
+            rows = latest_first[: later[moments].max(initial=0)]
             own = ordered[:, : len(rows)]
-            totals = (own * (ratios[period] * self.weights)[rows]).cumsum(axis=1)[:, followed[times] - 1]
-            means = totals / at_risk[period, times]
-            yield (own * hazard[rows]) @ own.T - (means * self._deaths[times]) @ means.T
+            sums = _sums_before(own * (ratios[period] * self.weights)[rows])
+            means = (sums[:, later[moments]] - sums[:, later[self._end[moments]]]) / at_risk[period, moments]
+            yield (own * hazard[rows]) @ own.T - (means * self._deaths[moments]) @ means.T
+
+
+def _sums_before(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, from zero to the total."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1), values.dtype)
+    np.cumsum(values, axis=-1, out=sums[..., 1:])
+    return sums
 
 
 class _Cox:

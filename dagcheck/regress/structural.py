@@ -11,8 +11,7 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats
 from dagcheck.graph.graph import Graph
-
-Arrow = tuple[str, str, str]
+from dagcheck.graph.traversal import Arrow
 
 MAX_STEPS, CONVERGED, MAX_DAMPING = 100, 1e-7, 1e4
 LEAST_EIGENVALUE, UNIDENTIFIED = 1e-3, 1e-7

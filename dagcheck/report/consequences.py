@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dagcheck.common.wording import listed
 from dagcheck.diagnose.results import Repair
 from dagcheck.graph.identification import AdjustmentSets
-from dagcheck.report.formatting import braces
+from dagcheck.report.formatting import adjusted_for, braces
 from dagcheck.report.result import CheckResult
 
 
@@ -20,7 +20,7 @@ def of_plan(report: CheckResult, limit: int | None) -> Iterator[str]:
         rival = " Another edit that fits as well would." if any(map(_spoils, best)) else ""
         yield f"{subject} does not change what to adjust for.{rival}"
     elif kept:
-        yield f"{subject} spoils some of your adjustment sets. Adjust for {_names(kept[0], limit)}."
+        yield f"{subject} spoils some of your adjustment sets. Adjust for {adjusted_for(kept[0], limit)}."
     elif plan.adjustment_sets:
         yield f"{subject} changes what to adjust for: {_change(adjustment, plan.adjustment_sets[0], limit)}."
     elif adjustment.sets:
@@ -48,7 +48,7 @@ def legend(adjustment: AdjustmentSets | None, sets: int, limit: int | None) -> I
         return
     shown = adjustment.sets[:sets]
     yield " ".join(
-        f"{set_label(at, shown).capitalize()} adjusts for {_names(names, limit)}."
+        f"{set_label(at, shown).capitalize()} adjusts for {adjusted_for(names, limit)}."
         for at, names in enumerate(shown)
     )
     effect = f"{listed(adjustment.exposure, limit)} on {listed(adjustment.outcome, limit)}"
@@ -60,15 +60,11 @@ def legend(adjustment: AdjustmentSets | None, sets: int, limit: int | None) -> I
 
 
 def _spoils(repair: Repair) -> bool:
-    return bool(repair.adjustment_valid) and not any(repair.adjustment_valid)
+    return not all(repair.adjustment_valid)
 
 
 def _change(adjustment: AdjustmentSets, new: Sequence[str], limit: int | None) -> str:
     old = adjustment.sets[0] if adjustment.sets else ()
     if old and set(old) < set(new):
         return f"add {listed([name for name in new if name not in old], limit)} to {braces(old, limit)}"
-    return _names(new, limit) + (f" in place of {_names(old, limit)}" if adjustment.sets else "")
-
-
-def _names(names: Sequence[str], limit: int | None) -> str:
-    return braces(names, limit) if names else "nothing"
+    return adjusted_for(new, limit) + (f" in place of {adjusted_for(old, limit)}" if adjustment.sets else "")

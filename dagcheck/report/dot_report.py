@@ -20,6 +20,7 @@ def annotated_dot(report: CheckResult) -> str:
     stories = [story(report, finding, names=8, edits=8, sets=0) for finding in report.findings]
     for number, (finding, told) in enumerate(zip(report.findings, stories, strict=True), 1):
         caption.append(f"{number}. {told.claim} {told.shape} ({', '.join(told.evidence)})")
+        caption += told.before_edits
         if told.edits:
             caption.append(f"{told.edits[0][0]}: {'; '.join(repair.edit for repair in told.repairs)}.")
         caption += told.remarks

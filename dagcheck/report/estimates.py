@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Estimate, Estimates
 from dagcheck.report import formatting
+from dagcheck.report.formatting import few
 from dagcheck.report.result import CheckResult
 
 # A move of under this share of the interval's width is about one standard error.
@@ -18,7 +19,7 @@ def lead(report: CheckResult) -> Iterator[str]:
     """One sentence on how far the estimate moves."""
     if not (estimates := report.diagnosis.estimates):
         return
-    yours, plan = (next((e for e in estimates.found if e.graph == label), None) for label in _WHEN)
+    yours, plan = map(estimates.first, _WHEN)
     if yours is None:
         after = f" After the plan it is {figure(plan)}." if plan else ""
         yield f"Your graph gives no estimate: {estimates.lacking[0][1]}.{after}"
@@ -55,12 +56,10 @@ def details(report: CheckResult, limit: int | None) -> Iterator[str]:
     alike: dict[tuple[str, ...], list[Estimate]] = {}
     for each in estimates.found:
         alike.setdefault(each.adjust, []).append(each)
-    shown = list(alike.items())[: limit and max(limit // 2, 1)]
+    shown = list(alike.items())[: few(limit, 2)]
     for names, same in shown:
-        labels = listed(
-            [_WHEN.get(e.graph, f"With {e.graph}") for e in same], limit and max(limit // 3, 1), "; "
-        )
-        adjusted = formatting.braces(names, limit) if names else "nothing"
+        labels = listed([_WHEN.get(e.graph, f"With {e.graph}") for e in same], few(limit), "; ")
+        adjusted = formatting.adjusted_for(names, limit)
         yield f"{figure(same[0])} adjusting for {adjusted}, n = {same[0].n:,}. {labels}."
     if len(shown) < len(alike):
         yield f"{counted(len(alike) - len(shown), 'more set')}: see --verbose."
@@ -72,7 +71,7 @@ def details(report: CheckResult, limit: int | None) -> Iterator[str]:
         verdict = "agree within chance" if agree else "should agree, and do not"
         size = _in_units(difference.difference, difference.interval)
         yield f"Your sets {verdict}: the largest difference is {size}, between {a} and {b}."
-    for label, reason in estimates.lacking[: limit and max(limit // 3, 1)]:
+    for label, reason in estimates.lacking[: few(limit)]:
         yield f"{_WHEN.get(label, f'With {label}')}, an estimate is lacking: {reason}."
 
 

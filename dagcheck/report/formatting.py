@@ -11,6 +11,15 @@ def braces(names: Sequence[str], limit: int | None = None) -> str:
     return f"{{{listed(names, limit)}}}"
 
 
+def adjusted_for(names: Sequence[str], limit: int | None) -> str:
+    return braces(names, limit) if names else "nothing"
+
+
+def few(limit: int | None, by: int = 3) -> int | None:
+    """From a cap on names, that on items which are whole phrases."""
+    return limit and max(limit // by, 1)
+
+
 def _digits(size: float) -> int:
     """Two decimals, or as many as it takes for a small effect not to read as zero."""
     return 2 if size >= 0.025 or size < 5e-5 else 3 if size >= 0.0025 else 4

@@ -8,7 +8,7 @@ from dagcheck.graph.identification import AdjustmentSets, Instrument, OwnSet
 from dagcheck.graph.instruments import worth_measuring
 from dagcheck.graph.separation import Nodes
 from dagcheck.graph.tetrads import would_help
-from dagcheck.report.formatting import braces
+from dagcheck.report.formatting import braces, few
 
 BRIEF = 20  # names in a list
 WEAK_INSTRUMENT = 10  # the rule of thumb of Staiger and Stock (1997)
@@ -46,12 +46,12 @@ def adjustment(found: AdjustmentSets, limit: int | None) -> Iterator[str]:
     # In a short summary they earn their line only where adjustment fails.
     if found.instruments and not (found.sets and limit and limit <= BRIEF):
         best_first = sorted(found.instruments, key=lambda each: -(each.first_stage_f or 0))
-        named = listed([_instrument(each, limit) for each in best_first], limit and max(limit // 3, 1), "; ")
+        named = listed([_instrument(each, limit) for each in best_first], few(limit), "; ")
         yield f"{'An instrument' if len(best_first) == 1 else 'Instruments'} in your graph: {named}."
 
 
 def _either(sets: tuple[Nodes, ...], limit: int | None) -> str:
-    return listed([braces(names, limit) for names in sets], limit and max(limit // 3, 1), " or ")
+    return listed([braces(names, limit) for names in sets], few(limit), " or ")
 
 
 def _why(own: OwnSet, limit: int | None) -> str:

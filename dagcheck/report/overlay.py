@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dagcheck.diagnose.results import Repair
-from dagcheck.graph.drawing.placement import Link
 from dagcheck.graph.drawing.shapes import Overlay, Stroke
 from dagcheck.graph.statement import Statement
+from dagcheck.graph.traversal import Arrow
 from dagcheck.report import phrases
 from dagcheck.report.result import CheckResult
 
@@ -60,7 +60,7 @@ def _strokes(marked: Marked, crowded: bool) -> Iterator[Stroke]:
         yield Stroke("related", *each, marked.number, on_selection=True)
 
 
-def _joins(statements: Sequence[Statement], besides: Statement | None = None) -> list[tuple[str, Link]]:
+def _joins(statements: Sequence[Statement], besides: Statement | None = None) -> list[tuple[str, Arrow]]:
     """One line for each pair. A joint test does not say which of its pairs is at fault, so it gets none."""
     pairs = {(each.x, each.y): each for each in reversed(statements) if len(each.x) == len(each.y) == 1}
     return [

@@ -9,7 +9,7 @@ from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.scaffold import with_unspecified
 from dagcheck.graph.statement import Statement
 from dagcheck.report import advice, estimates, identification, phrases, related_rows
-from dagcheck.report.formatting import decimal, p_is
+from dagcheck.report.formatting import decimal, few, p_is
 from dagcheck.report.result import CheckResult
 from dagcheck.report.story import missable_effects, usually_missed
 from dagcheck.run.outcome import Outcome
@@ -26,11 +26,6 @@ def remarks(report: CheckResult, limit: Limit = None) -> list[tuple[str, list[st
     """Each label that has something to say, with its paragraphs."""
     written = ((label, list(write(report, limit))) for label, write in _WRITERS.items())
     return [(label, paragraphs) for label, paragraphs in written if paragraphs]
-
-
-def _few(limit: Limit) -> Limit:
-    """The cap for items that are whole phrases, not names."""
-    return limit and max(limit // 3, 1)
 
 
 def _first(paragraphs: list[str], limit: Limit, noun: str) -> Iterator[str]:
@@ -93,7 +88,7 @@ def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
     if report.settings.weights:
         rows += f", weighted by {report.settings.weights}"
     if limit and len(report.columns) > max(2 * limit, 40):
-        limit = _few(limit)
+        limit = few(limit)
     types = "; ".join(f"{kind}: {listed(names, limit)}" for kind, names in sorted(kinds.items()))
     yield f"{rows}. {types}".rstrip()
 
@@ -116,7 +111,7 @@ def _skipped(report: CheckResult, limit: Limit) -> Iterator[str]:
     lines = [
         phrases.sentence(f"{counted(times, 'statement')}: {why}") for why, times in reasons.most_common()
     ]
-    yield from _first(lines, _few(limit), "reason")
+    yield from _first(lines, few(limit), "reason")
     if replaced := sum(outcome.replaces is not None for outcome in report.deciding):
         yield f"Another separator was tested in place of {counted(replaced, 'vacuous statement')}."
 
@@ -142,7 +137,7 @@ def _unseen(report: CheckResult, limit: Limit) -> Iterator[str]:
     for group in report.settings.unspecified:
         yield f"Nothing is claimed or tested about how these relate: {listed(group, limit)}."
     if pairs := report.diagnosis.untestable:
-        between = listed([f"{a} and {b}" for a, b in pairs], limit and max(limit // 2, 1), "; ")
+        between = listed([f"{a} and {b}" for a, b in pairs], few(limit, 2), "; ")
         yield f"No test can reach {counted(len(pairs), 'missing edge')}, between {between}."
 
 
@@ -164,7 +159,7 @@ def _engines(report: CheckResult, limit: Limit) -> Iterator[str]:
         ]
         yield (
             f"{tally}, and disagrees with {first}, which gives the verdict, on {len(differing):,}: "
-            f"{listed(cases, _few(limit), '; ')}."
+            f"{listed(cases, few(limit), '; ')}."
         )
 
 
@@ -199,7 +194,7 @@ def _notes(report: CheckResult, limit: Limit) -> Iterator[str]:
     notes = [phrases.sentence(note) for note in report.notes + report.diagnosis.notes]
     if report.settings.correction == "none" and len(report.tested) > 1:
         notes.insert(0, "With no correction, a correct graph is often contradicted by chance.")
-    yield from _first(notes, limit and max(limit // 2, 1), "note")
+    yield from _first(notes, few(limit, 2), "note")
 
 
 _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
@@ -211,7 +206,7 @@ _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Assumed": _assumed,
     "Next": _next,
     "Data": _data,
-    "Rows": lambda report, limit: related_rows.allowance(report, _few(limit)),
+    "Rows": lambda report, limit: related_rows.allowance(report, few(limit)),
     "Missing": _missing,
     "Skipped": _skipped,
     "Tolerated": _tolerated,

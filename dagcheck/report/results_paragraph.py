@@ -55,11 +55,15 @@ def _edits(report: CheckResult) -> Iterator[str]:
 
 
 def _effect(report: CheckResult) -> Iterator[str]:
-    found = report.diagnosis.estimates.found if report.diagnosis.estimates else ()
-    first = {each.graph: each for each in reversed(found)}
-    when = {"yours": "under the graph as drawn", "plan": "after the repair"}
-    if figures := [
-        f"{estimates.figure(first[label])} {words}" for label, words in when.items() if label in first
-    ]:
+    found, when = (
+        report.diagnosis.estimates,
+        {"yours": "under the graph as drawn", "plan": "after the repair"},
+    )
+    figures = [
+        f"{estimates.figure(each)} {words}"
+        for label, words in when.items()
+        if found and (each := found.first(label))
+    ]
+    if figures:
         effect = f"{listed(report.graph.exposure)} on {listed(report.graph.outcome)}"
         yield f"The total effect of {effect}, with its 95% interval, was {' and '.join(figures)}."

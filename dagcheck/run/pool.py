@@ -66,9 +66,7 @@ class Pool:
 
     def spare(self, request: Request, table: Dataset) -> list[SpareColumn]:
         """The columns that a request did not use. `table` is what it gave."""
-        named = [name for _, name in (*request.aliases, *request.study.columns())]
-        named += [str(name) for name in [self._loading["weights"]] if name is not None]
-        positions = spare_positions(table, [*table.variables, *named])
+        positions = spare_positions(table, [*table.variables, *self._also_named(request)])
         known = contents.spare if (contents := self._current(request)) else {}
         if new := [at for at in positions if at not in known]:
             known.update(load_spare(self._source.open(), table, new, self._loading))
@@ -76,13 +74,10 @@ class Pool:
 
     def unused(self, request: Request) -> list[str]:
         """The names of the columns that a request leaves out. Only the header is read, so it need not fit."""
-        design = [name for _, name in request.study.columns()] + [self._loading["weights"]]
-        named = (
-            *request.nodes,
-            *(alias for _, alias in request.aliases),
-            *(str(each) for each in design if each is not None),
-        )
-        return other_columns(self._source.open(), named, self._loading)
+        return other_columns(self._source.open(), [*request.nodes, *self._also_named(request)], self._loading)
+
+    def _also_named(self, request: Request) -> list[str]:
+        return [name for _, name in (*request.aliases, *request.study.columns(self._loading["weights"]))]
 
     def _current(self, request: Request) -> _Contents | None:
         contents = self._by_study.get(request.study)

@@ -54,9 +54,7 @@ def _result(group: Tetrads, runner: Runner) -> CIResult:
         result = tetrad_test(rx, ry, units, plan.tolerance, None if classical else plan.rng("tetrads"))
         worst = int(np.argmax(np.abs(units.moments(rx, ry)[0]) / np.sqrt(units.shares @ ry**2 + 1e-12)))
         if result.pvalue <= max(SMALL_PVALUE, plan.level):
-            sides = np.zeros((2, data.n_rows))
-            sides[:, rows] = rx[:, 0], ry[:, worst]
-            result = runner.allowed(group, result, ResidualPair(sides[0], sides[1], rows))
+            result = runner.allowed(group, result, ResidualPair.on(data.n_rows, rows, rx[:, 0], ry[:, worst]))
         return replace(result, side=usable[worst].name)
 
     result = test(standardised)

@@ -22,6 +22,7 @@ def interaction(rng: Generator, n: int) -> Columns:
 
 def exp_log(rng: Generator, n: int) -> Columns:
     z1, z2 = rng.normal(size=(2, n))
+    # As printed. The authors' code cuts X at 0.5 and 1.5, and never gives either side its lowest level.
     x = np.digitize(np.exp(z1) + z2, [-1, 0, 1])
     y = np.digitize(np.log1p(np.abs(z1)) + z2, [-0.5, 0, 0.5])
     return labelled(x), labelled(y), z1, z2

@@ -34,6 +34,16 @@ class ResidualPair:
     y: Floats
     rows: Mask
 
+    @classmethod
+    def on(cls, n: int, rows: Ints | Mask, x: Floats, y: Floats) -> "ResidualPair":
+        """From residuals on some of `n` rows. Of matrices, it takes the pair that covaries most."""
+        if x.ndim > 1:
+            left, _, right = np.linalg.svd(x.T @ y)
+            x, y = x @ left[:, 0], y @ right[0]
+        columns, used = np.zeros((2, n)), np.zeros(n, dtype=bool)
+        columns[:, rows], used[rows] = (x, y), True
+        return cls(columns[0], columns[1], used)
+
     @cached_property
     def squared_correlation(self) -> float:
         return float((self.x @ self.y) ** 2 / ((self.x @ self.x) * (self.y @ self.y)))

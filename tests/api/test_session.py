@@ -258,3 +258,9 @@ def test_a_session_is_freed_without_the_garbage_collector():
         assert pool() is None
     finally:
         gc.enable()
+
+
+def test_a_step_ahead_is_refused_by_name():
+    frame = dagcheck.simulate.from_graph("x -> y", 100, types="continuous", rng=0).assign(t=range(100))
+    with pytest.raises(dagcheck.DataError, match="lies ahead"):
+        dagcheck.ci_test(frame, "x[t+1]", "y", time="t")

@@ -1,7 +1,7 @@
 """Run a benchmark: python -m tests.benchmarks NAME [PART ...]
 
-A benchmark is a module whose `PARTS` maps names to functions that take the `Options` and return text. If it
-has a `PAGE`, the text also goes into that page of the docs. Those in its `ON_REQUEST` run only when named.
+A benchmark is a module whose `PARTS` maps names to functions that take the `Options` and return text. That
+also goes into the page of the docs that its folder is named after. Parts in `ON_REQUEST` run only when named.
 """
 
 import argparse
@@ -28,6 +28,7 @@ MODULES = {
     "refusals": "accuracy.refusals",
     "speed": "speed.checks",
     "real-speed": "speed.real",
+    "feature-speed": "speed.features",
     "engine-speed": "speed.engines",
     "diagnosis-speed": "speed.diagnosis",
     "graph-speed": "speed.graphs",
@@ -68,8 +69,8 @@ def main(argv=None):
     for part in arguments.parts or usual:
         text = benchmark.PARTS[part](options)
         print(f"\n{part}\n{text}", flush=True)
-        if options.publishes and hasattr(benchmark, "PAGE"):
-            publish(benchmark.PAGE, part, text)
+        if options.publishes and "." in (module := MODULES[arguments.name]):
+            publish(f"{module.partition('.')[0]}.md", f"{arguments.name} {part}", text)
 
 
 if __name__ == "__main__":

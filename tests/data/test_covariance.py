@@ -81,3 +81,9 @@ def test_the_command(tmp_path, chain, capsys):
 def test_bad_input_names_its_cause(text, options, message):
     with pytest.raises(DagcheckError, match=message):
         dagcheck.check("a -> b -> c", io.StringIO(text), **{"covariance": 100} | options)
+
+
+def test_means_after_the_matrix_are_not_taken_for_entries(tmp_path):
+    (path := tmp_path / "matrix.csv").write_text(",a,b,c,M,SD\na,1,,,.1,5\nb,.5,1,,.2,6\nc,.3,.5,1,.1,7\n")
+    with pytest.raises(dagcheck.DataError, match="column M follows"):
+        dagcheck.check("a -> b -> c", path, covariance=200)

@@ -160,6 +160,8 @@ def test_mistakes_are_explained_and_lose_nothing(start, visit):
     typed = page.input_value("#text").replace("}", "a -> \n}")
     page.fill("#text", typed), page.click("#save")
     expect(page.locator("#text-problem")).to_contain_text("Every edge needs a node")
+    page.click(".finding [data-apply] >> nth=0")
+    expect(page.locator("#notice")).to_contain_text("Apply or discard what you typed")
     page.reload(), settle(page, 0)
     assert page.input_value("#text") == typed and drawn_edges(page) == edges
     page.fill("#text", typed.replace("a -> \n", "a -> c\n")), page.press("#text", "Control+Enter")

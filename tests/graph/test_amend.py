@@ -107,3 +107,9 @@ def test_a_format_that_cannot_take_an_edit_becomes_dagitty():
     edited = replace(graph, bidirected=[("a", "c")])
     assert text_in_place(graph, edited) is None
     assert read_graph(amended_text(graph, edited)) == edited
+
+
+def test_random_effects_are_never_dropped_without_a_word():
+    graph = read_graph("b ~ a + (1|site)\nd ~ c")
+    with pytest.raises(GraphError, match="random effects"):
+        amended_text(graph, graph.without("b"))

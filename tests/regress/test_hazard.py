@@ -61,3 +61,25 @@ def test_a_table_longer_than_the_first_fit_gives_the_residuals_of_a_whole_fit(fr
     whole = residuals()
     monkeypatch.setattr("dagcheck.regress.hazard.FITTED_ROWS", 300)
     assert residuals() == pytest.approx(whole, abs=0.02)
+
+
+def test_a_category_of_many_levels_stratifies_the_baseline_as_in_statsmodels(frame):
+    wards = frame.assign(ward=[f"w{at % 100}" for at in range(len(frame))])
+    data = load_dataset(wards, ["os", "z", "ward"], study=Study(survival=(("os", "time", "event"),)))
+    ratios = np.exp(
+        frame[["z"]] @ PHReg(frame.time, frame[["z"]], frame.event, strata=wards.ward).fit().params
+    )
+    times, same = frame.time.to_numpy(), wards.ward.to_numpy() == wards.ward.to_numpy()[:, None]
+    at_risk = (same & (times >= times[:, None])) @ ratios
+    hazards = ratios * ((same & (times <= times[:, None])) @ (frame.event / at_risk))
+    found = comparable(data, "os", ("ward", "z"), smooth=False).values
+    assert found == pytest.approx(hazards - frame.event, abs=0.02)
+
+
+def test_an_edge_into_a_censored_time_shows(frame):
+    edges = dagcheck.check("{z w x} -> os", frame, **OS).diagnosis.edges
+    assert [(each.edge[0], np.sign(each.effect), each.pvalue < 0.01) for each in edges] == [
+        ("w", 1, True),
+        ("x", -1, True),
+        ("z", -1, True),
+    ]

@@ -47,7 +47,7 @@ def file_table(
     source: Any, wanted: Wanted, notation: Notation, sheet: str | int | None, encoding: str | None = None
 ) -> Iterator[Table]:
     """The table in a local file, a stream, or standard input ("-"), for as long as it is open."""
-    path = "" if is_stream(source) else os.path.expanduser(os.fsdecode(source))
+    path = path_of(source)
     name = {"": "The data stream", "-": "Standard input"}.get(path, f"The data file {path!r}")
     _check_encoding(encoding)
     if isinstance(source, io.TextIOBase):  # decoded already, and copied as UTF-8
@@ -120,3 +120,8 @@ def _encoding_of(file: IO[bytes], name: str) -> str:
             f"{name} is not in a format that dagcheck reads, or its encoding is unclear. {ENCODING_HINT}"
         )
     return text.encoding
+
+
+def path_of(data: object) -> str:
+    """The path that the data name, or "" if they are no path."""
+    return os.path.expanduser(os.fsdecode(data)) if isinstance(data, str | os.PathLike) else ""

@@ -45,25 +45,22 @@ def read_weights(column: SourceColumn, raw: Raw, empty: Mask) -> Floats:
 def read_clusters(column: SourceColumn, raw: Raw, unused: Mask) -> Ints:
     """Codes 0, 1, ... in the order of the clusters' names. The `unused` rows need no cluster."""
     coded = as_categories(column, raw)
-    if (gaps := (coded.codes < 0) & ~unused).any():
-        raise column.error(
-            f"the cluster is missing ({counted(int(gaps.sum()), 'such row')}). "
-            "Fill it in, or remove the row.",
-            gaps,
-        )
+    _refuse_gaps(column, (coded.codes < 0) & ~unused, "cluster")
     if len(coded.cells) < 2:
         raise column.error("all rows are in one cluster. Clustered tests need several, best 15 or more.")
     return np.maximum(coded.codes, 0)
 
 
+def _refuse_gaps(column: SourceColumn, gaps: Mask, what: str) -> None:
+    if gaps.any():
+        rows = counted(int(gaps.sum()), "such row")
+        raise column.error(f"the {what} is missing ({rows}). Fill it in, or remove the row.", gaps)
+
+
 def read_positions(column: SourceColumn, raw: Raw, unused: Mask, what: str) -> Floats:
     """Times or coordinates. The `unused` rows need none."""
     values = as_numbers(column, raw)
-    if (gaps := np.isnan(values) & ~unused).any():
-        raise column.error(
-            f"the {what} is missing ({counted(int(gaps.sum()), 'such row')}). Fill it in, or remove the row.",
-            gaps,
-        )
+    _refuse_gaps(column, np.isnan(values) & ~unused, what)
     return values
 
 

@@ -8,9 +8,8 @@ from dagcheck.common.wording import did_you_mean, listed
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.scaffold import PAST, is_scaffold, left_open
-from dagcheck.graph.traversal import reach
+from dagcheck.graph.traversal import Arrow, reach
 
-Arrow = tuple[str, str, str]  # ("a", "->", "b") or ("a", "<->", "b")
 Tiers = tuple[tuple[str, ...], ...]
 OrderOption = str | Iterable[str | Iterable[str]] | None
 ForbidOption = str | Iterable[str | Sequence[str]] | None

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from dagcheck.diagnose.repair.background import Arrow
 from dagcheck.errors import GraphError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.pdag import consistent_extension
 from dagcheck.graph.separation import Separation
+from dagcheck.graph.traversal import Arrow
 
 # Of the DAGs that a partly directed graph stands for, fewer are searched the more nodes they have.
 MAX_MEMBERS = 24

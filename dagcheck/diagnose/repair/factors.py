@@ -14,7 +14,7 @@ from dagcheck.diagnose.linear_model import LinearModels
 from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.edits import Edit, edited
 from dagcheck.diagnose.results import Explanation, Finding, Repair, RepairPlan, Step
-from dagcheck.diagnose.strength import largest_first
+from dagcheck.diagnose.strength import against_graph, largest_first
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import count_separable_pairs
 from dagcheck.graph.scaffold import is_scaffold
@@ -33,8 +33,7 @@ class FactorRepair:
         self, graph: Graph, outcomes: Sequence[Outcome], models: LinearModels, constraints: Constraints
     ) -> None:
         self._graph, self._outcomes, self._models, self._constraints = graph, outcomes, models, constraints
-        violated = (at for at, each in enumerate(outcomes) if each.implied and each.status == "violated")
-        self._left = sorted(violated, key=lambda at: largest_first(outcomes[at]))
+        self._left = against_graph(outcomes)
 
     def run(self) -> tuple[tuple[Finding, ...], RepairPlan]:
         """Findings come in the order in which they were made, the largest misfit first."""
@@ -103,7 +102,8 @@ class FactorRepair:
                     rank, leader = rank + 1, size
                 unexplained = len(set(tests).difference(freed))
                 repairs.append(Repair("add", edit.arrow, rank, edited(self._graph, [edit]), unexplained))
-        return Finding(tuple(tests), tuple(repairs[:MOST_LISTED]))
+        omitted = sum(each.rank == 1 for each in repairs[MOST_LISTED:])
+        return Finding(tuple(tests), tuple(repairs[:MOST_LISTED]), omitted=omitted)
 
     def _second_factor(self, graph: Graph, best_gain: float) -> Finding | None:
         """A factor's items are parted by the main pattern of their residual correlations."""

@@ -14,7 +14,7 @@ from dagcheck.diagnose.repair.cover import MAX_EDITS
 from dagcheck.diagnose.repair.edits import Edit, Hypothesis, edges_between
 from dagcheck.diagnose.repair.habits import Habits
 from dagcheck.diagnose.repair.open_paths import StatementIndex, Walks
-from dagcheck.diagnose.strength import largest_first, log_pvalue
+from dagcheck.diagnose.strength import against_graph, log_pvalue
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import members
 from dagcheck.run.outcome import Outcome
@@ -53,10 +53,7 @@ class Greedy:
     ) -> None:
         self._outcomes, self._constraints, self._misfit = outcomes, constraints, misfit
         tested = [at for at, each in enumerate(outcomes) if each.implied and each.status != "skipped"]
-        violated = sorted(
-            (at for at in tested if outcomes[at].status == "violated"),
-            key=lambda at: largest_first(outcomes[at]),
-        )
+        violated = against_graph(outcomes)
         others = [at for at in tested if outcomes[at].status != "violated"]
         # The background is a sample of all the tests, in which the violations must not weigh more.
         self._stride = 1 + len(tested) // BACKGROUND_TESTS

@@ -8,7 +8,7 @@ from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.edits import Edit, Hypothesis, repaired
 from dagcheck.diagnose.repair.open_paths import StatementIndex, Walks
 from dagcheck.diagnose.results import Finding, Repair, RepairPlan, Step
-from dagcheck.diagnose.strength import largest_first
+from dagcheck.diagnose.strength import against_graph
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import count_separable_pairs
 from dagcheck.run.outcome import Outcome
@@ -21,8 +21,7 @@ class Planner:
         self, graph: Graph, base: Graph, outcomes: Sequence[Outcome], constraints: Constraints, misfit: Misfit
     ) -> None:
         self._graph, self._base, self._constraints, self._misfit = graph, base, constraints, misfit
-        violated = (at for at, each in enumerate(outcomes) if each.implied and each.status == "violated")
-        self._violated = sorted(violated, key=lambda at: largest_first(outcomes[at]))
+        self._violated = against_graph(outcomes)
         self._outcomes = [outcomes[at] for at in self._violated]
         self._index = StatementIndex(each.statement for each in self._outcomes)
 

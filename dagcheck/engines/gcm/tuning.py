@@ -30,7 +30,7 @@ EXPECTED_STATISTIC = 70
 NEIGHBOURS = 4
 # The scores at which a probe calls for a refit. One that was not needed costs power, so the bar is higher for
 # the kinds of which there are many.
-PROBE_SCORES = {"neighbours": 2.0, "axis": 2.8, "groups": 3.0, "products": 0.0}
+PROBE_SCORES = {"neighbours": 2.0, "axis": 2.8, "groups": 3.0}
 # A probe that fired by chance does so again after the refit, so it then needs this score. The exception is
 # the one among the refit's own neighbours: it is new, and by then shared error is likely.
 CERTAIN_SCORE, CLOSEST_SCORE = 3.0, 1.5

@@ -31,7 +31,7 @@ class CrossProducts:
         for name, variable in sorted(data.variables.items()):
             room = min(MAX_SHARED_LEVELS, MAX_SHARED_COLUMNS - size)
             wide = variable.kind == "nominal" and not 2 <= len(variable.levels) <= room
-            if variable.kind not in ("curve", "survival") and not wide and variable.observed.any():
+            if variable.plain and not wide and variable.observed.any():
                 self._coders.append(coder := _Coder(variable))
                 self.columns[name] = list(range(size, size + coder.width))
                 self._missing[name] = np.flatnonzero(~variable.observed)

@@ -81,10 +81,7 @@ class Linear(Engine):
         """The first canonical pair of each statement."""
         for statement, sample, rows, residuals in _samples(data, list(screened), plan):
             x, y = residuals.basis(sample.x), residuals.basis(sample.y)
-            left, _, right = np.linalg.svd(x.T @ y)
-            columns = np.zeros((2, data.n_rows))
-            columns[0, rows], columns[1, rows] = x @ left[:, 0], y @ right[0]
-            yield statement, ResidualPair(columns[0], columns[1], rows)
+            yield statement, ResidualPair.on(data.n_rows, rows, x, y)
 
 
 class _Residuals:

@@ -12,9 +12,17 @@ from dagcheck.graph.amend import patterns
 from dagcheck.graph.amend.facts import Fact
 from dagcheck.graph.amend.patterns import body, name_pattern
 from dagcheck.graph.graph import Graph
-from dagcheck.graph.write import SERIAL_ID, dagitty_edge, dagitty_node, dot_edge, dot_node, dot_role, place
-
-Arrow = tuple[str, str, str]
+from dagcheck.graph.traversal import Arrow
+from dagcheck.graph.write import (
+    SERIAL_ID,
+    dagitty_edge,
+    dagitty_node,
+    dot_edge,
+    dot_node,
+    dot_role,
+    is_dot,
+    place,
+)
 
 
 class _Syntax(NamedTuple):
@@ -34,11 +42,10 @@ def guesses(graph: Graph, missing: set[Fact]) -> Iterator[str]:
     for names in ({}, ids, dict(graph.aliases)):
         write = partial(_statements, graph, missing, names)
         if span := body(text):
-            is_dot = re.search(r"(?i)\bdigraph\b", text[: span[0]])
             # Inside a string of R's, quotes need a backslash.
             for escape in (str, lambda added: added.replace('"', '\\"')):
                 marked, lines = write(
-                    _Syntax(dot_edge, dot_node, dot_role, ";") if is_dot else dagitty, escape
+                    _Syntax(dot_edge, dot_node, dot_role, ";") if is_dot(text[: span[0]]) else dagitty, escape
                 )
                 end = span[1] + len(marked) - len(text)
                 indent = re.findall(r"\n([ \t]*)\S", marked[span[0] : end]) or ["  "]

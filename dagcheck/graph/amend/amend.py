@@ -4,16 +4,16 @@ First what has gone is cut out, and then what is missing is added, including wha
 No step relies on knowing the format: each is a guess, which counts only if the reader confirms it.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from dagcheck.errors import DagcheckError
+from dagcheck.errors import DagcheckError, GraphError
 from dagcheck.graph.amend import additions, cuts
 from dagcheck.graph.amend.facts import Fact, facts_of
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import graph_from_text
+from dagcheck.graph.write import is_dot
 
 _MOST_GUESSES = 60  # for one step
 _RESTORABLE = ("edge", "node", "role", "position")
@@ -32,6 +32,8 @@ def text_in_place(original: Graph, edited: Graph) -> str | None:
         return None
     # The graphs may have more than the text says, such as roles from the command line.
     before, after = facts_of(original), facts_of(edited)
+    if any(fact[0] == "edge" for fact in before - after - facts_of(written)):
+        return None  # the check knows that edge by other names, as with a lag or a censored time
     wanted = facts_of(written) - (before - after) | (after - before)
     wanted |= {("node", end) for fact in wanted if fact[0] == "edge" for end in fact[1::2]}
     graph: Graph | None = written
@@ -48,10 +50,20 @@ def text_in_place(original: Graph, edited: Graph) -> str | None:
 def text_afresh(original: Graph, edited: Graph) -> str:
     """As DOT or formulas if the original was, and otherwise as dagitty."""
     text = original.text or ""
-    if re.search(r"(?i)\bdigraph\b", text):
-        return edited.to_dot()
     formulas = "".join(f"{additions.formula(edge, edited)}\n" for edge in edited.edges())
-    return formulas if "~" in text and _read(formulas, edited) == edited else edited.to_dagitty()
+    afresh = (
+        edited.to_dot()
+        if is_dot(text)
+        else formulas
+        if "~" in text and _read(formulas, edited) == edited
+        else edited.to_dagitty()
+    )
+    if original.groups or (original.linear and afresh is not formulas):
+        raise GraphError(
+            "The edits cannot be written into your formulas without losing their random effects or factors, "
+            "which would change the tests. Make them in the text yourself."
+        )
+    return afresh
 
 
 def _without(graph: Graph, unwanted: Fact, wanted: set[Fact]) -> Graph | None:

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from dagcheck.graph.traversal import causal_order, linked
+from dagcheck.graph.traversal import Arrow, causal_order, linked
 
-Link = tuple[str, str, str]  # ("a", "->", "b"), with any of the three marks
 Sizes = Mapping[str, tuple[float, float]]  # each node's width and height
 MAX_DRAWN_NODES = 250
 READABLE_NODES = 30  # a drawing of more is an overview
@@ -42,7 +41,7 @@ def available() -> bool:
     return find_spec("pygraphviz") is not None
 
 
-def lay_out(sizes: Sizes, edges: Sequence[Link], extra: Sequence[Link], aspect: float) -> Placement | None:
+def lay_out(sizes: Sizes, edges: Sequence[Arrow], extra: Sequence[Arrow], aspect: float) -> Placement | None:
     """Downwards or rightwards, whichever best fills a frame of this width over height.
 
     None if Graphviz is missing, or would take long.

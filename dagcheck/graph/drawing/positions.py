@@ -1,14 +1,13 @@
 """Places for nodes from the positions that the user drew them at."""
 
 import cmath
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import combinations
 from typing import Protocol
 
 from dagcheck.graph.drawing.placement import Sizes
-from dagcheck.graph.write import Writable
+from dagcheck.graph.write import Writable, is_dot
 
 _GAP = 22 + 30j  # between two boxes, across and down: room for an arrow
 _SPAN = 130 + 100j  # of a drawing, for each root of its number of nodes
@@ -44,7 +43,7 @@ def fitted_scale(graph: Drawable, sizes: Sizes) -> complex | None:
     needed = (_stretch(centres[a] - centres[b], sizes[a], sizes[b]) for a, b in combinations(centres, 2))
     scale *= max([1.0, *(each for each in needed if each <= _MOST_STRETCH)])
     # In DOT, y points up.
-    return scale.conjugate() if re.search(r"(?i)\bdigraph\b", graph.text or "") else scale
+    return scale.conjugate() if is_dot(graph.text or "") else scale
 
 
 def scaled(point: complex, scale: complex) -> complex:

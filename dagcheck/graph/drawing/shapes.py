@@ -8,8 +8,9 @@ from typing import NamedTuple
 from dagcheck.common.widths import columns_taken, shortened
 from dagcheck.common.wording import printable
 from dagcheck.graph.drawing import curves, placement, positions
-from dagcheck.graph.drawing.placement import Box, Link
+from dagcheck.graph.drawing.placement import Box
 from dagcheck.graph.drawing.positions import Drawable
+from dagcheck.graph.traversal import Arrow
 
 _LONGEST_LINE = 22  # of a label, which has up to two
 _SHORT_LABEL = 16
@@ -23,13 +24,13 @@ class Stroke(NamedTuple):
 
     kind: str  # edge, violation, related, repair or reversal
     description: str
-    link: Link
+    link: Arrow
     finding: int | None = None
     edit: int | None = None  # its position among the finding's
     on_selection: bool = False
 
     @classmethod
-    def of_edit(cls, action: str, link: Link, description: str) -> "Stroke":
+    def of_edit(cls, action: str, link: Arrow, description: str) -> "Stroke":
         return cls("reversal" if action == "reverse" else "repair", description, link)
 
 

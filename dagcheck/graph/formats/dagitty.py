@@ -4,7 +4,7 @@ import re
 from itertools import product
 
 from dagcheck.errors import GraphError
-from dagcheck.graph.builder import GraphBuilder
+from dagcheck.graph.builder import ROLE_OF_MARK, GraphBuilder
 from dagcheck.graph.formats.tokens import Token, Tokens
 from dagcheck.graph.limits import check_nesting
 
@@ -138,9 +138,7 @@ class _Parser:
             return
         node = self.tokens.previous
         for key in self._attributes():
-            if re.fullmatch(
-                "latent|unobserved|hidden|selected|exposure|outcome|adjusted", key, re.IGNORECASE
-            ):
+            if key.lower() in ROLE_OF_MARK:
                 name = self.tokens.text[node.start : node.end] if node.is_name else "u"
                 hint = f"Mark the node in a statement of its own: {name} [{key}]."
                 raise self.tokens.error(

@@ -8,16 +8,15 @@ from dagcheck.errors import GraphError
 from dagcheck.graph.builder import GraphBuilder, roles_in
 from dagcheck.graph.formats.arrows import drawn_mark
 from dagcheck.graph.limits import check_edge_count, check_node_count
-from dagcheck.graph.traversal import reach
+from dagcheck.graph.traversal import Arrow, reach
 
 Attributes = dict[str, object]
-_MarkedEdge = tuple[str, str, str]
 
 
 class Diagram:
     def __init__(self) -> None:
         self.nodes: dict[str, Attributes] = {}
-        self._edges: list[_MarkedEdge] = []
+        self._edges: list[Arrow] = []
         self._invisible: list[str] = []
         self._undrawn_tails: list[str] = []
 
@@ -55,7 +54,7 @@ class Diagram:
         _add_junctions([edge for edge in self._edges if points & {edge[0], edge[2]}], points, builder)
 
 
-def _add_junctions(edges: list[_MarkedEdge], points: set[str], builder: GraphBuilder) -> None:
+def _add_junctions(edges: list[Arrow], points: set[str], builder: GraphBuilder) -> None:
     """Whatever meets at a point causes what it points to. One where arrows only start is latent."""
     meeting: dict[str, set[str]] = {point: set() for point in points}
     effects: dict[str, set[str]] = {point: set() for point in points}

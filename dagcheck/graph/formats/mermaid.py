@@ -77,7 +77,7 @@ class _Flowchart:
             raise syntax_error(self.text, subgraphs[-1], "this subgraph is never closed", "Add its `end`.")
         for name in sorted(self.not_nodes & self.diagram.nodes.keys()):
             if name in self.linked:
-                hint = "Link the nodes inside it instead, as in a & b --> c."
+                hint = "Arrow the nodes inside it instead, as in a & b --> c."
                 raise syntax_error(self.text, self.linked[name], f"this links the subgraph {name}", hint)
             del self.diagram.nodes[name]
 

@@ -60,7 +60,7 @@ class AllowingRunner(Runner):
     def allowed(self, statement: Statement, result: CIResult, pair: ResidualPair) -> CIResult:
         if (likeness := self._relatedness.of(statement, pair)).excess < NOTABLE:
             return result
-        return widened(result, result.n / likeness.total, likeness.covered, 0.0)
+        return widened(result, result.n / likeness.total, likeness.covered, self.plan.tolerance)
 
     def _corrected(self, screened: Results, confirm_below: float) -> Results:
         doubtful = {key: result for key, result in screened.items() if result.pvalue <= confirm_below}

@@ -33,6 +33,11 @@ async function ask(url, options) {
 // Commands go one after another, so that quick ones keep their order. The promise says whether it was done.
 function send(command, refused = notify) {
   const obey = async () => {
+    // Applied later, the typed text would undo this edit.
+    if (isTyping() && !["text", "estimate"].includes(command.do)) {
+      notify("Apply or discard what you typed in the graph's text first.");
+      return showPicked(), false;
+    }
     const body = JSON.stringify(command), headers = { "Content-Type": "application/json" };
     const answer = await ask(address("command"), { method: "POST", headers, body });
     if (answer?.refusal) refused(answer.refusal);

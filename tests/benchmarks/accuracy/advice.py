@@ -1,4 +1,4 @@
-"""Advice on graphs that are wrong in many small ways, and other explanations, for docs/diagnosis.md."""
+"""Advice on graphs that are wrong in many small ways, and other explanations."""
 
 from unittest import mock
 
@@ -11,7 +11,6 @@ from dagcheck.graph.separation import Separation
 from tests.benchmarks.harness import generator, markdown, run_all, timed
 from tests.benchmarks.scenarios.real import STUDIES, public_table
 
-PAGE = "diagnosis.md"
 FAINT = 0.05
 SHAPES = [
     lambda v: v,

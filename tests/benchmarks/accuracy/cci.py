@@ -1,12 +1,9 @@
-"""False alarms, power, whole-graph checks, time and tail accuracy of the cci engine.
+"""False alarms, power, whole-graph checks and tail accuracy of the cci engine.
 
 Every finished test is kept in --store, so an interrupted run resumes. Delete its file to redo it.
 """
 
-from functools import partial
-
 import numpy as np
-from xgboost import XGBClassifier
 
 from dagcheck import check, ci_test, implications
 from dagcheck.data.load import load_dataset
@@ -26,7 +23,7 @@ from dagcheck.simulate import (
     scenario,
 )
 from tests.benchmarks import scenarios
-from tests.benchmarks.harness import cpu_seconds, generator, markdown, resumed, timed
+from tests.benchmarks.harness import generator, markdown, resumed, timed
 
 LEVEL, ROWS = 0.05, 800
 GRAPHS, NODES, GRAPH_ROWS = 40, 18, 1000
@@ -55,19 +52,26 @@ def pvalue(name, run):
     return pvalue_of(scenarios.draw(name, ROWS, generator("cci targets", name, run)), CCI(), run)
 
 
-def rates(names, runs, options):
+def rate_row(label, names, runs, options):
     cases = [(name, run) for run in range(options.runs(runs)) for name in names]
     answers = resumed(pvalue, cases, options.store / "cci-scenarios.jsonl")
     found = np.array(answers, float).reshape(-1, len(names))
     rejected = (found <= LEVEL).mean(axis=0)
-    rows = [
-        ["**Mean**", f"{rejected.mean():.3f}"],
-        ["**Range**", f"{rejected.min():.2f} to {rejected.max():.2f}"],
-        ["**Share under 0.002**", f"{(found < 0.002).mean():.4f}"],
-        ["**Skipped**", np.isnan(found).sum()],
-        *([f"`{name}`", f"{rate:.2f}"] for name, rate in zip(names, rejected, strict=True)),
+    ends = [f"{rejected[at]:.2f} (`{list(names)[at]}`)" for at in (rejected.argmin(), rejected.argmax())]
+    figures = [f"{rejected.mean():.3f}", *ends, f"{(found < 0.002).mean():.4f}", np.isnan(found).sum()]
+    return [f"{len(names)} {label}", len(found), *figures]
+
+
+def rates(options):
+    sets = [
+        ("true, used in development", TRUE_STATEMENTS, 100),
+        ("true, with no part in the design", scenarios.CCI_UNSEEN, 30),
+        ("true, hard cases", scenarios.HARD, 10),
+        ("false, weak", WEAK_FALSE, 100),
+        ("false, from the paper", PAPER_FALSE, 20),
     ]
-    return markdown(["Scenario", f"Rejected, {len(found)} runs"], rows)
+    header = ["Statements", "Runs each", "Rejected", "Least", "Most", "Share under 0.002", "Skipped"]
+    return markdown(header, [rate_row(*each, options) for each in sets])
 
 
 def graph_check(run):
@@ -95,33 +99,6 @@ def graphs(options):
     )
 
 
-def timing(options):
-    """Against a plain loop of XGBoost fits, of which 50 are timed and scaled up to 1,001."""
-    fits, rows = options.runs(50), []
-    for name in ("A1", "A1-false"):
-        seconds = []
-        for run in range(1 + options.runs(10)):
-            drawn = scenario(name, 2000, rng=generator("cci time", run))
-            seconds.append(
-                cpu_seconds(partial(ci_test, drawn.data, drawn.x, drawn.y, drawn.given, engine="cci"))
-            )
-        warm, loop = seconds[1:], cpu_seconds(partial(plain_loop, drawn, fits)) * 1001 / fits
-        ours = [f"{own:.2f} ({loop / own:.0f} times faster)" for own in (np.mean(warm), max(warm))]
-        rows.append([name, f"{loop:.0f}", *ours])
-    return markdown(["CPU seconds", "Loop", "cci, mean", "cci, slowest"], rows)
-
-
-def plain_loop(drawn, fits):
-    rng = np.random.default_rng(0)
-    x, y = (np.unique(drawn.data[name], return_inverse=True)[1] for name in (drawn.x, drawn.y))
-    z = drawn.data[list(drawn.given)].to_numpy()
-    for _ in range(fits):
-        features = np.column_stack([rng.permutation(x), z, z**2, z**3])
-        train = rng.random(len(y)) < 0.825
-        model = XGBClassifier(n_estimators=120, learning_rate=0.1, n_jobs=1).fit(features[train], y[train])
-        model.predict_proba(features[~train])
-
-
 def tail_rates(name, draws):
     """How often a permuted gain is given a p-value under each level, when it should be that often."""
     rng = generator("cci tail", name)
@@ -145,13 +122,4 @@ def tail(options):
     return markdown(["Actual over nominal rate", *TAIL_LEVELS], rows)
 
 
-PARTS = {
-    "true": partial(rates, TRUE_STATEMENTS, 100),
-    "weak": partial(rates, WEAK_FALSE, 100),
-    "paper": partial(rates, PAPER_FALSE, 20),
-    "unseen": partial(rates, scenarios.CCI_UNSEEN, 30),
-    "hard": partial(rates, scenarios.HARD, 10),
-    "graphs": graphs,
-    "time": timing,
-    "tail": tail,
-}
+PARTS = {"rates": rates, "graphs": graphs, "tail": tail}

@@ -36,8 +36,7 @@ def save_figures(records, folder):
     for kind, titles in (("categorical", CATEGORICAL), ("continuous", CONTINUOUS)):
         parts[kind] = frame[frame.name.isin(titles)]
         heat_maps(parts[kind], titles).savefig(folder / f"cci-{kind}.png", dpi=DPI)
-    mean_lines(parts["categorical"]).savefig(folder / "cci-means.png", dpi=DPI)
-    return "\n\n".join(f"{kind}\n\n{table_of_means(part)}" for kind, part in parts.items())
+    return "\n\n".join(f"With {kind} X and Y:\n\n{table_of_means(part)}" for kind, part in parts.items())
 
 
 def heat_maps(frame, titles):
@@ -58,17 +57,6 @@ def heat_maps(frame, titles):
             axes.set_xticks(range(rates.shape[1]), rates.columns)
             axes.set_yticks(range(len(titles)), titles.values())
             axes.set_title(method, fontsize=10)
-    return figure
-
-
-def mean_lines(frame):
-    figure = Figure(figsize=(9, 3.2), layout="constrained")
-    for axes, measure in zip(figure.subplots(1, 2), COLOURS, strict=True):
-        means = frame[frame.measure == measure].pivot_table("rejected", "rows", "method", sort=False)
-        lines = axes.plot(means.index, means.to_numpy(), marker="o")
-        axes.set(title=f"Mean {measure}, categorical scenarios", xlabel="rows", xticks=means.index)
-    figure.axes[0].axhline(0.05, color="black", linestyle=":")
-    figure.legend(lines, means.columns, loc="outside right center")
     return figure
 
 

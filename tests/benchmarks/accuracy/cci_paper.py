@@ -1,7 +1,6 @@
 """The false-alarm and power study of Thorjussen et al. (2024), Figures 6 to 8, A1 and A2.
 
-The part `reduced` is the run in docs/cci.md, and `full` has the paper's sizes. Every finished test is kept in
---store, so an interrupted run resumes. Delete an engine's file to redo it.
+Every finished test is kept in --store, so an interrupted run resumes. Delete an engine's file to redo it.
 """
 
 from functools import partial
@@ -81,8 +80,4 @@ def study(options, *, sizes, true_runs, false_runs, permutations):
     return save_figures(records, options.pictures())
 
 
-PARTS = {
-    "reduced": partial(study, sizes=(500, 2000), true_runs=20, false_runs=6, permutations=19),
-    "full": partial(study, sizes=(500, 800, 2000), true_runs=100, false_runs=100, permutations=1000),
-}
-ON_REQUEST = ("full",)
+PARTS = {"study": partial(study, sizes=(500, 2000), true_runs=50, false_runs=20, permutations=19)}

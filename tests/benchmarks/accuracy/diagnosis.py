@@ -74,11 +74,11 @@ def summary(fault, trials):
     ]
 
 
-def fault_table(options, *, graphs, nodes, first=0):
-    """`graphs` has the number of graphs for each fault. Runs are numbered, and so seeded, from `first`."""
+def fault_table(options, *, graphs, nodes):
+    """`graphs` has the number of graphs for each fault."""
     rows = []
     for fault, count in graphs.items():
-        cases = [(fault, first + run, 2000, nodes) for run in range(options.runs(count))]
+        cases = [(fault, run, 2000, nodes) for run in range(options.runs(count))]
         rows.append(summary(fault, run_all(trial, cases)))
     header = ["Fault", "Graphs", "With a violation", "Truth has rank 1", "One finding a fault"]
     header += ["Rank-1 edits: median, 90th centile", "Mean CPU s: check, diagnosis"]
@@ -88,6 +88,5 @@ def fault_table(options, *, graphs, nodes, first=0):
 PARTS = {
     "ranks": partial(
         fault_table, graphs={"one": 100, "two": 100, "hidden": 170, "reversed": 100}, nodes=(12, 20)
-    ),
-    "cost": partial(fault_table, graphs=dict.fromkeys(scenarios.FAULTS, 30), nodes=(20, 20), first=2000),
+    )
 }

@@ -1,4 +1,4 @@
-"""Estimates of the effect and rankings of rival graphs, against simulated truth, for docs/estimates.md."""
+"""Estimates of the effect and rankings of rival graphs, against simulated truth."""
 
 from dataclasses import replace
 from itertools import permutations
@@ -9,7 +9,6 @@ import pandas as pd
 import dagcheck
 from tests.benchmarks.harness import generator, markdown, run_all, timed
 
-PAGE = "estimates.md"
 GRAPH = "dag { x [exposure]; y [outcome]; {a b c g} -> {x y}; x -> y }"
 TRUTH = 1.0
 

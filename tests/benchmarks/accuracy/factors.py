@@ -1,4 +1,4 @@
-"""False alarms, power and cost of the tetrad tests, for docs/factors.md."""
+"""False alarms, power and cost of the tetrad tests."""
 
 import tracemalloc
 
@@ -9,7 +9,6 @@ import dagcheck
 from tests.benchmarks.harness import generator, markdown, run_all, timed
 from tests.benchmarks.peers import run_r
 
-PAGE = "factors.md"
 CUTS = {"five-point": [-1.5, -0.5, 0.5, 1.5], "five-point, skewed": [-0.2, 0.5, 1.1, 1.7]}
 FAULTS = {"cross-loading": ("f1", "->", "x0_0"), "shared error": ("x0_0", "<->", "x1_0")}
 DAGITTY = """

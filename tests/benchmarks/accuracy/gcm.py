@@ -1,4 +1,4 @@
-"""The default engine's false alarms and power, for docs/accuracy.md.
+"""The default engine's false alarms and power.
 
 The part `peers` needs pgmpy, DoWhy, causal-learn and tigramite.
 """
@@ -15,7 +15,6 @@ from examples.hospital import generate as hospital
 from tests.benchmarks import peers, scenarios
 from tests.benchmarks.harness import generator, markdown, run_all
 
-PAGE = "accuracy.md"
 ALPHA, FAR_TAIL = 0.05, 0.002
 PEER_RUNS = {"pgmpy": 4, "DoWhy": 4, "CMIknn": 1}
 HOSPITAL = Path(hospital.__file__).parent

@@ -1,4 +1,4 @@
-"""Whole checks on rows that are not independent, for docs/related-rows.md. One part needs tigramite."""
+"""Whole checks on rows that are not independent. One part needs tigramite."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from dagcheck.graph.lags import lagged
 from tests.benchmarks.harness import cpu_seconds, generator, markdown, run_all, timed
 from tests.benchmarks.scenarios import related
 
-PAGE = "related-rows.md"
 EDGE = 0.25
 STUDIES = {"undeclared": related.UNDECLARED, "declared": related.DECLARED, "independent": related.INDEPENDENT}
 

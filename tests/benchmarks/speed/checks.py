@@ -1,4 +1,4 @@
-"""Whole checks beside pgmpy, DoWhy and R's dagitty, and how time and memory grow, for docs/speed.md.
+"""Whole checks beside pgmpy, DoWhy and R's dagitty, and how time and memory grow.
 
 Run it from an installed copy's environment, on an idle machine. The part `peers` needs pgmpy and DoWhy, and
 R with dagitty, CCP and fastDummies. The part `commands` needs R with dagitty.
@@ -18,7 +18,6 @@ from dagcheck import simulate
 from tests.benchmarks import peers, scenarios
 from tests.benchmarks.harness import ROOT, cpu_seconds, generator, markdown
 
-PAGE = "speed.md"
 COMMAND = [sys.executable, "-m", "dagcheck"]
 SLEEP = ROOT / "examples" / "sleep"
 R_CHECK = """

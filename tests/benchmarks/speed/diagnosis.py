@@ -1,12 +1,9 @@
 """What the diagnosis costs, and what it still finds, when a graph has many faults or is wholly wrong."""
 
-import statistics
-
-import dagcheck
 from dagcheck.simulate import from_graph, random_dag
 from tests.benchmarks import scenarios
 from tests.benchmarks.accuracy.diagnosis import rank_one, timed_check
-from tests.benchmarks.harness import cpu_seconds, generator, markdown, run_all
+from tests.benchmarks.harness import generator, markdown, run_all
 
 ROWS = 1000
 CASES = [(500, None), (500, 5), (100, None), (100, 12), (100, 5), (20, None), (20, 5)]
@@ -31,13 +28,6 @@ def trial(nodes, faults):
     ]
 
 
-def relabelling_seconds(run):
-    rng = generator("relabelling", run)
-    graph = random_dag(8, rng=rng)
-    frame = from_graph(graph, ROWS, rng=rng)
-    return cpu_seconds(lambda: dagcheck.check(graph, frame, relabel=20, n_jobs=1))
-
-
 def fault_table(options):
     cases = dict.fromkeys((options.nodes(nodes), faults) for nodes, faults in CASES)
     header = [
@@ -51,10 +41,4 @@ def fault_table(options):
     return markdown([*header, "CPU s: check, diagnosis"], run_all(trial, cases))
 
 
-def relabelling(options):
-    runs = options.runs(9)
-    median = statistics.median(map(relabelling_seconds, range(runs)))
-    return f"A check of 8 nodes with 20 relabelled graphs: {median:.2f} CPU s (median of {runs})"
-
-
-PARTS = {"faults": fault_table, "relabelling": relabelling}
+PARTS = {"faults": fault_table}

@@ -11,7 +11,6 @@ import dagcheck
 from tests.benchmarks.harness import generator, markdown
 from tests.support.browser import chromium, running_editor
 
-PAGE = "speed.md"
 EDITS = 8
 # Twenty columns of the NHEFS study, in a sparse graph that the data contradict in many ways.
 NHEFS = """dag { qsmk [exposure] wt82_71 [outcome]

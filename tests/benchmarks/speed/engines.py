@@ -1,16 +1,18 @@
 """CPU seconds of the other engines on large tables, without the time to read them."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
+from xgboost import XGBClassifier
 
 import dagcheck
 from dagcheck.data.load import load_dataset
 from dagcheck.engines.base import Plan
 from dagcheck.graph.statement import Statement
-from dagcheck.simulate import random_dag
+from dagcheck.simulate import random_dag, scenario
 from tests.benchmarks import scenarios
-from tests.benchmarks.harness import cpu_seconds, markdown
+from tests.benchmarks.harness import cpu_seconds, generator, markdown
 
 
 def row(label, engine, data, statements):
@@ -49,4 +51,33 @@ def table(options):
     return markdown(["Engine", "Table", "Statements", "CPU s"], rows)
 
 
-PARTS = {"large": table}
+def beside_the_loop(options):
+    """Against a plain loop of XGBoost fits, of which 50 are timed and scaled up to 1,001."""
+    fits, rows = options.runs(50), []
+    for name in ("A1", "A1-false"):
+        seconds = []
+        for run in range(1 + options.runs(10)):
+            drawn = scenario(name, 2000, rng=generator("cci time", run))
+            seconds.append(
+                cpu_seconds(
+                    partial(dagcheck.ci_test, drawn.data, drawn.x, drawn.y, drawn.given, engine="cci")
+                )
+            )
+        warm, loop = seconds[1:], cpu_seconds(partial(plain_loop, drawn, fits)) * 1001 / fits
+        ours = [f"{own:.2f} ({loop / own:.0f} times faster)" for own in (np.mean(warm), max(warm))]
+        rows.append([name, f"{loop:.0f}", *ours])
+    return markdown(["CPU seconds", "Loop", "cci, mean", "cci, slowest"], rows)
+
+
+def plain_loop(drawn, fits):
+    rng = np.random.default_rng(0)
+    x, y = (np.unique(drawn.data[name], return_inverse=True)[1] for name in (drawn.x, drawn.y))
+    z = drawn.data[list(drawn.given)].to_numpy()
+    for _ in range(fits):
+        features = np.column_stack([rng.permutation(x), z, z**2, z**3])
+        train = rng.random(len(y)) < 0.825
+        model = XGBClassifier(n_estimators=120, learning_rate=0.1, n_jobs=1).fit(features[train], y[train])
+        model.predict_proba(features[~train])
+
+
+PARTS = {"large": table, "cci": beside_the_loop}

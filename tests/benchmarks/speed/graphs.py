@@ -10,7 +10,6 @@ from pathlib import Path
 
 from dagcheck.graph.implications import implications
 from dagcheck.graph.read import read_graph
-from dagcheck.graph.separation import Separation
 from tests.benchmarks import peers, scenarios
 from tests.benchmarks.harness import cpu_seconds, markdown
 
@@ -46,7 +45,9 @@ def networks(options):
 
 def growth(options):
     rows = [
-        listing_row(f"{size} nodes, {hidden=}", scenarios.sparse_graph(size, hidden=hidden))
+        listing_row(
+            f"{size} nodes" + ", with hidden causes" * hidden, scenarios.sparse_graph(size, hidden=hidden)
+        )
         for hidden in (False, True)
         for size in map(options.nodes, (50, 158, 500))
     ]
@@ -66,13 +67,4 @@ def reading(options):
     return markdown([f"{len(graph.nodes)} nodes", "CPU s"], rows)
 
 
-def queries(options):
-    graph, count = scenarios.sparse_graph(20), options.runs(1000)
-    separation, statements = Separation(graph), implications(graph) * 10
-    building = median_seconds(lambda: [Separation(graph) for _ in range(count)]) / count
-    asking = median_seconds(lambda: [separation.implies(each) for each in statements]) / len(statements)
-    rows = [["`Separation`", f"{building * 1e6:.0f}"], ["`implies`", f"{asking * 1e6:.1f}"]]
-    return markdown(["20 nodes", "Microseconds"], rows)
-
-
-PARTS = {"networks": networks, "growth": growth, "reading": reading, "queries": queries}
+PARTS = {"networks": networks, "growth": growth, "reading": reading}

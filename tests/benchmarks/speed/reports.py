@@ -18,7 +18,7 @@ def row(label, report):
 
 def table(options):
     rows = [row("6, with the imports", large_report(6, 1))]
-    for usual, findings in ((6, 1), (20, 2), (105, 5), (500, 25)):
+    for usual, findings in ((20, 2), (105, 5), (500, 25)):
         nodes = options.nodes(usual)
         rows.append(row(nodes, large_report(nodes, findings if nodes == usual else 1)))
     return markdown(["Nodes", "Tests", *FORMATS], rows)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from dagcheck.common.quoting import quote
-from dagcheck.errors import DagcheckError, UsageError
+from dagcheck.errors import DagcheckError, GraphError, UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.read import read_graph
 from dagcheck.graph.statement import Statement, parse_statement
@@ -125,3 +125,9 @@ def test_parse_statement(text, expected):
 def test_bad_statements(text):
     with pytest.raises(UsageError, match="statement"):
         parse_statement(text)
+
+
+@pytest.mark.parametrize("mark", ["unmeasured", "treatment"])
+def test_any_role_after_an_edge_is_refused(mark):
+    with pytest.raises(GraphError, match="statement of its own"):
+        read_graph(f"x <- u [{mark}]")
