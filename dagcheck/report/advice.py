@@ -12,6 +12,8 @@ from dagcheck.report.identification import BRIEF
 from dagcheck.report.result import CheckResult
 from dagcheck.run.outcome import Outcome
 
+_PLAIN_SCORE = 5
+
 
 def percent(share: float) -> str:
     return "under 1%" if share < 0.005 else f"{share:.0%}"
@@ -113,7 +115,14 @@ def holdout(report: CheckResult, limit: int | None) -> Iterator[str]:
 
 def unseen_edges(report: CheckResult, limit: int | None) -> Iterator[str]:
     sized = [each for each in report.diagnosis.edges if each.pvalue is not None]
-    unseen = [each for each in sized if (each.pvalue or 0) > report.settings.alpha]
+    faint = [each for each in sized if (each.pvalue or 0) > report.settings.alpha]
+    # An effect that would be plain on independent rows does show, whatever it proves.
+    doubtful = [
+        each
+        for each in faint
+        if report.dependence and abs(each.effect or 0) * report.n_rows**0.5 > _PLAIN_SCORE
+    ]
+    unseen = [each for each in faint if each not in doubtful]
     if unseen:
         edges = listed((" ".join(each.edge) for each in unseen), limit and max(limit // 3, 2))
         if len(unseen) < len(sized):
@@ -121,6 +130,9 @@ def unseen_edges(report: CheckResult, limit: int | None) -> Iterator[str]:
         else:
             which = {1: "Your edge does not show", 2: "Neither edge shows"}.get(len(sized), "No edge shows")
         yield f"{which} in the data: {edges}. A faint edge can still be real."
-    if (limit is None or limit > BRIEF) and (seen := [each for each in sized if each not in unseen]):
+    if (limit is None or limit > BRIEF) and (seen := [each for each in sized if each not in faint]):
         effects = (f"{' '.join(each.edge)} ({decimal(each.effect or 0)})" for each in seen)
         yield f"These show, with their effects: {listed(effects, limit)}."
+    if (limit is None or limit > BRIEF) and doubtful:
+        edges = listed((" ".join(each.edge) for each in doubtful), limit)
+        yield f"These show, but related rows could explain that: {edges}."

@@ -163,7 +163,13 @@ class Relatedness:
                 share = min(share, correlation > GROWING_SERIES)
             else:
                 share = min(share, (score > ALIKE_SCORE) * correlation / PLAINLY_A_SERIES)
-        return float(max(size**share, min(size, left.inflation) if left.is_evident else 1.0))
+        # However the other side drifts, its spectrum at a cycle's frequency is under half the period. More
+        # than that is a cycle of its own in step with this one, which is the very dependence in question.
+        periods = [
+            sorting.periods[names[0]] for names in sides if len(names) == 1 and names[0] in sorting.periods
+        ]
+        drift = min([size**share, *(period / 2 for period in periods)])
+        return float(max(drift, min(size, left.inflation) if left.is_evident else 1.0))
 
 
 def _is_a_quantity(relation: Relation, whole: Correlogram, pair: ResidualPair) -> bool:

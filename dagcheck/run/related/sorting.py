@@ -19,6 +19,8 @@ from dagcheck.stats.transforms import cell_codes, without_curves
 FEW_LEVELS = 9
 # The share of its changes in which a sorted number may turn back, a growing series fall, and a cycle break.
 TURNS, GROWING, BREAKS = 0.02, 0.2, 0.1
+# Labels take turns if neighbours agree this share as often as by chance, and so many standard errors less.
+TAKING_TURNS, TURNS_SCORE = 0.6, 4.0
 FEWEST_CHANGES, LONGEST_CYCLE, GROWTH_ROWS = 8, 60, 5000
 # A key's effect is followed in this many curved pieces, and no block averages fewer rows than this.
 PIECES, ROWS_PER_BLOCK = 8, 15
@@ -51,15 +53,28 @@ class _Column:
         return min(self.steps > 0, self.steps < 0, key=np.count_nonzero)
 
     @property
-    def cycles(self) -> bool:
-        """As treatments do that are dealt out in turn, and the days of the week."""
+    def alternates(self) -> bool:
+        """As the two sexes of pairs do, or cases and their controls, in whichever order each pair stands."""
+        n = len(self.codes)
+        by_chance = float(np.sum(np.bincount(self.codes) ** 2)) / n
+        return self.is_label and n - self.runs < min(
+            TAKING_TURNS * by_chance, by_chance - TURNS_SCORE * by_chance**0.5
+        )
+
+    @property
+    def period(self) -> int | None:
+        """Of a column that cycles, as treatments do that are dealt out in turn, and the days of the week."""
         starts = np.flatnonzero(self.steps)
         returns = starts[self.codes[starts] == self.codes[starts[:1]]] if len(starts) else starts
         if len(returns) < 2 or not (self.categorical or self.levels <= LONGEST_CYCLE):
-            return False
+            return None
         period = int(np.median(np.diff(returns)))
         breaks = np.count_nonzero(self.codes[period:] != self.codes[:-period])
-        return bool(2 * period <= len(self.codes) and breaks <= BREAKS * self.runs)
+        return (
+            period
+            if self.alternates or (2 * period <= len(self.codes) and breaks <= BREAKS * self.runs)
+            else None
+        )
 
 
 class Sorting:
@@ -77,8 +92,9 @@ class Sorting:
             if each.codes.max() < FEW_LEVELS
             or (each.numbers is not None and not _counts(each.numbers[order]))
         ]
-        cycling = [each for each in own + [other for other in others if other.is_label] if each.cycles]
-        self.keys = {each.name for each in cycling}
+        candidates = own + [other for other in others if other.is_label]
+        self.periods = {each.name: period for each in candidates if (period := each.period)}
+        cycling, self.keys = [each for each in candidates if each.name in self.periods], set(self.periods)
         starts, blocks = np.zeros(n, dtype=bool), 1
         for each in sorted(own + others, key=lambda each: each.runs):
             if each.is_label and 1 < each.runs <= min(2 * each.levels * blocks, n / ROWS_PER_BLOCK):
