@@ -8,6 +8,7 @@ from sklearn.datasets import load_diabetes
 import dagcheck
 from examples.hospital import generate as hospital
 from examples.sleep import generate as sleep
+from examples.smoking.extract import extract
 
 DESIGN = {"cluster": "hospital", "weights": "survey_weight"}
 
@@ -79,3 +80,29 @@ def test_before_dowhy(root, capsys):
     pytest.importorskip("dowhy")
     estimate = float(output_of("workflows/before_dowhy.py", root, capsys).split()[-1])
     assert estimate == pytest.approx(-0.15, abs=0.04)
+
+
+def test_the_smoking_table_is_its_source_and_the_repaired_graph_is_the_plan(root):
+    folder = root / "examples" / "smoking"
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "data.csv"), extract(), check_dtype=False)
+    report = dagcheck.check(folder / "first.dagitty", folder / "data.csv")
+    assert report.to_repaired() == (folder / "repaired.dagitty").read_text()
+
+
+def run_example(root, name):
+    return runpy.run_path(str(root / "examples" / name / "run.py"))
+
+
+def test_penguins(root):
+    found = run_example(root, "penguins")
+    assert set(found["report"].plan[0].edge[::2]) == {"bill_depth_mm", "body_mass_g"}
+    assert found["comparison"].graphs[0].name == "with size"
+
+
+def test_democracy(root):
+    found = run_example(root, "democracy")
+    assert (found["published"].verdict, found["rival"].verdict) == ("not_contradicted", "contradicted")
+
+
+def test_work_hours(root):
+    assert ("hours[t-2]", "->", "hours") in first_repairs(run_example(root, "work_hours")["report"])

@@ -1,12 +1,16 @@
 """The package as users get it. These need a package index, so they run only with DAGCHECK_TEST_INSTALL=1."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from urllib.request import ProxyHandler, build_opener
 
 import pandas as pd
 import pytest
+
+from tests.support.browser import running_editor
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("DAGCHECK_TEST_INSTALL") or os.name != "posix",
@@ -39,6 +43,12 @@ def test_it_runs_outside_the_checkout(source, root, tmp_path, monkeypatch):
     assert run("model.dot", "data.csv") == (0, "")
     assert run("flawed.dot", "data.csv", "--html", "report.html") == (1, "")
     assert "<svg" in (tmp_path / "report.html").read_text()
+    with running_editor("flawed.dot", "data.csv", program=["env/bin/dagcheck"]) as (_, url):
+        fetch, state = build_opener(ProxyHandler({})).open, {"check": None}
+        assert b"<textarea" in fetch(url).read()
+        while not state["check"]:
+            state = json.load(fetch(url.replace("/?", "/state?")))
+        assert "Contradicted" in state["parts"]["report"]
     assert list(tmp_path.glob("env/lib/*/site-packages/dagcheck/py.typed"))
     pd.read_csv("data.csv").to_parquet("data.parquet")
     for missing_extra in (["data.parquet"], ["data.csv", "--scheduler", "nonsense://"]):

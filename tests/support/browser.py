@@ -39,9 +39,9 @@ def outside_the_window(page, selector):
 
 
 @contextmanager
-def running_editor(*arguments):
+def running_editor(*arguments, program=(sys.executable, "-m", "dagcheck")):
     """The command's process and the address that it prints. It opens no browser of its own."""
-    command = [sys.executable, "-m", "dagcheck", *map(str, arguments), "--edit"]
+    command = [*program, *map(str, arguments), "--edit"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=os.environ | {"BROWSER": "true"}, **pipes) as process:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dagcheck.diagnose.misfit import Misfit
 from dagcheck.diagnose.repair.background import Constraints
 from dagcheck.diagnose.repair.cover import Cover
-from dagcheck.diagnose.repair.edits import Hypothesis, member_dags, repaired
+from dagcheck.diagnose.repair.edits import Edit, Hypothesis, member_dags, repaired
 from dagcheck.diagnose.repair.followup_tests import FollowUpTests, is_pair
 from dagcheck.diagnose.repair.greedy import Greedy, Joined
 from dagcheck.diagnose.repair.habits import Habits
@@ -34,15 +34,37 @@ def findings(
     constraints = Constraints(graph, settings.order, settings.forbid)
     cover = Cover(member_dags(graph, runner.plan.rng("readings")), followups, constraints)
     base, found = cover.bases[0], None
-    if all(map(is_pair, followups.violations.statements)):
-        greedy = Greedy(base, outcomes, constraints, misfit)
-        if greedy.is_needed(lambda: len(cover.best().edits)) or too_many(cover.best(), len(graph.nodes)):
-            found = [_joined(graph, base, each) for each in greedy.faults()]
-    if found is None:
+    greedy = (
+        Greedy(base, outcomes, constraints, misfit)
+        if all(map(is_pair, followups.violations.statements))
+        else None
+    )
+    if not greedy or not (
+        greedy.is_needed(lambda: len(cover.best().edits)) or too_many(cover.best(), len(graph.nodes))
+    ):
         faults = Search(cover, graph.nodes).faults()
         found = [_tested(graph, fault, outcomes, cover) for fault in faults]
         base = next((fault.options[0].context.hypothesis.base for fault in faults if fault.options), base)
+    if greedy and (found is None or _explained_away(found, base, outcomes, misfit)):
+        base = cover.bases[0]
+        found = [_joined(graph, base, each) for each in greedy.faults()]
+    assert found is not None
     return tuple(sorted(found, key=lambda finding: largest_first(outcomes[finding.tests[0]]))), base
+
+
+def _explained_away(
+    found: Sequence[Finding], base: Graph, outcomes: Sequence[Outcome], misfit: Misfit
+) -> bool:
+    """Whether the first edits take the largest violation's statement away, yet leave its pair as dependent.
+
+    One hidden cause can stand in for two missing edges on paper, by opening a path that the data do not use.
+    """
+    edits = [Edit(*each.repairs[0].edge, each.repairs[0].action) for each in found if each.repairs]
+    largest = min(
+        (outcomes[each.tests[0]] for each in found if each.repairs), key=largest_first, default=None
+    )
+    together = Hypothesis(base, tuple(edits))
+    return bool(largest and together.order and misfit.persists(largest, together.graph))
 
 
 def _joined(graph: Graph, base: Graph, fault: Joined) -> Finding:

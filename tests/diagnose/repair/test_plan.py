@@ -123,3 +123,9 @@ def test_a_later_stretch_of_time_can_refute_the_plan(two_pairs):
 def test_a_share_that_cannot_serve_is_refused(two_pairs, share, message):
     with pytest.raises(UsageError, match=message):
         dagcheck.check("dag { a; b; c; d }", two_pairs, holdout=share)
+
+
+def test_one_hidden_cause_does_not_stand_in_for_the_edge_that_the_data_call_for(root):
+    graph = "{age sex} -> {weight cigarettes}; {age cigarettes} -> quit; {weight quit} -> gain"
+    report = dagcheck.check(graph, root / "examples" / "smoking" / "data.csv", n_jobs=1)
+    assert report.plan[0].edit == "add age -> gain" and report.plan[0].misfit_removed > 0.5
