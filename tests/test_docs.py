@@ -8,12 +8,12 @@ from pathlib import Path
 
 import networkx
 import numpy as np
-import pandas as pd
 import pytest
 
 import dagcheck
 from dagcheck.cli.command import main
 from tests.benchmarks.__main__ import MODULES
+from tests.reference_pages import api_page, options_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -21,8 +21,9 @@ PAGES = {
     for path in [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# The only dagcheck commands that are left out. tests/test_install.py runs the installers.
-NEEDS_A_CLUSTER = "--scheduler"
+GENERATED = re.compile(r"<!-- (?!end)([\w -]+) -->\n(.*?)\n?<!-- end -->", re.DOTALL)
+# The only dagcheck commands that are left out. tests/test_install.py runs the installers and the editor.
+NEVER_ENDS = "--edit"
 PLACEHOLDERS = {"MODEL": ["model.dot"], "DATA": ["data.csv"], "[options]": []}
 STUDY = "age -> drug -> stroke <- age; sex -> bmi -> drug; region -> income -> bmi; x <- z -> y"
 
@@ -41,7 +42,7 @@ def commands(text):
     prose = FENCED.sub("", text).replace(r"\|", "|")  # as a table's cell must write it
     lines += re.findall(r"`(dagcheck \S+\.\w+[^`]*)`", prose)
     found = (re.search(r"(?:^|^\$ |&& )(?:\.venv/bin/)?dagcheck (.*)", line) for line in lines)
-    return [match[1] for match in found if match and NEEDS_A_CLUSTER not in match[1]]
+    return [match[1] for match in found if match and NEVER_ENDS not in match[1]]
 
 
 @pytest.fixture
@@ -61,13 +62,6 @@ def simulated(graph):
     return dagcheck.simulate.from_graph(graph, 400, types="continuous", nonlinear=False, rng=0)
 
 
-def weather():
-    rng = np.random.default_rng(0)
-    latitude = rng.normal(size=150)
-    days = [f"{name}_{day}" for name in ("temp", "precip") for day in range(1, 366)]
-    return pd.DataFrame({"latitude": latitude} | {day: latitude + rng.normal(size=150) for day in days})
-
-
 @pytest.fixture
 def frame(folder):
     return save_study(STUDY, simulated(STUDY).assign(hospital=np.arange(400) % 40))
@@ -75,18 +69,8 @@ def frame(folder):
 
 @pytest.fixture
 def names(frame):
-    rng = np.random.default_rng(0)
-    labels = ["age", "cover", "firesev"]
-    return {
-        "dagcheck": dagcheck,
-        "frame": frame,
-        "graph": dagcheck.read_graph(STUDY),
-        "report": dagcheck.check(STUDY.replace("bmi -> drug", "bmi"), frame),
-        "rx": rng.normal(size=(50, 5)),
-        "ry": rng.normal(size=50),
-        "days": np.arange(5),
-        "correlations": pd.DataFrame(0.3 + 0.7 * np.eye(3), labels, labels),
-    }
+    report = dagcheck.check(STUDY.replace("bmi -> drug", "bmi"), frame)
+    return {"dagcheck": dagcheck, "frame": frame, "report": report}
 
 
 def workflow_names():
@@ -113,34 +97,48 @@ def test_a_pages_python_runs_from_top_to_bottom(page, names):
     "command", sorted({command for text in PAGES.values() for command in commands(text)})
 )
 def test_a_command_runs_and_contradicts_only_a_flawed_graph(command, capsys):
-    if "weather.csv" in command:
-        save_study("temp <- latitude -> precip", weather(), "weather.csv")
     arguments = [
         part for word in shlex.split(command, comments=True) for part in PLACEHOLDERS.get(word, [word])
     ]
     status = main(arguments)
-    assert (status, capsys.readouterr().err) == (int("flawed" in command), "")
+    is_flawed = ("flawed" in command or "first" in command) and ".csv" in command
+    assert (status, capsys.readouterr().err) == (int(is_flawed), "")
 
 
 @pytest.mark.usefixtures("folder")
-def test_the_readmes_sample_is_the_real_output(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "110")
-    [sample] = (code for language, code in FENCED.findall(PAGES["README.md"]) if language == "console")
-    prompt, _, output = sample.partition("\n")
-    main(shlex.split(prompt)[2:])
-    assert capsys.readouterr().out == output
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_each_sample_is_the_real_output(page, capsys):
+    samples = [code for language, code in FENCED.findall(PAGES[page]) if language == "console"]
+    assert samples
+    for sample in samples:
+        prompt, _, output = sample.partition("\n")
+        main(shlex.split(prompt)[2:])
+        assert re.fullmatch("(?:.*\n)*".join(map(re.escape, output.split("...\n"))), capsys.readouterr().out)
 
 
-def test_the_docs_name_every_benchmark_and_no_other():
-    text = "\n".join(PAGES.values())
-    assert set(re.findall(r"python -m tests\.benchmarks[ .]([a-z][\w-]*)", text)) == set(MODULES)
+@pytest.mark.parametrize("folder_name", ["accuracy", "speed"])
+def test_each_part_of_a_benchmark_has_one_table(folder_name):
+    parts = [
+        f"{name} {part}"
+        for name, module in MODULES.items()
+        if module.startswith(f"{folder_name}.")
+        for part in import_module(f"tests.benchmarks.{module}").PARTS
+    ]
+    tables = GENERATED.findall(PAGES[f"docs/{folder_name}.md"])
+    assert sorted(name for name, text in tables if text) == sorted(parts)
 
 
-@pytest.mark.parametrize(
-    "names", [("accuracy", "real"), ("speed", "real-speed", "editor-speed"), ("ablation",)]
-)
-def test_a_benchmark_that_writes_a_page_has_a_place_for_each_part(names):
-    benchmarks = [import_module(f"tests.benchmarks.{MODULES[name]}") for name in names]
-    [page] = {benchmark.PAGE for benchmark in benchmarks}
-    parts = {part for benchmark in benchmarks for part in benchmark.PARTS}
-    assert set(re.findall(r"<!-- ([\w-]+) -->", PAGES[f"docs/{page}"])) == {*parts, "end"}
+def test_the_pages_that_come_from_the_code_are_current():
+    stale = "Run python -m tests.reference_pages"
+    assert PAGES["docs/api.md"] == api_page(), stale
+    assert GENERATED.findall(PAGES["docs/usage.md"]) == [("options", options_table())], stale
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", PAGES[page]):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
