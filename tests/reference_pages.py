@@ -61,6 +61,7 @@ def _signature(name, value):
         return []
     kept = [each for each in inspect.signature(value).parameters.values() if each.name != "self"]
     bare = inspect.Signature([each.replace(annotation=each.empty) for each in kept])
+    bare = re.sub(r"<[^<>]* at 0x\w+>", "...", str(bare))  # a function as a default
     return [f"```text\n{textwrap.fill(f'{name}{bare}', 100, subsequent_indent='    ')}\n```"]
 
 
