@@ -80,4 +80,4 @@ def study(options, *, sizes, true_runs, false_runs, permutations):
     return save_figures(records, options.pictures())
 
 
-PARTS = {"study": partial(study, sizes=(500, 2000), true_runs=20, false_runs=6, permutations=19)}
+PARTS = {"study": partial(study, sizes=(500, 2000), true_runs=50, false_runs=20, permutations=19)}
