@@ -29,19 +29,18 @@ from dagcheck.data.study import Survival
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import UsageError
 from dagcheck.regress.learners import Learner
-from dagcheck.run.decide import deciding_pvalue
 from dagcheck.run.options import check_options
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.result import CIResult, deciding_pvalue
 
 __all__ = ["PgmpyTest", "causallearn_test", "dowhy_test", "pgmpy_test"]
 
-_ABOUT_COLUMNS = ("cluster", "time", "space", "survival", "group", "type", "weights")
+_ABOUT_COLUMNS = ("cluster", "time", "space", "survival", "group", "type", "weights", "counts")
 
 
 @public
 def dowhy_test(
     *,
-    engine: EngineChoice = "gcm",
+    engine: EngineChoice | None = None,
     learner: Learner = "auto",
     alpha: float = 0.05,
     tolerance: float = 0.0,
@@ -54,6 +53,7 @@ def dowhy_test(
     survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Decimal | None = None,
@@ -152,7 +152,7 @@ class PgmpyTest:
 def pgmpy_test(
     data: pd.DataFrame,
     *,
-    engine: EngineChoice = "gcm",
+    engine: EngineChoice | None = None,
     learner: Learner = "auto",
     alpha: float = 0.05,
     tolerance: float = 0.0,
@@ -165,6 +165,7 @@ def pgmpy_test(
     survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Decimal | None = None,
@@ -201,7 +202,7 @@ def pgmpy_test(
 def causallearn_test(
     name: str = "dagcheck",
     *,
-    engine: EngineChoice = "gcm",
+    engine: EngineChoice | None = None,
     learner: Learner = "auto",
     alpha: float = 0.05,
     tolerance: float = 0.0,
@@ -214,6 +215,7 @@ def causallearn_test(
     survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Decimal | None = None,

@@ -158,6 +158,7 @@ def cci_diagnostics(
     survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Decimal | None = None,
@@ -202,8 +203,10 @@ def cci_diagnostics(
             (testable,) = review(runner.data, [canonical], runner.engine.min_rows).values()
             if isinstance(testable, CIResult):
                 raise Untestable(str(testable.reason))
-            generator = runner.plan.rng(testable)
-            found = runner.engine.inspect(Sample.of(runner.data, testable, runner.plan), splits, generator)
+            generator = runner.plan.rng("test")
+            found = runner.engine.inspect(
+                Sample.of(runner.data, testable, runner.plan).canonical(), splits, generator
+            )
             contributions = found.model.contributions(CONTRIBUTION_FITS, generator)
         except Untestable as reason:
             raise DataError(f"{statement} cannot be tested: {reason}.") from reason

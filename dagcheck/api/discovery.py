@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -27,14 +28,17 @@ from dagcheck.data.study import Study, Survival
 from dagcheck.engines.selection import EngineChoice
 from dagcheck.errors import UsageError
 from dagcheck.regress.learners import Learner
-from dagcheck.run.decide import deciding_pvalue
 from dagcheck.run.options import check_options
 from dagcheck.run.progress import Progress
 from dagcheck.run.statements import statement_about
-from dagcheck.stats.correction import adjust, strictest_level
+from dagcheck.run.status import judge
+from dagcheck.stats.correction import strictest_level
+from dagcheck.stats.result import deciding_pvalue
 
 if TYPE_CHECKING:
     import networkx
+
+_STATUSES = {"violated": "dependent", "tolerated": "not_detected", "consistent": "not_detected"}
 
 
 @public
@@ -43,7 +47,7 @@ def variable_importance(
     outcome: str,
     predictors: Names | None = None,
     *,
-    engine: EngineChoice = "gcm",
+    engine: EngineChoice | None = None,
     learner: Learner = "auto",
     alpha: float = 0.05,
     correction: Correction = "holm",
@@ -60,6 +64,7 @@ def variable_importance(
     survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Decimal | None = None,
@@ -81,7 +86,7 @@ def variable_importance(
     -------
     pandas.DataFrame
         A row for each predictor, with the significant ones first and then by effect size. The columns are
-        `status` ("dependent", "not_detected" or "skipped"), `effect`, `effect_low`, `effect_high`,
+        `status` ("dependent", "not_detected", "unresolved" or "skipped"), `effect`, `effect_low`, `effect_high`,
         `p_value`, `p_adjusted`, `shape`, `n` and `reason`.
 
     Examples
@@ -106,7 +111,7 @@ def conditional_independence_graph(
     data: Data,
     columns: Names | None = None,
     *,
-    engine: EngineChoice = "gcm",
+    engine: EngineChoice | None = None,
     learner: Learner = "auto",
     alpha: float = 0.05,
     correction: Correction = "holm",
@@ -123,6 +128,7 @@ def conditional_independence_graph(
     survival: Survival | None = None,
     independent_rows: bool = False,
     weights: str | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Decimal | None = None,
@@ -171,7 +177,7 @@ def _names(data: Data, chosen: Names | None, options: Mapping[str, Any]) -> list
     )
     if columns is None or options["group"]:
         raise UsageError("List the columns to use when the data are a file, or have groups of columns.")
-    study = Study.of(*(options[keyword] for keyword in ("cluster", "time", "space", "survival")))
+    study = Study.of(*(options[keyword] for keyword in ("cluster", "time", "space", "survival", "counts")))
     used = {name for _, name in study.columns(options["weights"])}
     return sorted(set(as_names(columns)) - used | {node for node, _, _ in study.survival})
 
@@ -186,13 +192,15 @@ def _test_pairs(
     at_that_level: dict[str, Any] = options | {"alpha": level}
     session = Session(data, copy=False, **at_that_level)
     results = session.test_many(statement_about(*pair, [n for n in names if n not in pair]) for pair in pairs)
+    # Each was judged alone, and is now judged again in its family.
+    alone = [result if result.skipped else replace(result, reason=None) for result in results]
+    statuses, results, adjusted = map(
+        list, zip(*judge(alone, options["correction"], options["alpha"]), strict=True)
+    )
     pvalues = [deciding_pvalue(result) for result in results]
-    adjusted = adjust(pvalues, options["correction"])
     figures = [(result.effect, *(result.effect_interval or (None, None))) for result in results]
     table = pd.DataFrame(pairs, columns=["x", "y"])
-    table["status"] = np.select(
-        [np.isnan(adjusted), adjusted <= options["alpha"]], ["skipped", "dependent"], "not_detected"
-    )
+    table["status"] = [_STATUSES.get(status, status) for status in statuses]
     table[["effect", "effect_low", "effect_high"]] = np.array(figures, dtype=float)
     return table.assign(
         p_value=pvalues,

@@ -1,7 +1,7 @@
 """From a graph's statements and the rows of a table to their report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -31,11 +31,10 @@ from dagcheck.report.comparison import Comparison, Rival
 from dagcheck.report.report import Report
 from dagcheck.report.result import CheckResult, ColumnSummary
 from dagcheck.run.decide import run_family
+from dagcheck.run.engine_runs import ResultCache
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.progress import Progress, progress_display
-from dagcheck.run.related.clues import Clues
-from dagcheck.run.related.runner import RelatedRowsRunner
-from dagcheck.run.runner import ResultCache, Runner
+from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
 from dagcheck.run.threads import single_threaded
 from dagcheck.run.workers import open_workers
@@ -75,7 +74,7 @@ class Pipeline:
         if self.settings.holdout:
             rows, held = self._split(graph, rows, self.settings.holdout)
         asked = self._testable(graph, asked) if self.settings.statements != "custom" else asked
-        with self._runners(graph, asked, rows, self.engines) as runners:
+        with self.runners(graph.observed, asked, rows, self.engines) as runners:
             first = next(iter(runners.values()))
             if self.settings.estimate:
                 require_estimable(graph, first.data)
@@ -94,7 +93,13 @@ class Pipeline:
         tests = tuple(outcome for family in families for outcome in family)
         drawn, notes = as_drawn(graph, _mentioned(tests, diagnosis)), graph.notes + rows.columns.notes
         return Report(
-            drawn, self.settings, tests, diagnosis, rows.columns.n_rows, _summaries(rows.columns), notes
+            drawn,
+            self.settings,
+            tests,
+            diagnosis,
+            rows.columns.design.people(),
+            _summaries(rows.columns),
+            notes,
         )
 
     def comparison(
@@ -102,8 +107,8 @@ class Pipeline:
     ) -> Comparison:
         """Of graphs with the same observed nodes."""
         asked = {name: self._testable(graph, asked[name]) for name, graph in graphs.items()}
-        with self._runners(
-            next(iter(graphs.values())), max(asked.values(), key=len), rows, self.engines
+        with self.runners(
+            next(iter(graphs.values())).observed, max(asked.values(), key=len), rows, self.engines
         ) as runners:
             [runner] = runners.values()
             # One call lets all the graphs share their conditioning sets.
@@ -119,7 +124,9 @@ class Pipeline:
                 _rival(name, results[name], each) for name, each in rivals.standings(additive).items()
             )
         notes = dict.fromkeys(chain(*(graph.notes for graph in graphs.values()), rows.columns.notes))
-        return Comparison(ranked, rivals.distinctions(), self.settings, rows.columns.n_rows, tuple(notes))
+        return Comparison(
+            ranked, rivals.distinctions(), self.settings, rows.columns.design.people(), tuple(notes)
+        )
 
     def _testable(self, graph: Graph, statements: Sequence[Statement]) -> Sequence[Statement]:
         return (
@@ -127,28 +134,28 @@ class Pipeline:
         )
 
     @contextmanager
-    def _runners(
-        self, graph: Graph, asked: Sequence[Statement], rows: Rows, engines: Mapping[str, Engine]
+    def runners(
+        self, names: Iterable[str], asked: Sequence[Statement], rows: Rows, engines: Mapping[str, Engine]
     ) -> Iterator[dict[str, Runner]]:
-        settings, table = self.settings, rows.table or with_lags(rows.columns, graph.observed)
-        clues = None if settings.independent_rows else Clues(rows.columns, rows.spare)
-        plan = Plan(
-            settings.seed,
-            settings.tolerance,
-            strictest_level(len(asked), settings.correction, settings.alpha),
-        )
+        """`names` are the variables that the runners need, lags included."""
+        settings, table = self.settings, rows.table or with_lags(rows.columns, names)
+        level = strictest_level(len(asked), settings.correction, settings.alpha)
+        plan = Plan(settings.seed, settings.tolerance, level)
+        # The people of one row of counts are equal and stand together, and yet they are independent.
+        spare = None if settings.independent_rows or settings.counts else rows.spare
         with (
             open_workers(table, self.jobs, self.scheduler) as workers,
             single_threaded(),
             progress_display(self.progress) as progress,
         ):
-            options = {"workers": workers, "progress": progress}
-            runners: dict[str, Runner] = {
-                label: RelatedRowsRunner(table, engine, plan, clues, cache=rows.results[label], **options)
+            runners = {
+                label: Runner(
+                    table, engine, plan, workers, spare=spare, cache=rows.results[label], progress=progress
+                )
                 for label, engine in engines.items()
             }
             for runner in runners.values():
-                runner.validate(asked)
+                runner.validate([each for each in asked if each.kind == "independence"])
             yield runners
 
     def _split(self, graph: Graph, rows: Rows, share: float) -> tuple[Rows, Rows]:
@@ -166,7 +173,7 @@ class Pipeline:
         kind = "tetrads" if self.settings.statements == "tetrads" else "pairs"
         settings, label = replace(self.settings, statements=kind), self.settings.engines[0]
         asked = self._testable(graph, implications(graph))
-        with self._runners(graph, asked, rows, {label: self.engines[label]}) as runners:
+        with self.runners(graph.observed, asked, rows, {label: self.engines[label]}) as runners:
             runner = runners[label]
             result = _undiagnosed(
                 graph, asked, runner, Additive(runner.data, runner.plan.rng("additive")), settings
@@ -185,7 +192,7 @@ def _undiagnosed(
     linear = has_violated_tetrads(outcomes)
     fit = LinearModels(runner.data, outcomes) if linear else Misfit.of_check(outcomes, additive)
     diagnosis = bare_diagnosis(graph, outcomes, runner, settings, fit)
-    return CheckResult(graph, settings, tuple(outcomes), diagnosis, runner.data.n_rows, {})
+    return CheckResult(graph, settings, tuple(outcomes), diagnosis, runner.data.design.people(), {})
 
 
 def _rival(name: str, result: CheckResult, standing: Standing) -> Rival:
@@ -200,7 +207,9 @@ def _rival(name: str, result: CheckResult, standing: Standing) -> Rival:
 
 
 def _mentioned(tests: Sequence[Outcome], diagnosis: Diagnosis) -> set[str]:
-    accused = {name for test in tests if test.status == "violated" for name in test.statement.names}
+    accused = {
+        name for test in tests if test.status in ("violated", "unresolved") for name in test.statement.names
+    }
     return accused.union(*(repair.edge for each in diagnosis.findings for repair in each.repairs))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from dagcheck.api.keywords import (
     Correction,
@@ -29,7 +30,6 @@ from dagcheck.data.matching import Groups
 from dagcheck.data.snapshot import snapshot
 from dagcheck.data.spare import SpareColumn
 from dagcheck.data.study import Study, Survival
-from dagcheck.data.timeline import with_lags
 from dagcheck.diagnose.repair.background import (
     ForbidOption,
     OrderOption,
@@ -37,14 +37,14 @@ from dagcheck.diagnose.repair.background import (
     parse_order,
     parse_unspecified,
 )
-from dagcheck.engines.base import Plan
+from dagcheck.engines.registry import engine_class
 from dagcheck.engines.selection import EngineChoice, choose_engines, engine_options
 from dagcheck.errors import UsageError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.lags import variables_of
 from dagcheck.graph.read import GraphSource, read_graph
 from dagcheck.graph.scaffold import PAST, as_drawn, with_unspecified
-from dagcheck.graph.statement import Statement
+from dagcheck.graph.statement import Statement, Tetrads
 from dagcheck.graph.tetrads import AskedKind
 from dagcheck.regress.learners import Learner
 from dagcheck.report.comparison import Comparison
@@ -52,13 +52,12 @@ from dagcheck.report.report import Report
 from dagcheck.run.options import DESIGN_OPTIONS, READING_OPTIONS, check_options
 from dagcheck.run.pool import Pool, Request
 from dagcheck.run.prepare import common_request, prepare_graph, read_rivals
-from dagcheck.run.progress import Progress, progress_display
-from dagcheck.run.related.clues import Clues
-from dagcheck.run.related.runner import RelatedRowsRunner
+from dagcheck.run.progress import Progress
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.run.settings import Settings
 from dagcheck.run.statements import Tests, asked_statements, statement_about, written_statements
-from dagcheck.run.workers import open_workers
+from dagcheck.run.status import judge
+from dagcheck.run.tetrads import tetrad_results
 from dagcheck.stats.result import CIResult
 
 _LOADER_KEYWORDS = {"type": "types", "group": "groups"}
@@ -99,7 +98,7 @@ class Session:
         self,
         data: Data,
         *,
-        engine: EngineChoice | Sequence[EngineChoice] = "gcm",
+        engine: EngineChoice | Sequence[EngineChoice] | None = None,
         learner: Learner = "auto",
         alpha: float = 0.05,
         correction: Correction = "holm",
@@ -117,6 +116,7 @@ class Session:
         independent_rows: bool = False,
         covariance: int | None = None,
         weights: str | None = None,
+        counts: str | None = None,
         sheet: str | int | None = None,
         encoding: str | None = None,
         decimal: Decimal | None = None,
@@ -128,11 +128,11 @@ class Session:
         check_options(options)
         if covariance is not None:
             _require_plain_matrix(options)
-            data, engine = stand_in_rows(data, covariance, encoding), "linear"
+            data, engine = stand_in_rows(data, covariance, encoding), engine or "linear"
             independent_rows, options["encoding"] = True, None
-        self._study = study = Study.of(cluster, time, space, survival)
+        self._study = study = Study.of(cluster, time, space, survival, counts, weights)
         self._engines = choose_engines(
-            engine,
+            "gcm" if engine is None else engine,
             learner,
             tolerance=tolerance or None,
             cluster=listed(study.clusters) or None,
@@ -152,7 +152,11 @@ class Session:
             weights=weights,
             time=study.time,
             space=study.space or None,
-            survival={node: (times, events) for node, times, events in study.survival},
+            survival={
+                node: (*columns, *(mark for own, mark in study.event_marks if own == node))
+                for node, *columns in study.survival
+            },
+            counts=study.counts,
             independent_rows=bool(independent_rows),
             covariance=covariance,
             reading=json_value(reading, by_repr=True),
@@ -325,8 +329,13 @@ class Session:
         if not (asked := written_statements(statements)):
             return []
         with self._runner_for(asked) as runner:
-            results = runner.run(asked, confirm_below=max(SMALL_PVALUE, self._settings.alpha))
-        return [replace(result, notes=runner.data.notes) for result in results]
+            groups = [each for each in asked if isinstance(each, Tetrads)]
+            others = [each for each in asked if not isinstance(each, Tetrads)]
+            found = runner.run(others, max(SMALL_PVALUE, self._settings.alpha)) + tetrad_results(
+                groups, runner
+            )
+        judged = dict(zip([*others, *groups], judge(found, "none", self._settings.alpha), strict=True))
+        return [replace(judged[statement].result, notes=runner.data.notes) for statement in asked]
 
     def unused_columns(self, graph: GraphSource) -> list[str]:
         """The table's columns whose names are neither those of a graph's nodes nor of the study's design.
@@ -376,29 +385,21 @@ class Session:
         """The one engine's runner, on the columns of statements that belong to no graph."""
         if len(self._engines) > 1:
             raise UsageError("A single test takes one engine. `check` runs several side by side.")
-        ((label, engine),), settings = self._engines.items(), self._settings
         names = dict.fromkeys(name for statement in statements for name in statement.names)
         request = Request(variables_of(names) if self._study.time else tuple(names), self._study)
         columns, results = self._pool.columns(request)
-        table = with_lags(columns, names)
-        clues = None if settings.independent_rows else Clues(columns, self._spare(request, columns))
-        plan = Plan(settings.seed, settings.tolerance, settings.alpha)
+        rows = Rows(columns, self._spare(request, columns), results)
         # One statement is one task, which does not repay sending the table to a cluster.
         scheduler = self._scheduler if len(statements) > 1 else None
-        with (
-            open_workers(table, self._jobs, scheduler) as workers,
-            progress_display(self._progress) as progress,
-        ):
-            runner = RelatedRowsRunner(
-                table, engine, plan, clues, workers=workers, cache=results[label], progress=progress
-            )
-            runner.validate(statements)
-            yield runner
+        pipeline = replace(self._pipeline(replace(self._settings, correction="none")), scheduler=scheduler)
+        with pipeline.runners(names, statements, rows, self._engines) as runners:
+            yield from runners.values()
 
 
-def _require_plain_matrix(options: Mapping[str, object]) -> None:
-    if options["engine"] not in ("gcm", "linear", ["linear"], ("linear",)):
-        raise UsageError("A matrix can be tested only by the linear engine.")
+def _require_plain_matrix(options: Mapping[str, Any]) -> None:
+    engines = () if options["engine"] is None else choose_engines(options["engine"], "auto").values()
+    if not all(isinstance(each, engine_class("linear")) for each in engines):
+        raise UsageError("A matrix can be tested only by the linear engine. Leave the engine out.")
     for option in DESIGN_OPTIONS + READING_OPTIONS:
         if options[option.keyword] and option.keyword not in ("independent_rows", "encoding"):
             raise UsageError(f"{option.flag} is for rows of data, and cannot go with --covariance.")

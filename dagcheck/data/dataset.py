@@ -1,9 +1,9 @@
 """The typed, numeric form of a table that engines work on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.sampling import SamplingDesign
 
 Kind = Literal["continuous", "count", "binary", "ordinal", "nominal", "curve", "survival"]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,14 @@ class Variable:
     levels: tuple[str, ...] = ()
     grid: Floats | None = None
     events: Mask | None = None
-    # What is computed from the values once and shared between statements, such as encodings and lags.
-    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    typed: bool = False  # Whether the user gave the kind, which is then not second-guessed.
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def cached(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """Return `function(self, *arguments)`, which is computed once for each function and arguments."""
+        if (key := (function, *arguments)) not in self._derived:
+            self._derived[key] = function(self, *arguments)
+        return self._derived[key]
 
     @property
     def plain(self) -> bool:
@@ -69,6 +76,8 @@ class Dataset:
     design: SamplingDesign
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
     header: tuple[str, ...] = ()  # the names of all the table's columns
+    # Of a table of counts: how many rows it had, and which of them each row here repeats.
+    source_rows: tuple[int, Ints] | None = None
 
     @property
     def n_rows(self) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.common.wording import counted, listed, shown
 from dagcheck.data import limits
+from dagcheck.data.counts import with_counts
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.matching import Groups, Header, Wanted, latent_hint, loose, match_nodes
 from dagcheck.data.notation import Notation
@@ -25,7 +26,7 @@ from dagcheck.data.values.kinds import Asked, parse_kind, to_variable
 from dagcheck.data.values.labels import label
 from dagcheck.data.values.matrix import refuse_matrix
 from dagcheck.data.values.outliers import refuse_outliers
-from dagcheck.data.values.survey import read_design
+from dagcheck.data.values.survey import read_counts, read_design
 from dagcheck.data.values.survival import read_survival
 from dagcheck.errors import DataError, UsageError
 
@@ -126,7 +127,8 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked], study: Study) 
     variables = {}
     for node, positions in sorted(matched.items()):
         if len(positions) == 1:
-            variables[node] = to_variable(node, *columns[positions[0]], kinds.get(node))
+            variable = to_variable(node, *columns[positions[0]], kinds.get(node))
+            variables[node] = replace(variable, typed=node in kinds)
         else:
             variables[node] = _curve(
                 node, [columns[at] for at in positions], header.grid(positions), kinds.get(node)
@@ -135,7 +137,9 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked], study: Study) 
     for role, at in design:
         by_option[role].append(columns[at])
     for at, (node, _, _) in enumerate(study.survival):
-        variables[node] = read_survival(node, *by_option["survival"][2 * at : 2 * at + 2])
+        variables[node] = read_survival(
+            node, *by_option["survival"][2 * at : 2 * at + 2], dict(study.event_marks).get(node)
+        )
     if empty := [node for node, variable in variables.items() if not variable.observed.any()]:
         names = listed(empty, most=12, quoted=True)
         raise DataError(
@@ -147,7 +151,9 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked], study: Study) 
         unused &= ~variable.observed
     sampling = read_design(by_option, unused)
     in_order = {node: variables[node] for node in [*matched, *variables]}
-    return Dataset(in_order, sampling, tuple(dict.fromkeys(table.notes)), tuple(header.names))
+    counts = [read_counts(*each, unused) for each in by_option["counts"]]
+    dataset = Dataset(in_order, sampling, tuple(dict.fromkeys(table.notes)), tuple(header.names))
+    return with_counts(dataset, counts[0]) if counts else dataset
 
 
 def _read(table: Table, used: list[int], identifiers: set[int]) -> dict[int, Raw]:

@@ -1,6 +1,7 @@
 """Ways in which the rows of a table can be related, and so fail to be independent."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,15 @@ class Relation:
     @property
     def is_grouping(self) -> bool:
         return self.about.kind in ("cluster", "duplicates")
+
+    @property
+    def is_series(self) -> bool:
+        return self.about.kind in ("time", "order")
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows in time order, one series after another."""
+        return np.lexsort((self.values,) if self.series is None else (self.values, self.series))
 
     def take(self, rows: Mask | Ints) -> "Relation":
         series = None if self.series is None else self.series[rows]

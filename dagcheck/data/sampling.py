@@ -26,11 +26,22 @@ class SamplingDesign:
     weights: Floats | None = None  # finite and not negative; tests leave out the rows of weight zero
     clusters: Ints | None = None  # codes from 0
     relations: tuple[Relation, ...] = ()  # all that the user declared, the clusters included
+    counted: bool = False  # Whether the weights are frequencies, so that a row stands for so many people.
 
     @property
     def simple(self) -> bool:
         """Whether there are neither weights nor clusters."""
         return self.weights is None and self.clusters is None
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many people each row stands for."""
+        if self.counted and self.weights is not None:
+            return self.weights
+        return np.broadcast_to(np.float32(1), self.n)
+
+    def people(self, rows: Mask | slice = slice(None)) -> int:
+        return round(float(self.counts[rows].sum(dtype=float)))
 
     @cached_property
     def shares(self) -> Floats:
@@ -67,7 +78,8 @@ class SamplingDesign:
         n = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         weights = None if self.weights is None else self.weights[rows]
         clusters = None if self.clusters is None else self.clusters[rows]
-        return SamplingDesign(n, weights, clusters, tuple(each.take(rows) for each in self.relations))
+        relations = tuple(each.take(rows) for each in self.relations)
+        return SamplingDesign(n, weights, clusters, relations, self.counted)
 
     def subsample(self, size: int, rng: np.random.Generator, among: Mask | None = None) -> Ints:
         """At most `size` random rows, in order. They keep their weights and clusters, so tests stay valid."""
@@ -120,11 +132,13 @@ class Jackknife:
         self.residual_df = df if guarded else math.inf
         inflation = float(variance_inflation(self.n_units - 1, fitted_df - 1))
         # The variance of a mean of independent rows that each have variance 1.
-        self.independent_variance = float(self.shares @ self.shares) * inflation
+        self.independent_variance = float(self.shares @ (self.shares / design.counts)) * inflation
         # What each unit's deviation from its share of the total is multiplied by.
         self.scale: Floats = np.ones(self.n_units)
         if guarded:
             self.scale = math.sqrt(inflation * (1 - 1 / self.n_units)) / (1 - design.unit_shares)
+        if design.counted and design.clusters is None:  # Each of a row's people varies by themselves.
+            self.scale = self.scale / np.sqrt(design.counts)
 
     def deviations(self, values: Callable[[Ints], Floats], mean: Floats) -> Iterator[Floats]:
         """Blocks with a row for each unit, whose cross-products add up to the covariance of `mean`.

@@ -21,7 +21,6 @@ from dagcheck.errors import DataError, LimitError
 
 MAX_COLUMNS, MAX_CELLS = 200, 20_000_000
 TIME_NAME = re.compile(r"t|time|timestamp|date|day|week|month|quarter|year|yr|wave|visit|period|step|hour")
-_SUBJECT_NAME = re.compile(r"id|(?:subject|patient|person|participant)(?:_?id)?")
 ID_NAME = re.compile(r"(?:^|\W|_)id|id$|subj|patient|person|unit|group|cluster|site|school|family|house")
 
 
@@ -31,11 +30,6 @@ class SpareColumn:
     codes: Ints  # of the distinct values, and -1 for a missing one
     numbers: Floats | None = None
     is_date: bool = False
-
-    @property
-    def names_subjects(self) -> bool:
-        """Whether it is called so plainly an identifier that it counts as one with however few values."""
-        return bool(_SUBJECT_NAME.fullmatch(loose(self.name)))
 
     def take(self, rows: Ints) -> "SpareColumn":
         codes = self.codes[rows]
@@ -56,16 +50,16 @@ def load_spare(
 ) -> dict[int, SpareColumn | None]:
     """Those columns of the source that `data` was read from, with the same `reading` options."""
     found: dict[int, SpareColumn | None] = dict.fromkeys(positions)
+    size, rows = data.source_rows or (data.n_rows, None)
     names = list(filter(None, data.header[:MAX_COLUMNS]))
     with suppress(DataError, LimitError), _opened(source, names, reading) as table:
         # Text is parsed in one pass. Typed columns come one by one, so that a bad one spoils no other.
         for batch in [positions] if isinstance(table, LaidOutTable) else [[at] for at in positions]:
             with suppress(DataError, LimitError):
                 for at, raw in zip(batch, table.read(batch, ()), strict=True):
-                    if length(raw) == data.n_rows:
-                        found[at] = _interpreted(
-                            SourceColumn(data.header[at] or f"column {at + 1}", table), raw
-                        )
+                    if length(raw) == size:
+                        column = _interpreted(SourceColumn(data.header[at] or f"column {at + 1}", table), raw)
+                        found[at] = column if rows is None else column.take(rows)
     return found
 
 

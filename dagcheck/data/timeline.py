@@ -72,16 +72,17 @@ def with_lags(data: Dataset, names: Iterable[str]) -> Dataset:
         return data
     if ahead := [name for name in wanted if split_lag(name)[1] < 0]:
         raise DataError(f"{ahead[0]} lies ahead. Write the statement with t as its latest step.")
-    timeline, variables = Timeline(relation), dict(data.variables)
-    sources = {lag: timeline.earlier(lag) for lag in {split_lag(name)[1] for name in wanted}}
+    variables = dict(data.variables)
     for name in wanted:
-        base, lag = split_lag(name)
-        variable = data.variables[base]
-        if variable.kind == "survival":
+        base = split_lag(name)[0]
+        if data.variables[base].kind == "survival":
             raise DataError(f"{base} is a censored time, so it has no earlier values.")
-        if name not in variable.memo:
-            values = variable.values[sources[lag]]
-            values[sources[lag] < 0] = np.nan
-            variable.memo[name] = replace(variable, name=name, values=values)
-        variables[name] = variable.memo[name]
+        variables[name] = data.variables[base].cached(_lagged, name, relation)
     return replace(data, variables=variables)
+
+
+def _lagged(variable: Variable, name: str, relation: Relation) -> Variable:
+    sources = Timeline(relation).earlier(split_lag(name)[1])
+    values = variable.values[sources]
+    values[sources < 0] = np.nan
+    return replace(variable, name=name, values=values)

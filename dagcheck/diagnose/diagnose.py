@@ -62,7 +62,7 @@ def diagnose(
         notes.append(str(too_large))
     diagnosis = replace(
         bare_diagnosis(graph, outcomes, runner, settings, models or misfit),
-        edges=edge_effects(graph, additive, runner),
+        edges=edge_effects(graph, additive, runner, outcomes),
         adjustment=adjustment and with_data(adjustment, graph, additive),
         untestable=()
         if any(each.statement.kind == "tetrads" for each in outcomes)

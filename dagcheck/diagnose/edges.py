@@ -1,6 +1,6 @@
 """Which of the drawn edges show in the data. One that does not may still exist, so this is never advice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,6 +10,8 @@ from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.additive import Additive, Moments
+from dagcheck.run.outcome import Outcome
+from dagcheck.run.related.design import allowed_for
 from dagcheck.run.runner import Runner
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.gcm import gcm
@@ -22,9 +24,11 @@ CLEAR_EFFECT, CLEAR_PVALUE = 0.2, 1e-3
 NOTABLE_EXCESS = 1.5
 
 
-def edge_effects(graph: Graph, additive: Additive, runner: Runner) -> tuple[EdgeEffect, ...]:
+def edge_effects(
+    graph: Graph, additive: Additive, runner: Runner, outcomes: Sequence[Outcome]
+) -> tuple[EdgeEffect, ...]:
     """For each edge between observed nodes, their relation given what would separate them without it."""
-    effects, related = [], runner.most_excess >= NOTABLE_EXCESS
+    effects, related = [], runner.design.matters_in((each.result for each in outcomes), NOTABLE_EXCESS)
     fit = lru_cache(maxsize=1)(additive.fit)  # the edges into one node share their fit
     known: dict[Statement, CIResult | None] = runner.for_these_nodes(("edges", related), dict)
     for edge, given in sorted(_separators(graph), key=lambda item: item[0][2]):
@@ -64,7 +68,8 @@ def _test(statement: Statement, moments: Moments, runner: Runner, related: bool)
         result = gcm(rx, ry, moments.design.jackknife(), 0.0, "quadratic", runner.plan.rng("edge"))
         if not related:
             return result
-        return runner.allowed(statement, result, ResidualPair.on(runner.data.n_rows, moments.rows, rx, ry))
+        effect = runner.design.effect(statement, ResidualPair.on(runner.data.n_rows, moments.rows, rx, ry))
+        return allowed_for(result, effect, 1.0, 0.0)
 
     if not (line and y) or moments.n <= len(curve + y + given) + 3:
         return None

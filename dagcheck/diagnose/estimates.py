@@ -93,7 +93,8 @@ class _Estimator:
             )
             influence = np.zeros(len(kept))
             influence[kept] = effect.influence / (self._design.shares @ kept)
-            excess = self._runner.excess(question, ResidualPair.on(data.n_rows, rows, *effect.residuals))
+            residuals = ResidualPair.on(data.n_rows, rows, *effect.residuals)
+            excess = self._runner.design.effect(question, residuals).residual
             self._fits[names] = _Fit(effect.value, influence, excess, len(rows), effect.poor_overlap)
         return self._fits[names]
 

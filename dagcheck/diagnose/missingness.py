@@ -15,8 +15,9 @@ from dagcheck.diagnose.strength import least_effect
 from dagcheck.engines.gcm.engine import GCM
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
+from dagcheck.run.engine_runs import ResultCache
 from dagcheck.run.outcome import Outcome
-from dagcheck.run.runner import ResultCache, Runner
+from dagcheck.run.runner import Runner
 
 MAX_EXAMINED = 100  # violations, the findings' leading ones first
 LEVEL = 0.002

@@ -13,12 +13,13 @@ from dagcheck.stats.correction import strictest_level
 POWER = 0.8
 # A provisional result has a second stage to pass, which overturns about one true finding in twenty.
 SURVIVING = 0.95
-# About what a trend gets of the level, beside the other shapes and a test within the related rows.
-RELATED_SHARE = 0.3
 
 
 def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[int, float]:
-    """By position, the effect that a test finds with 80% power if it is the check's only violation."""
+    """By position, the effect that a test finds with 80% power if it is the check's only violation.
+
+    A pass never claims to rule out more than its own interval does.
+    """
     tested = sum(not outcome.result.skipped for outcome in outcomes)
     level = strictest_level(tested, settings.correction, settings.alpha)
     effects = {}
@@ -26,15 +27,15 @@ def detectable_effects(outcomes: Sequence[Outcome], settings: Settings) -> dict[
         result = outcome.result
         if result.skipped or not result.standard_error or not math.isfinite(result.standard_error):
             continue
-        if result.effective_n:  # the shape that a spurious dependence took says nothing
-            errors = _errors_needed(level * RELATED_SHARE, 1.0, POWER)
-            effects[position] = min(settings.tolerance + math.tanh(errors * result.standard_error), 1.0)
-            continue
         # An engine that looks for several shapes gives each only a share of the level.
-        errors = _errors_needed(
-            level * result.level_share, result.df or 1.0, POWER / SURVIVING if result.provisional else POWER
+        power = POWER / SURVIVING if result.provisional else POWER
+        size = _errors_needed(level * result.level_share, result.df or 1.0, power) * result.standard_error
+        size = settings.tolerance + (
+            math.tanh(size) if result.effective_n and result.shape == "trend" else size
         )
-        effects[position] = min(settings.tolerance + errors * result.standard_error, 1.0)
+        if outcome.status != "violated":
+            size = max(size, *map(abs, result.effect_interval or ()), abs(result.effect or 0))
+        effects[position] = min(size, 1.0)
     return effects
 
 

@@ -1,16 +1,10 @@
 """How strongly a result speaks against its statement."""
 
-import math
 from collections.abc import Sequence
 
 from dagcheck.common.json_values import finite
 from dagcheck.run.outcome import Outcome
-from dagcheck.stats.result import CIResult
-
-
-def log_pvalue(result: CIResult) -> float:
-    """Finite even if the p-value is zero."""
-    return math.log(max(result.pvalue, math.ulp(0.0))) if result.log_pvalue is None else result.log_pvalue
+from dagcheck.stats.result import CIResult, log_pvalue
 
 
 def least_effect(result: CIResult) -> float:

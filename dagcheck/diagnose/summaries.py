@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from dagcheck.diagnose.results import FisherC, Relabelling
-from dagcheck.diagnose.strength import log_pvalue
 from dagcheck.errors import LimitError
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import implications
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement
-from dagcheck.run.decide import deciding_pvalue
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.run.settings import Settings
 from dagcheck.stats.effects import chi_square_log_tail
+from dagcheck.stats.result import deciding_pvalue, log_pvalue
 
 MAX_RELABELLED_TESTS = 1_000_000
 

@@ -15,6 +15,7 @@ from dagcheck.data.sampling import SamplingDesign
 from dagcheck.engines.eligibility import too_few_rows
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
+from dagcheck.regress.canonical import by_content, row_keys, shuffled
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.linalg import COLLINEAR
 from dagcheck.stats.result import CIResult
@@ -51,6 +52,8 @@ class Sample:
         Each row's sampling weight and cluster code.
     plan : Plan
         What the check asks of each test, such as its `tolerance`.
+    counted : bool
+        Whether the weights are counts of people, as they are for a large contingency table.
 
     Examples
     --------
@@ -68,13 +71,14 @@ class Sample:
     weights: Floats | None = None
     clusters: Ints | None = None
     plan: Plan = Plan()
+    counted: bool = False
 
     @classmethod
     def of(cls, data: Dataset, statement: Statement, plan: Plan) -> "Sample":
         parts = (statement.x, statement.y, statement.given)
         x, y, given = (tuple(data.variables[name] for name in part) for part in parts)
         whole, rows = (
-            cls(x, y, given, data.design.weights, data.design.clusters, plan),
+            cls(x, y, given, data.design.weights, data.design.clusters, plan, data.design.counted),
             data.complete(statement.names),
         )
         return whole if rows.all() else whole.take(rows)
@@ -85,12 +89,25 @@ class Sample:
 
     @cached_property
     def design(self) -> SamplingDesign:
-        return SamplingDesign(self.n, self.weights, self.clusters)
+        return SamplingDesign(self.n, self.weights, self.clusters, counted=self.counted)
 
     def take(self, rows: Mask | Ints) -> "Sample":
         x, y, given = (tuple(each.take(rows) for each in part) for part in (self.x, self.y, self.given))
         design = self.design.take(rows)
-        return Sample(x, y, given, design.weights, design.clusters, self.plan)
+        return Sample(x, y, given, design.weights, design.clusters, self.plan, self.counted)
+
+    def canonical(self) -> "Sample":
+        """Return the sample with its columns and rows in an order that their values alone decide.
+
+        The sides have a say only if the given values repeat, so that statements can share their fits.
+        """
+        x, y = (tuple(by_content(side)) for side in (self.x, self.y))
+        x, y = (x, y) if by_content([x[0], y[0]])[0] is x[0] else (y, x)
+        given = tuple(by_content(self.given))
+        keys = row_keys(given, self.design)
+        if len(np.unique(keys)) < self.n:
+            keys = row_keys(given + x + y, self.design)
+        return replace(self, x=x, y=y, given=given).take(shuffled(keys, self.plan.rng("rows")))
 
     def require_rows(self, needed: int) -> None:
         if self.n < needed:
@@ -118,13 +135,17 @@ class Engine(ABC):
         Its label in reports.
     supports : frozenset of str
         Which of "weights", "cluster", "tolerance", "curves" and "survival" it honours. The others are
-        refused. With "dependence" and `residual_pairs`, its results can be corrected for related rows.
+        refused. With "dependence", its own `residual_pairs` measure how alike related rows are. Otherwise
+        those of the default engine do.
     min_rows : int
         A statement with fewer complete rows is skipped.
     cost : {"low", "high"}
         "low" if a screened statement takes about a millisecond. The diagnosis then asks many more questions.
     thread_safe : bool
         Whether it may be called from several threads at once.
+    randomized : bool
+        Whether it draws folds or permutations. Its sample then comes in an order that the values alone
+        decide, so that no result changes with the order of the rows or the names of the columns.
 
     Examples
     --------
@@ -147,6 +168,7 @@ class Engine(ABC):
     min_rows: ClassVar[int] = 1
     cost: ClassVar[Cost] = "high"
     thread_safe: ClassVar[bool] = False
+    randomized: ClassVar[bool] = False
 
     @property
     def shares_work(self) -> bool:
@@ -167,7 +189,10 @@ class Engine(ABC):
             sample = Sample.of(data, statement.canonical(), plan)
             try:
                 sample.require_rows(self.min_rows)  # a side of several variables may have lost more
-                results.append(self.test(sample, plan.rng(statement.canonical())))
+                if self.randomized:
+                    results.append(self.test(sample.canonical(), plan.rng("test")))
+                else:
+                    results.append(self.test(sample, plan.rng(statement.canonical())))
             except Untestable as untestable:
                 results.append(CIResult.skip(untestable, sample.n))
         return results

@@ -51,7 +51,7 @@ class ChiSquare(Engine):
     name: ClassVar[str] = "chisq"
     min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
-    supports: ClassVar[frozenset[str]] = frozenset({"tolerance"})
+    supports: ClassVar[frozenset[str]] = frozenset({"tolerance", "counts"})
 
     def __post_init__(self) -> None:
         one_of("statistic", self.statistic, ("pearson", "g"))
@@ -66,7 +66,8 @@ class ChiSquare(Engine):
         )
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        stacks = _tables(*(_cells(part, sample.n) for part in (sample.given, sample.x, sample.y)))
+        strata, x, y = (_cells(part, sample.n) for part in (sample.given, sample.x, sample.y))
+        stacks = _tables(strata, x, y, sample.design.counts)
         shapes = np.array([tables.shape for tables in stacks]) - [0, 1, 1]
         df = int(shapes.prod(axis=1).sum())
         sparse = _is_sparse(stacks, df)
@@ -112,7 +113,7 @@ def _within(strata: Ints, codes: Ints) -> tuple[Ints, Ints]:
     return places - (np.cumsum(counts) - counts)[strata], counts
 
 
-def _tables(strata: Ints, x: Ints, y: Ints) -> list[Floats]:
+def _tables(strata: Ints, x: Ints, y: Ints, people: Floats) -> list[Floats]:
     """The strata's tables without empty rows or columns, in a stack for each shape of 2 by 2 or more."""
     (rows, heights), (columns, widths) = _within(strata, x), _within(strata, y)
     sizes = heights * widths
@@ -121,8 +122,10 @@ def _tables(strata: Ints, x: Ints, y: Ints) -> list[Floats]:
     order = np.lexsort([widths, heights])
     starts = np.empty_like(sizes)
     starts[order] = np.cumsum(sizes[order]) - sizes[order]
-    counts = np.bincount(starts[strata] + rows * widths[strata] + columns, minlength=sizes.sum()).astype(
-        float
+    counts = (
+        np.bincount(starts[strata] + rows * widths[strata] + columns, people, sizes.sum())
+        .astype(float)
+        .round()
     )
     shapes, repeats = np.unique(np.column_stack([heights, widths]), axis=0, return_counts=True)
     pieces = np.split(counts, np.cumsum(shapes.prod(axis=1) * repeats)[:-1])

@@ -53,7 +53,7 @@ class _Reviewer:
         # How many more rows each variable can lose and surely be sound. It spares most statements a look.
         lost = data.n_rows - int(np.count_nonzero(rows))
         self._spare = {
-            each.name: min(_rows_to_spare(each), data.n_rows - each.n_missing - min_rows) - lost
+            each.name: min(each.cached(_rows_to_spare), data.n_rows - each.n_missing - min_rows) - lost
             for each in sides
         }
 
@@ -101,18 +101,14 @@ def _rows_to_spare(variable: Variable) -> int:
     """A number of rows that can be lost, whichever they are, with no lack of variation."""
     if not variable.plain or not variable.observed.any():
         return -1
-    if "rows_to_spare" not in variable.memo:
-        values = variable.values[variable.observed]
-        # The commonest value lies in one of three groups, and the rows of the other two differ from it.
-        groups = [
-            np.count_nonzero(test(values, np.median(values[:1001])))
-            for test in (np.less, np.equal, np.greater)
-        ]
-        spare = len(values) - int(max(groups)) - FEWEST_DIFFERING_ROWS
-        if variable.kind == "nominal":
-            spare = min(spare, _commonest(variable) - FEWEST_ROWS_OF_COMMONEST_LEVEL)
-        variable.memo["rows_to_spare"] = spare
-    return int(variable.memo["rows_to_spare"])
+    values = variable.values[variable.observed]
+    # The commonest value lies in one of three groups, and the rows of the other two differ from it.
+    middle = np.median(values[:1001])
+    groups = [np.count_nonzero(test(values, middle)) for test in (np.less, np.equal, np.greater)]
+    spare = len(values) - int(max(groups)) - FEWEST_DIFFERING_ROWS
+    if variable.kind == "nominal":
+        spare = min(spare, _commonest(variable) - FEWEST_ROWS_OF_COMMONEST_LEVEL)
+    return spare
 
 
 def _commonest(variable: Variable) -> int:

@@ -56,6 +56,7 @@ class GHCM(Engine):
     name: ClassVar[str] = "ghcm"
     min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
+    randomized: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance", "curves"})
 
     def __post_init__(self) -> None:

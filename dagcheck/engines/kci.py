@@ -62,6 +62,7 @@ class KCI(Engine):
     name: ClassVar[str] = "kci"
     min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
+    randomized: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if not (isinstance(self.width, int | float) and 0 < self.width < np.inf):

@@ -74,6 +74,7 @@ class PCM(Engine):
     name: ClassVar[str] = "pcm"
     min_rows: ClassVar[int] = 40
     thread_safe: ClassVar[bool] = True
+    randomized: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
     def __post_init__(self) -> None:
@@ -89,9 +90,8 @@ class PCM(Engine):
                 raise EngineError(f"The pcm engine's outcome, {self.outcome}, is no side of {statement}.")
 
     def test(self, sample: Sample, rng: np.random.Generator) -> CIResult:
-        sides = sorted([sample.x, sample.y], key=_names)
+        sides = [sample.x, sample.y]
         outcomes = [i for i, side in enumerate(sides) if self.outcome is None or self.outcome in _names(side)]
-        sample = replace(sample, x=sides[0], y=sides[1])
         if (count := sample.design.n_units) < MIN_CLUSTERS:
             raise Untestable(f"only {count} clusters; this test needs {MIN_CLUSTERS}")
         require_room(sample.n, sample.given + sample.x + sample.y)
@@ -115,7 +115,7 @@ class PCM(Engine):
             best,
             pvalue=math.exp(log_pvalue),
             log_pvalue=log_pvalue,
-            pvalue_beyond=beyond,
+            pvalue_beyond=beyond and max(beyond, math.exp(log_pvalue)),
             details={**best.details, "r_squared": regressions.r_squared},
         )
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from dagcheck.common.json_values import json_value
+from dagcheck.data.counts import MOST_COPIES
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan, Sample
 from dagcheck.engines.registry import ENGINES, engine_class, engine_names
@@ -125,6 +126,8 @@ def require_suitable(engine: Engine, data: Dataset, statements: Sequence[Stateme
         _require_support(engine, curves=", ".join(curves))
     if censored := sorted(name for name in used if data.variables[name].kind == "survival"):
         _require_support(engine, survival=", ".join(censored))
+    if data.design.counted and "counts" not in engine.supports:
+        _require_support(engine, weights=f"which stand for counts of over {MOST_COPIES:,} people")
     engine.validate(data, statements, plan)
 
 

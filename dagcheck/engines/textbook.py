@@ -57,6 +57,7 @@ class TextbookGCM(Engine):
     name: ClassVar[str] = "gcm-textbook"
     min_rows: ClassVar[int] = 10
     thread_safe: ClassVar[bool] = True
+    randomized: ClassVar[bool] = True
     supports: ClassVar[frozenset[str]] = frozenset({"weights", "cluster", "tolerance"})
 
     def __post_init__(self) -> None:

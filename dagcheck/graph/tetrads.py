@@ -164,3 +164,9 @@ def _unsupported(graph: Graph) -> str | None:
         "lags": PAST in graph.nodes,
     }
     return next((name for name, present in problems.items() if present), None)
+
+
+def implies_tetrads(graph: Graph, group: Tetrads) -> bool:
+    """Whether a group that the user asked for is one of the graph's own, or a part of one."""
+    own = [] if _unsupported(graph) else tetrad_groups(graph)
+    return any(set(each.x) == set(group.x) and set(each.y) >= set(group.y) for each in own)

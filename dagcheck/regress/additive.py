@@ -11,7 +11,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.regress.encoding import encode, one_hot
-from dagcheck.regress.hazard import comparable
+from dagcheck.regress.hazard import column_to_test
 
 MOST_ROWS = 20_000
 # Rarer levels share one indicator.
@@ -34,7 +34,9 @@ class Additive:
         """On the rows that are complete for `names`. A gap in one of the `gappy` counts as a usual value."""
         for name in (*names, *gappy):
             if name not in self._columns:
-                self._columns[name] = transforms(comparable(self.source, name, (), smooth=False), self.rows)
+                self._columns[name] = transforms(
+                    column_to_test(self.source, name, (), smooth=False), self.rows
+                )
         rows = np.flatnonzero(self.source.complete(names)[self.rows])
         return Moments(
             self.source, self.rows[rows], {name: self._columns[name] for name in (*names, *gappy)}, rows

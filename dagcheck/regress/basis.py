@@ -67,9 +67,9 @@ def gaussian_kernel(centres: Floats, points: Floats, width: float) -> Floats:
     return _decay(left.T @ right)
 
 
-def order_by_place(points: Floats) -> Ints:
-    """The points along one fixed, slanted direction. Neither a seed nor the order of the rows changes it."""
-    return np.argsort(np.cos(np.arange(len(points)) + 0.5) @ points)
+def place_of(points: Floats) -> Floats:
+    """Project the points on one fixed, slanted direction, which orders them without any seed."""
+    return np.cos(np.arange(len(points)) + 0.5) @ points
 
 
 def evenly_spaced(rows: Ints, count: int) -> Ints:
@@ -181,12 +181,13 @@ class Basis:
         return Term(make, len(first), 0.5, separate=True)
 
     def _landmarks(self, count: float) -> Ints:
-        return evenly_spaced(self._rows_in_order, max(min(round(count), max(self._units) // 4), 1))
+        return evenly_spaced(self.typical_rows, max(min(round(count), max(self._units) // 4), 1))
 
     @cached_property
-    def _rows_in_order(self) -> Ints:
-        rows = self.layout.rows[:: -(-self.layout.n // MOST_ROWS)]
-        return rows[order_by_place(self.points(rows))]
+    def typical_rows(self) -> Ints:
+        """At most `MOST_ROWS` rows, spread evenly over the points and chosen by their values alone."""
+        places = np.hstack([place_of(self.points(block.rows)) for block in self.layout.blocks])
+        return evenly_spaced(self.layout.rows[np.argsort(places)], min(self.layout.n, MOST_ROWS))
 
     def _kernel(self, landmarks: Ints, width: float, projection: Floats | None) -> Term:
         plain = np.eye(len(self._owner)) / np.sqrt(len(self.columns))

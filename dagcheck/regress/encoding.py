@@ -7,6 +7,8 @@ import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.data.dataset import Variable
+from dagcheck.data.values.kinds import MOST_ORDINAL_VALUES, PROBE_ROWS
+from dagcheck.data.values.labels import is_identifier
 from dagcheck.errors import Untestable
 from dagcheck.stats.transforms import (
     codes_by_frequency,
@@ -35,9 +37,9 @@ class Encoding:
     observed: Mask | None  # None if no row is missing
     score: Floats | None = None  # standardised values if their tails are light, else normal scores
     raw: Floats | None = None  # the standardised values, where `score` holds normal scores
-    codes: Ints | None = None  # the commonest level is 0, so nothing depends on the labels
+    codes: Ints | None = None  # the commonest level is 0
     counts: Ints | None = None  # rows for each code
-    labels: Ints | None = None  # codes in order of value, for whole numbers that may be labels
+    labels: Ints | None = None  # codes in order of value, for numbers that may be labels
     mean_only: bool = False  # whether no other function of the values may be tested
 
     @property
@@ -46,9 +48,7 @@ class Encoding:
 
 
 def encode(variable: Variable) -> Encoding:
-    if "encoding" not in variable.memo:
-        variable.memo["encoding"] = _encode(variable)
-    return variable.memo["encoding"]
+    return variable.cached(_encode)
 
 
 def one_hot(codes: np.ndarray, levels: int) -> Floats:
@@ -72,7 +72,7 @@ def _encode(variable: Variable) -> Encoding:
     if variable.kind == "survival":  # only the mean of a martingale residual is free of the censoring
         return Encoding(variable.name, observed, spread_out(standardised(values), np.float32), mean_only=True)
     codes = counts = score = raw = None
-    if variable.categorical or variable.kind == "ordinal":
+    if variable.categorical or variable.kind == "ordinal" or _has_few_values(variable, values):
         present, counts = codes_by_frequency(values)
         codes = spread_out(present, np.int32, missing=-1)
     if not variable.categorical and (counts is None or len(counts) > MAX_ORDINAL_LEVELS):
@@ -84,17 +84,25 @@ def _encode(variable: Variable) -> Encoding:
         else:
             score = spread_out(normal_scores(values), np.float32)
             raw = spread_out(scaled, np.float32) if robust_range(scaled) > RESOLVABLE_RANGE else None
-    labels = _possible_labels(values) if codes is None else None
+    labels = _possible_labels(values, variable) if codes is None else None
     labels = None if labels is None else spread_out(labels, np.int32)
     return Encoding(variable.name, observed, score, raw, codes, counts, labels)
 
 
-def _possible_labels(values: Floats) -> Ints | None:
+def _has_few_values(variable: Variable, values: Floats) -> bool:
+    """Whether a number would be read as ordinal in other units, as doses of 0.5, 1 and 2 would."""
+    if variable.typed or len(np.unique(values[:PROBE_ROWS])) > MOST_ORDINAL_VALUES:
+        return False
+    return variable.n_distinct <= MOST_ORDINAL_VALUES and not is_identifier(variable.n_distinct, len(values))
+
+
+def _possible_labels(values: Floats, variable: Variable) -> Ints | None:
     """Serial numbers, such as those of schools, repeat and are spread evenly. Measurements seldom are."""
-    if (values[:100] % 1).any() or np.mean(standardised(values) ** 4) > FLAT_KURTOSIS:
+    squares = standardised(values) ** 2
+    flat = squares @ squares <= FLAT_KURTOSIS * len(values)
+    if not (flat and FEWEST_LABELS <= variable.n_distinct <= len(values) / 2):
         return None
-    codes = np.unique(values, return_inverse=True)[1]
-    return codes if FEWEST_LABELS <= codes.max() + 1 <= len(values) / 2 else None
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _is_light_tailed(scaled: Floats) -> bool:

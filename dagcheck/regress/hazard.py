@@ -14,6 +14,7 @@ from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.regress import basis
 from dagcheck.regress.basis import Basis, Features, Term
+from dagcheck.regress.canonical import by_content
 from dagcheck.regress.encoding import design_matrix, encode
 from dagcheck.regress.ridge import Ridge
 from dagcheck.regress.row_blocks import RowBlocks
@@ -31,21 +32,28 @@ LARGEST_LOG_RATIO = 15.0
 MOST_FITTED_LEVELS = 60
 
 
-def comparable(data: Dataset, name: str, given: Sequence[str], *, smooth: bool) -> Variable:
-    """A variable as it is, or a censored time as a residual that is large where the event came late.
+def column_to_test(data: Dataset, name: str, given: Sequence[str], *, smooth: bool) -> Variable:
+    """Return a variable as it is, or a censored time as its martingale residuals, large for a late event.
 
     Unless `smooth`, the hazard is log-linear and proportional.
     """
-    variable, key = data.variables[name], repr(("martingale", sorted(given), smooth))
+    variable = data.variables[name]
     if variable.events is None:
         return variable
-    if key not in variable.memo:
-        rows = data.complete([name, *given])
-        values = np.where(variable.observed, 0.0, np.nan)
-        if variable.events[rows].any():
-            values[rows] = _martingale_residuals(data.take(rows, [name, *given]), name, given, smooth)
-        variable.memo[key] = Variable(name, "survival", values)
-    return variable.memo[key]
+    causes = tuple(by_content(data.variables[each] for each in given))
+    return variable.cached(_residual_column, causes, data.design, smooth)
+
+
+def _residual_column(
+    variable: Variable, causes: tuple[Variable, ...], design: SamplingDesign, smooth: bool
+) -> Variable:
+    assert variable.events is not None
+    table = Dataset({each.name: each for each in (variable, *causes)}, design)
+    rows, values = table.complete(table.variables), np.where(variable.observed, 0.0, np.nan)
+    if variable.events[rows].any():
+        given = [each.name for each in causes]
+        values[rows] = _martingale_residuals(table.take(rows, table.variables), variable.name, given, smooth)
+    return Variable(variable.name, "survival", values)
 
 
 def _martingale_residuals(data: Dataset, name: str, given: Sequence[str], smooth: bool) -> Floats:

@@ -7,7 +7,7 @@ gradients. This finds the few columns that matter among many, and sums of column
 import numpy as np
 
 from dagcheck.common.arrays import Floats
-from dagcheck.regress.basis import evenly_spaced, gaussian_kernel, order_by_place
+from dagcheck.regress.basis import evenly_spaced, gaussian_kernel, place_of
 from dagcheck.regress.ridge import Ridge
 
 ROUNDS = 5
@@ -22,7 +22,7 @@ def learn_projection(points: Floats, target: Floats) -> Floats:
     covariance = centred @ centred.T / len(target)
     # Lines are fitted elsewhere. Only what is left needs the kernel.
     lines = np.linalg.qr(np.vstack([np.ones_like(target), centred]).T)[0]
-    chosen = evenly_spaced(order_by_place(points), min(LANDMARKS, len(target) // 3))
+    chosen = evenly_spaced(np.argsort(place_of(points)), min(LANDMARKS, len(target) // 3))
     projection, tried = np.eye(len(points)), []
     for _ in range(ROUNDS):
         projection = projection / np.sqrt(max(np.trace(projection @ covariance @ projection.T), 1e-12))

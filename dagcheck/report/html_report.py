@@ -9,7 +9,7 @@ from dagcheck.graph.drawing.image import image_url
 from dagcheck.graph.drawing.shapes import Drawing, draw
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.statement import Statement
-from dagcheck.report import advice, consequences, estimates, phrases
+from dagcheck.report import advice, consequences, estimates, phrases, unresolved
 from dagcheck.report.methods import methods
 from dagcheck.report.overlay import Marked, marked_findings, overlay
 from dagcheck.report.page_plots import FOREST_ROWS, plot_svg, shown_shapes
@@ -94,6 +94,7 @@ def _summary(report: CheckResult, findings: int | None, names: int, edits: int |
         "title": title(report),
         "headline": phrases.capitalised(headline(report)),
         "opening": [*estimates.lead(report), *consequences.of_plan(report, names), *advice.baseline(report)],
+        "questions": unresolved.questions(report, names),
         "plan": advice.plan_rows(report, names) if advice.shows_plan(report) else None,
         "after_plan": advice.after_plan(report) if report.plan else None,
         "findings": stories,

@@ -12,6 +12,7 @@ from dagcheck.diagnose.results import Diagnosis, Finding, Repair
 from dagcheck.graph.statement import Statement
 from dagcheck.report.result import CheckResult
 from dagcheck.run.outcome import Outcome
+from dagcheck.stats.result import deciding_pvalue
 
 FORMAT = 1
 # The packages whose versions can change a number, with the distributions that may provide each.
@@ -31,7 +32,8 @@ def report_document(report: CheckResult) -> dict[str, Any]:
         "verdict": report.verdict,
         "graph": report.graph.to_dict(),
         "tests": [
-            test_record(outcome, position, diagnosis) | {"details": json_value(outcome.result.details)}
+            test_record(outcome, position, diagnosis)
+            | {"details": json_value(outcome.result.details), "stages": json_value(outcome.result.stages)}
             for position, outcome in enumerate(report.tests)
         ],
         "constraints": [
@@ -100,6 +102,11 @@ def test_record(outcome: Outcome, position: int, diagnosis: Diagnosis) -> dict[s
         "rows_lost": int(outcome.rows_lost),
         "missingness": list(diagnosis.missingness.get(position, ())),
         "effective_n": finite(result.effective_n),
+        "unadjusted": result.unadjusted
+        and {
+            "effect": finite(result.unadjusted.effect),
+            "p_value": finite(deciding_pvalue(result.unadjusted)),
+        },
         "within": json_value(result.within),
         "replaces": outcome.replaces and statement_record(outcome.replaces),
     }

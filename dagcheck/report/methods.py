@@ -82,6 +82,8 @@ def _tests(report: CheckResult) -> Iterator[str]:
         yield f"The table was read with {_options(settings.reading)}."
     if settings.weights:
         yield f"Rows were weighted by {settings.weights}."
+    if settings.counts:
+        yield f"Each row of the table stood for as many cases as {settings.counts} gave."
     if declared := related_rows.declared(report):
         yield f"The tests allowed for the rows being {' and '.join(declared)}."
     if found := related_rows.found(report):
@@ -89,7 +91,9 @@ def _tests(report: CheckResult) -> Iterator[str]:
     if any(outcome.result.effective_n for outcome in report.tests):
         yield "Variances were corrected by an effective sample size (Clifford, Richardson and Hémon 1989)."
     if any(outcome.result.within for outcome in report.tests):
-        yield "Some statements were also tested within groups of related rows, with Bonferroni's correction."
+        yield "Some statements were also tested within groups of related rows, or in a series' innovations."
+    if open_ones := len(report.unresolved):
+        yield f"We left {counted(open_ones, 'statement')} unresolved, because the answer depended on an untestable assumption."
     if settings.survival:
         yield f"Censored times ({listed(settings.survival, None)}) were tested by Cox martingale residuals."
 

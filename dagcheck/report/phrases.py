@@ -127,6 +127,17 @@ def figures(outcome: Outcome) -> list[str]:
     return [*parts, f"n = {rows_used(outcome)}"]
 
 
+def stages(outcome: Outcome) -> str:
+    """Say what each stage made of the evidence, if any came after the screen."""
+    steps = [
+        f"{stage.name.replace('_', ' ')}: "
+        + (f"effect {decimal(stage.effect)}, " if stage.effect is not None else "")
+        + ("not testable" if finite(stage.p_value) is None else p_is(stage.p_value))
+        for stage in outcome.result.stages
+    ]
+    return "; ".join(steps) if len(steps) > 1 else ""
+
+
 def rows_used(outcome: Outcome) -> str:
     return f"{outcome.result.n:,}" + (f" ({outcome.rows_lost:,} lost)" if outcome.rows_lost else "")
 

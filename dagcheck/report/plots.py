@@ -20,6 +20,7 @@ _RED, _BLUE, _AMBER, _GREY = "#b5330b", "#0b62a4", "#9a6700", "#57606a"
 _MARKS: dict[str, dict[str, Any]] = {
     "violated": {"color": _RED, "marker": "s"},
     "rejected, but not implied": {"color": _BLUE, "marker": "x"},
+    "unresolved": {"color": _AMBER, "marker": "^"},
     "tolerated": {"color": _AMBER, "marker": "D", "markerfacecolor": "white"},
     "consistent": {"color": _GREY, "marker": "o", "markerfacecolor": "white"},
 }

@@ -50,6 +50,8 @@ def allowance(report: CheckResult, limit: int | None) -> Iterator[str]:
     if sizes:
         rows = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[0]:,} to {sizes[-1]:,}"
         worth = f"In {counted(len(sizes), 'test')}, the effective number of rows is {rows}."
+    if report.verdict == "inconclusive" and report.unresolved:  # The question has been put already.
+        return
     if not (alike := found(report, limit)):
         yield from filter(None, [worth])
         return

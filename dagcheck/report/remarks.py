@@ -8,7 +8,7 @@ from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.strength import largest_first
 from dagcheck.graph.scaffold import with_unspecified
 from dagcheck.graph.statement import Statement
-from dagcheck.report import advice, estimates, identification, phrases, related_rows
+from dagcheck.report import advice, estimates, identification, phrases, related_rows, unresolved
 from dagcheck.report.formatting import decimal, few, p_is
 from dagcheck.report.result import CheckResult
 from dagcheck.report.story import missable_effects, usually_missed
@@ -17,6 +17,7 @@ from dagcheck.run.outcome import Outcome
 Limit = int | None
 _RESULTS = {
     "violated": "the data disagree",
+    "unresolved": "the data cannot settle it",
     "tolerated": "the effect is not shown to exceed the tolerance",
     "consistent": "the data do not disagree",
 }
@@ -69,7 +70,11 @@ def _assumed(report: CheckResult, limit: Limit) -> Iterator[str]:
 
 def _next(report: CheckResult, limit: Limit) -> Iterator[str]:
     """What would make an inconclusive check conclusive."""
-    if report.verdict != "inconclusive" or report.settings.statements == "custom" or report.coverage.withheld:
+    if (
+        report.verdict != "inconclusive"
+        or report.settings.statements == "custom"
+        or report.coverage.unresolved
+    ):
         return
     if not report.coverage.tested and not report.coverage.lacking_data:
         yield identification.to_measure(with_unspecified(report.graph, report.settings.unspecified), limit)
@@ -84,7 +89,11 @@ def _data(report: CheckResult, limit: Limit) -> Iterator[str]:
     for name, column in report.columns.items():
         levels = f" ({column.levels})" if column.levels and column.kind != "binary" else ""
         kinds.setdefault(column.kind, []).append(name + levels)
-    rows = ", ".join([counted(report.n_rows, "row"), *related_rows.declared(report)])
+    rows = ", ".join(
+        [counted(report.n_rows, "case" if report.settings.counts else "row"), *related_rows.declared(report)]
+    )
+    if report.settings.counts:
+        rows += f", as counted by {report.settings.counts}"
     if report.settings.weights:
         rows += f", weighted by {report.settings.weights}"
     if limit and len(report.columns) > max(2 * limit, 40):
@@ -201,6 +210,7 @@ _WRITERS: dict[str, Callable[[CheckResult, Limit], Iterator[str]]] = {
     "Asked": _asked,
     "Holdout": advice.holdout,
     "Ungrouped": _ungrouped,
+    "Unresolved": lambda report, limit: iter(unresolved.beside_violations(report, few(limit))),
     "Adjust": _adjustment,
     "Estimate": estimates.details,
     "Assumed": _assumed,

@@ -23,9 +23,9 @@ class ColumnSummary:
     missing: int = 0
 
 
-def violations_first(outcome: Outcome) -> tuple[bool, bool, tuple[float, float]]:
-    """The order in which tests are shown: violations, then the rest by effect, then those skipped."""
-    return outcome.status != "violated", outcome.status == "skipped", largest_first(outcome)
+def violations_first(outcome: Outcome) -> tuple[int, tuple[float, float]]:
+    """The order in which tests are shown: violated, unresolved, the rest by effect, and then those skipped."""
+    return {"violated": 0, "unresolved": 1, "skipped": 3}.get(outcome.status, 2), largest_first(outcome)
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,6 +75,11 @@ class CheckResult:
     def violations(self) -> list[Outcome]:
         """The statements that the graph implies and the data contradict, largest effect first."""
         return sorted((test for test in self.tested if test.status == "violated"), key=largest_first)
+
+    @property
+    def unresolved(self) -> list[Outcome]:
+        """The implied statements whose answer hangs on a question that the data cannot settle."""
+        return [test for test in self.tested if test.status == "unresolved"]
 
     @cached_property
     def coverage(self) -> Coverage:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dagcheck.common.wording import counted, listed
 from dagcheck.diagnose.results import Finding, Repair
-from dagcheck.report import advice, phrases, related_rows
+from dagcheck.report import advice, phrases, related_rows, unresolved
 from dagcheck.report.consequences import set_label
 from dagcheck.report.formatting import braces, decimal
 from dagcheck.report.result import CheckResult
@@ -58,11 +58,8 @@ def headline(report: CheckResult) -> str:
 def _why_inconclusive(report: CheckResult) -> str:
     coverage = report.coverage
     implied = coverage.tested + coverage.skipped
-    if coverage.withheld:
-        return (
-            f"the rows are not independent, and the {report.settings.engines[0]} engine cannot allow for "
-            f"that in {counted(coverage.withheld, 'statement')} that it would reject. Use gcm or linear."
-        )
+    if coverage.unresolved:
+        return unresolved.headline(report)
     if coverage.tested:
         cause = _missed(coverage, coverage.blind_effect) or (
             f"{coverage.lacking_data:,} of its {implied:,} statements could not be tested."
@@ -197,8 +194,10 @@ def _instead(report: CheckResult, finding: Finding, names: int | None) -> Iterat
 
 
 def _caveats(report: CheckResult, finding: Finding, hidden: int, names: int | None) -> Iterator[str]:
-    if within := report.tests[finding.tests[0]].result.within:
-        yield f"This compares {related_rows.compared(within)}."
+    if (result := report.tests[finding.tests[0]].result).within:
+        whole = result.stages[0].effect if result.stages else None
+        across = f" Across the table, the effect is {decimal(whole)}." if whole else ""
+        yield f"This compares {related_rows.compared(result.within)}.{across}"
     if not finding.repairs:
         yield "No single permitted edit explains this."
     if tied := hidden + finding.omitted:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TextIO
 
 from dagcheck.common.widths import columns_taken, shortened, wrapped
 from dagcheck.common.wording import counted, listed, printable
-from dagcheck.report import advice, estimates, phrases
+from dagcheck.report import advice, estimates, phrases, unresolved
 from dagcheck.report.formatting import probability
 from dagcheck.report.remarks import remarks
 from dagcheck.report.result import CheckResult, violations_first
@@ -62,6 +62,9 @@ def _summary(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
     yield from wrapped(f"{title(report)}: {headline(report)}", width)
     for paragraph in (*estimates.lead(report), *advice.baseline(report)):
         yield from wrapped(paragraph, width, lines=detail.lines and max(detail.lines, 4))
+    for question in unresolved.questions(report, detail.names)[: detail.findings]:
+        yield ""
+        yield from _question(question, width)
     findings, planned = report.findings, advice.shows_plan(report)
     if planned:
         yield ""
@@ -84,6 +87,14 @@ def _summary(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
         yield from wrapped(paragraph, width, lines=detail.lines)
     yield ""
     yield from _remarks(report, detail, width)
+
+
+def _question(question: unresolved.Question, width: int) -> Iterator[str]:
+    for paragraph in question.paragraphs:
+        yield from wrapped(paragraph, width)
+    margin = min(max(columns_taken(condition) for condition, _ in question.answers) + 1 + _GAP, width // 2)
+    for condition, action in question.answers:
+        yield from wrapped(f"{condition}:".ljust(margin - 1) + " " + action, width, "  ", "    ")
 
 
 def _plan(report: CheckResult, detail: _Detail, width: int) -> Iterator[str]:
@@ -140,6 +151,8 @@ def _all_tests(report: CheckResult) -> Iterator[str]:
             reason = f"  ({outcome.result.reason})" if outcome.result.reason else ""
             numeric = [str(numbers.get(position, "")), phrases.effect(outcome), p, phrases.rows_used(outcome)]
             rows.append([phrases.status(outcome), *numeric, f"{outcome.statement}{reason}"])
+            if stages := phrases.stages(outcome):
+                rows.append([*[""] * 5, f"  {stages}"])
         yield ""
         yield from aligned(rows, "", None)
 

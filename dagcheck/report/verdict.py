@@ -26,7 +26,7 @@ class Coverage:
     tested: int
     skipped: int
     lacking_data: int  # of those skipped. The others are vacuous, and more rows would not help.
-    withheld: int  # of those skipped: they would have accused, but the engine cannot allow for related rows
+    unresolved: int  # of those tested
     allowed: bool  # whether some test was corrected for related rows
     rows: int  # of the median test
     detectable: float | None  # the median effect found with 80% power, if the engine can say
@@ -42,7 +42,7 @@ class Coverage:
             tested=len(rows),
             skipped=len(skipped),
             lacking_data=sum(not result.determined for result in skipped),
-            withheld=sum(bool(result.dependence) for result in skipped),
+            unresolved=sum(outcome.status == "unresolved" for outcome in implied.values()),
             allowed=any(outcome.result.effective_n for outcome in implied.values()),
             rows=statistics.median_low(rows or [0]),
             detectable=statistics.median(sizes) if sizes else None,
@@ -62,4 +62,4 @@ class Coverage:
 
     @property
     def blind(self) -> bool:
-        return self.withheld > 0 or self.lacking_data > self.tested or self.misses(self.blind_effect)
+        return self.unresolved > 0 or self.lacking_data > self.tested or self.misses(self.blind_effect)

@@ -1,23 +1,21 @@
-"""One engine's family of tests: screen, correct, confirm what would accuse, and correct again."""
+"""One engine's family of tests: which statements it holds, and the level at which they go through the stages."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import islice, product
 
-import numpy as np
-
 from dagcheck.data.dataset import Dataset
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Separation
-from dagcheck.graph.statement import Statement
-from dagcheck.graph.tetrads import tetrads_to_test
-from dagcheck.run.outcome import Outcome, Status
+from dagcheck.graph.statement import Statement, Tetrads
+from dagcheck.graph.tetrads import implies_tetrads, tetrads_to_test
+from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.run.settings import Settings
+from dagcheck.run.status import judge
 from dagcheck.run.tetrads import tetrad_results
-from dagcheck.stats.correction import adjust, critical_value
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.correction import critical_value, strictest_level
+from dagcheck.stats.result import CIResult, deciding_pvalue
 
 # A pair can have exponentially many separators, so the search for a stand-in is bounded.
 SEPARATORS_LISTED = 64
@@ -31,73 +29,55 @@ def run_family(
     separation = Separation(graph)
     custom = settings.statements == "custom"
     stand_ins: dict[Statement, list[Statement]] = {}
-    family, results = list(statements), runner.run(statements)
-    if not custom and (stand_ins := _stand_ins(separation, dict(zip(family, results, strict=True)), runner)):
-        family = [member for statement in statements for member in (statement, *stand_ins.get(statement, ()))]
-        results = runner.run(family)
+    family = [statement for statement in statements if statement.kind == "independence"]
+    groups = [each for each in statements if isinstance(each, Tetrads)]
+    if not custom:
+        groups = list(tetrads_to_test(graph, settings.statements))
+        stand_ins = _stand_ins(separation, dict(zip(family, runner.run(family), strict=True)), runner)
+        family = [member for statement in family for member in (statement, *stand_ins.get(statement, ()))]
     replaced = {new: old for old, news in stand_ins.items() for new in news}
-    groups = tetrads_to_test(graph, settings.statements)
-    results = _confirmed(family, results, tetrad_results(groups, runner), runner, settings)
+    results = _through_stages(family, tetrad_results(groups, runner), runner, settings)
     rows_lost = _rows_lost(runner.data, [*family, *(Statement(group.x, ()) for group in groups)])
-    family += groups
-
-    deciding = [deciding_pvalue(result) for result in results]
-    adjusted = adjust(deciding, settings.correction).tolist()
-    detected = (adjust([result.pvalue for result in results], settings.correction) <= settings.alpha).tolist()
+    implied = [not custom or separation.implies(statement) for statement in family]
+    implied += [not custom or implies_tetrads(graph, group) for group in groups]
     return [
         Outcome(
             statement,
             label,
-            _status(result, adjusted[i] <= settings.alpha, detected[i]),
+            status,
             result,
-            p_value=None if result.skipped else deciding[i],
-            p_adjusted=None if result.skipped else adjusted[i],
-            rows_lost=rows_lost[i],
-            implied=not custom or separation.implies(statement),
+            p_value=None if result.skipped else deciding_pvalue(result),
+            p_adjusted=None if result.skipped else p_adjusted,
+            rows_lost=rows_lost[at],
+            implied=implied[at],
             replaces=replaced.get(statement),
         )
-        for i, (statement, result) in enumerate(zip(family, results, strict=True))
+        for at, (statement, (status, result, p_adjusted)) in enumerate(
+            zip([*family, *groups], judge(results, settings.correction, settings.alpha), strict=True)
+        )
     ]
 
 
-def _confirmed(
-    family: Sequence[Statement],
-    results: list[CIResult],
-    final: list[CIResult],
-    runner: Runner,
-    settings: Settings,
+def _through_stages(
+    family: Sequence[Statement], final: list[CIResult], runner: Runner, settings: Settings
 ) -> list[CIResult]:
-    """Confirm every result that would be violated or tolerated. The `final` ones only join the family.
+    """Run the stages at the level that rejections must meet. The `final` results only join the family.
 
-    Confirmed p-values only rise, which lowers the critical value, so one round is enough. The exception is
-    a confirmation that ends in a skip: the family shrinks, and the others then face a looser level.
+    Most stages raise p-values, and then one round is enough. But a skip shrinks the family, and a second test
+    can add a rejection, after which the others face a looser level.
     """
     read_as_such = settings.correction == "none" or settings.statements == "shipley"
-    least, confirmed_below = SMALL_PVALUE if read_as_such else 0.0, 0.0
+    least = (
+        SMALL_PVALUE
+        if read_as_such
+        else strictest_level(len(family) + len(final), settings.correction, settings.alpha)
+    )
+    results, level = runner.run(family), 0.0
     while True:
-        critical = critical_value(
-            [result.pvalue for result in results + final], settings.correction, settings.alpha
-        )
-        if max(critical, least) <= confirmed_below:
+        pvalues = [(result.unadjusted or result).pvalue for result in results + final]
+        if (critical := max(critical_value(pvalues, settings.correction, settings.alpha), least)) <= level:
             return results + final
-        confirmed_below = max(critical, least)
-        results = runner.run(family, confirmed_below)
-
-
-def deciding_pvalue(result: CIResult) -> float:
-    """The p-value against the tolerance if there is one, and otherwise against independence."""
-    if result.skipped:
-        return math.nan
-    if result.pvalue_beyond is not None:
-        # Independence is one way to be within the tolerance, so evidence must also tell against that.
-        return float(max(result.pvalue_beyond, result.pvalue))
-    return float(result.pvalue)
-
-
-def _status(result: CIResult, rejected: bool, detected: bool) -> Status:
-    if result.skipped:
-        return "skipped"
-    return "violated" if rejected else "tolerated" if detected else "consistent"
+        results, level = runner.run(family, critical), critical
 
 
 def _stand_ins(
@@ -144,6 +124,6 @@ def _rows_lost(data: Dataset, statements: Sequence[Statement]) -> list[int]:
 
     @cache
     def complete(names: frozenset[str]) -> int:
-        return int(np.count_nonzero(data.complete(names)))
+        return data.design.people(data.complete(names))
 
     return [complete(frozenset()) - complete(gappy.intersection(s.names)) for s in statements]

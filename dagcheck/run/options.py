@@ -79,7 +79,9 @@ def _check_pair(keyword: str, names: object) -> None:
 def _check_survival(keyword: str, value: Any) -> None:
     _check_dict(keyword, value)
     for names in (value or {}).values():
-        _check_pair(keyword, names or ())
+        _check_pair(
+            keyword, names[:2] if isinstance(names, list | tuple) and len(names) == 3 else names or ()
+        )
 
 
 def _check_switch(keyword: str, value: object) -> None:
@@ -89,6 +91,12 @@ def _check_switch(keyword: str, value: object) -> None:
 
 def _pair(text: str) -> tuple[str, ...]:
     return tuple(split_names(text, ()))
+
+
+def _censored_time(text: str) -> tuple[str, ...]:
+    """Read `months,status`, or `months,status=2` with the value that marks the event."""
+    marked = re.fullmatch(r'(.*)=\s*([^=,"]+)', text)
+    return (*_pair(marked[1]), marked[2]) if marked else _pair(text)
 
 
 def _check_dict(keyword: str, value: object) -> None:
@@ -120,10 +128,10 @@ TEST_OPTIONS = (
         "--engine",
         "NAME[,NAME]",
         "str or Engine, or a list of those",
-        f"The test: {', '.join(ENGINES)}. A check runs several side by side, and the first decides.",
+        f"The test: {', '.join(ENGINES)}. The default is gcm, or linear for a matrix. "
+        "A check runs several side by side, and the first decides.",
         "A settings object such as ``dagcheck.GCM()`` serves too, as does any object with "
         "``test(sample, rng)``.",
-        default="gcm",
         repeatable=True,
         parse=lambda texts: engine_names(",".join(texts)),
     ),
@@ -295,11 +303,14 @@ DESIGN_OPTIONS = (
         "--survival",
         "NODE=TIME,EVENT",
         "dict",
-        "A node that is a right-censored time, with its columns of follow-up and of events (0 if censored).",
-        'For example ``{"os": ("time", "event")}``.',
+        "A node that is a right-censored time, with its columns of follow-up and of events (0 if censored). "
+        "To name the value that marks an event, write it as in os=months,status=2.",
+        'For example ``{"os": ("time", "event")}``, or ``{"os": ("time", "status", 2)}``.',
         check=_check_survival,
         repeatable=True,
-        parse=lambda texts: {node: _pair(text) for node, text in _assignments("survival", texts).items()},
+        parse=lambda texts: {
+            node: _censored_time(text) for node, text in _assignments("survival", texts).items()
+        },
     ),
     Option(
         "independent_rows",
@@ -311,6 +322,14 @@ DESIGN_OPTIONS = (
         check=_check_switch,
     ),
     Option("weights", "--weights", "COLUMN", "str", "The column of sampling weights.", check=_check_column),
+    Option(
+        "counts",
+        "--counts",
+        "COLUMN",
+        "str",
+        "Each row stands for this many people, as in a published contingency table.",
+        check=_check_column,
+    ),
 )
 
 READING_OPTIONS = (

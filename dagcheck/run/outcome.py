@@ -6,7 +6,7 @@ from typing import Literal
 from dagcheck.graph.statement import Statement, Tetrads
 from dagcheck.stats.result import CIResult
 
-Status = Literal["violated", "tolerated", "consistent", "skipped"]
+Status = Literal["violated", "unresolved", "tolerated", "consistent", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Outcome:
         What was tested. `x`, `y` and `given` are its parts.
     engine : str
         The engine's label.
-    status : {"violated", "tolerated", "consistent", "skipped"}
-        Rejected after correction; dependent, but not shown to exceed the tolerance; not rejected; or not
-        testable, for the reason in ``result.reason``.
+    status : {"violated", "unresolved", "tolerated", "consistent", "skipped"}
+        Rejected after correction; rejected or not, by the answer to the question in ``result.reason``;
+        dependent, but not shown to exceed the tolerance; not rejected; or not testable, for that reason.
     result : CIResult
         The evidence. `effect` is its effect size.
     p_value : float or None

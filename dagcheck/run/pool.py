@@ -12,7 +12,7 @@ from dagcheck.data.load import load_dataset
 from dagcheck.data.snapshot import Source
 from dagcheck.data.spare import SpareColumn, load_spare, other_columns, spare_positions
 from dagcheck.data.study import Study
-from dagcheck.run.runner import ResultCache
+from dagcheck.run.engine_runs import ResultCache
 
 
 @dataclass(frozen=True)

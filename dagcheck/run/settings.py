@@ -34,11 +34,11 @@ class Settings:
         One column by its name, and several as a tuple.
     learner, alpha, correction, tolerance, relabel, holdout, estimate
         As in `check`.
-    weights, time, space, survival, independent_rows, covariance
+    weights, counts, time, space, survival, independent_rows, covariance
         As in `check`.
     """
 
-    engines: tuple[str, ...] = (OPTIONS["engine"].default,)
+    engines: tuple[str, ...] = ("gcm",)
     engine_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     learner: str = OPTIONS["learner"].default
     statements: str = OPTIONS["statements"].default
@@ -54,12 +54,13 @@ class Settings:
     reading: Mapping[str, Any] = field(default_factory=dict)
     time: str | None = None
     space: tuple[str, ...] | None = None
-    survival: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    survival: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     independent_rows: bool = False
     unspecified: tuple[tuple[str, ...], ...] = ()
     holdout: float | None = None
     estimate: bool = False
     covariance: int | None = None
+    counts: str | None = None
 
     def __post_init__(self) -> None:
         checked = ("alpha", "correction", "tolerance", "relabel", "holdout", "estimate")

@@ -9,7 +9,7 @@ from dagcheck.graph.builder import unknown_node
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.implications import KINDS, implications
 from dagcheck.graph.scaffold import PAST, as_drawn
-from dagcheck.graph.statement import Statement, parse_statement
+from dagcheck.graph.statement import Statement, Tetrads, parse_statement
 
 Tests = str | Statement | Iterable[str | Statement] | None
 
@@ -56,6 +56,8 @@ def _statement(item: object) -> Statement:
         return parse_statement(item)
     if not isinstance(item, Statement):
         raise UsageError(f"Write a statement to test as text, such as 'x _||_ y | a, b', not as {item!r}.")
+    if isinstance(item, Tetrads):
+        return item
     return statement_about(item.x, item.y, item.given)
 
 

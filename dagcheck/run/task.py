@@ -11,7 +11,7 @@ from dagcheck.engines.base import Engine, Plan
 from dagcheck.errors import EngineError, Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.run.threads import single_threaded
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.result import CIResult, Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,13 @@ class Task:
                 answers = self.engine.screen(data, self.statements, self.plan)
             else:
                 answers = self.engine.confirm(data, self.statements, self.screened, self.plan)
-        return [self._checked(*pair, data) for pair in zip(answers, self.statements, strict=True)]
+        results = [self._checked(*pair, data) for pair in zip(answers, self.statements, strict=True)]
+        if data.design.counted:
+            sizes = (data.design.people(data.complete(each.names)) for each in self.statements)
+            results = [replace(result, n=n) for result, n in zip(results, sizes, strict=True)]
+        if self.screened is None:
+            return [replace(each, stages=(Stage("screen", each.pvalue, each.effect),)) for each in results]
+        return results
 
     def _checked(self, answer: object, statement: Statement, data: Dataset) -> CIResult:
         """An engine's answer as a result that is safe to judge. A user's engine may return less."""

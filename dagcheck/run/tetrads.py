@@ -9,9 +9,10 @@ from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Variable
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Tetrads
+from dagcheck.run.related.design import allowed_for
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.stats.effective_size import ResidualPair
-from dagcheck.stats.result import CIResult, no_smaller
+from dagcheck.stats.result import CIResult, max_pvalue
 from dagcheck.stats.tetrads import leftovers, tetrad_test
 from dagcheck.stats.transforms import normal_scores, standardised
 
@@ -54,7 +55,8 @@ def _result(group: Tetrads, runner: Runner) -> CIResult:
         result = tetrad_test(rx, ry, units, plan.tolerance, None if classical else plan.rng("tetrads"))
         worst = int(np.argmax(np.abs(units.moments(rx, ry)[0]) / np.sqrt(units.shares @ ry**2 + 1e-12)))
         if result.pvalue <= max(SMALL_PVALUE, plan.level):
-            result = runner.allowed(group, result, ResidualPair.on(data.n_rows, rows, rx[:, 0], ry[:, worst]))
+            effect = runner.design.effect(group, ResidualPair.on(data.n_rows, rows, rx[:, 0], ry[:, worst]))
+            result = allowed_for(result, effect, plan.level, plan.tolerance)
         return replace(result, side=usable[worst].name)
 
     result = test(standardised)
@@ -64,7 +66,7 @@ def _result(group: Tetrads, runner: Runner) -> CIResult:
         and not classical
         and any(each.kind == "ordinal" for each in pair + usable)
     ):
-        result = no_smaller(result, test(normal_scores))
+        result = max_pvalue(result, test(normal_scores))
     return result
 
 

@@ -130,3 +130,18 @@ class SparseNull:
 
 def _keys(margins: Floats) -> Ints:
     return cell_codes(list(margins)) if margins.size else np.empty(0, dtype=int)
+
+
+def stratified_pearson(tables: Floats, least_expected: float) -> tuple[float, int, float]:
+    """Add up Pearson's statistic over the tables in which no expected count is too small for its tail.
+
+    Empty rows and columns do not count. Returns the statistic, its degrees of freedom, and the statistic
+    that a perfect association would give.
+    """
+    tables = tables[tables.any(axis=(1, 2))]
+    expected = expected_counts(tables)
+    filled = ~((expected > 0) & (expected < least_expected)).any(axis=(1, 2))
+    tables, expected = tables[filled], expected[filled]
+    heights, widths = (np.count_nonzero(tables.any(axis=axis), axis=1) - 1 for axis in (2, 1))
+    statistic = float(((tables - expected) ** 2 / np.where(expected > 0, expected, 1)).sum())
+    return statistic, int(heights @ widths), float(tables.sum(axis=(1, 2)) @ np.minimum(heights, widths))

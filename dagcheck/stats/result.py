@@ -10,6 +10,50 @@ from dagcheck.errors import Untestable
 
 Shape = Literal["trend", "curve", "spread", "interaction", "categories"]
 
+# A doubt about a fit can always be raised, so it leaves a statement open only against a p-value this small.
+STRONG_EVIDENCE = 1e-3
+# An effect of this size is too large to pass on the word of a p-value that was once small.
+SIZEABLE_EFFECT = 0.3
+# No correction is strict enough to overturn a p-value this small, so work stops once it is confirmed.
+DECISIVE = 1e-7
+LOG_DECISIVE = math.log(DECISIVE)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The question on which an unresolved statement hangs.
+
+    Attributes
+    ----------
+    kind : {"rows", "labels", "fit"}
+        Whether the rows are related, as the result's `dependence` says; whether some numbers are labels; or
+        whether the regressions follow the given variables closely enough.
+    columns : tuple of str
+        The numbers that may be labels.
+    """
+
+    kind: Literal["rows", "labels", "fit"]
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The evidence as one stage of a test left it.
+
+    Attributes
+    ----------
+    name : str
+        The stage, such as "screen" or "confirm".
+    p_value : float
+        Against exact independence.
+    effect : float or None
+        On the scale of a partial correlation.
+    """
+
+    name: str
+    p_value: float
+    effect: float | None
+
 
 @dataclass(frozen=True, repr=False)
 class CIResult:
@@ -41,7 +85,7 @@ class CIResult:
     provisional : bool
         Whether the p-value is a lower bound, which must be confirmed before it accuses.
     reason : str or None
-        Why the test could not be run.
+        Why the test could not be run, or why it is unresolved.
     determined : tuple of str
         The variables that the conditioning set fixes, if that is the reason.
     details : mapping
@@ -62,6 +106,13 @@ class CIResult:
         If the evidence is from comparing related rows with each other, their relation.
     notes : tuple of str
         For a single test, what was assumed in reading the table.
+    unadjusted : CIResult or None
+        The stronger result that stands if the `doubt` is unfounded. If the statement is `unresolved`, that
+        result would reject it and this one does not.
+    doubt : Doubt or None
+        What separates the two results.
+    stages : tuple of Stage
+        Each stage that changed the evidence, with the p-value and the effect that it left.
 
     Examples
     --------
@@ -92,6 +143,9 @@ class CIResult:
     dependence: tuple[Dependence, ...] = ()
     effective_n: float | None = None
     within: Dependence | None = None
+    unadjusted: "CIResult | None" = None
+    doubt: Doubt | None = None
+    stages: tuple[Stage, ...] = field(default=(), compare=False)
 
     @classmethod
     def skip(cls, why: Untestable, n: int) -> "CIResult":
@@ -100,10 +154,18 @@ class CIResult:
 
     @property
     def skipped(self) -> bool:
-        return self.reason is not None
+        """Whether the test could not be run."""
+        return self.reason is not None and self.doubt is None
+
+    @property
+    def unresolved(self) -> bool:
+        """Whether the answer hangs on the question in `reason`. The p-value is then the larger of two."""
+        return self.reason is not None and self.doubt is not None
 
     def __repr__(self) -> str:
         shown = [f"reason={self.reason!r}" if self.skipped else f"pvalue={self.pvalue:.3g}"]
+        if self.unresolved and self.unadjusted:
+            shown.append(f"unresolved=True, unadjusted.pvalue={self.unadjusted.pvalue:.3g}")
         if self.effect is not None:
             shown.append(f"effect={self.effect:.3g}")
         if self.effect_interval:
@@ -113,13 +175,27 @@ class CIResult:
         return f"CIResult({', '.join(shown)}, n={self.n})"
 
 
-def no_smaller(second: CIResult, first: CIResult) -> CIResult:
-    """`second` with the larger of the two p-values, which is valid if either is."""
-    if second.log_pvalue is None or first.log_pvalue is None:
-        return second
-    beyond = None if first.pvalue_beyond is None else max(first.pvalue_beyond, second.pvalue_beyond or 0)
-    log_pvalue = max(first.log_pvalue, second.log_pvalue)
-    return replace(second, pvalue=math.exp(log_pvalue), log_pvalue=log_pvalue, pvalue_beyond=beyond)
+def log_pvalue(result: CIResult) -> float:
+    """Return the natural log of the p-value, which is finite even if the p-value is zero."""
+    return math.log(max(result.pvalue, math.ulp(0.0))) if result.log_pvalue is None else result.log_pvalue
+
+
+def deciding_pvalue(result: CIResult) -> float:
+    """Return the p-value against the tolerance if there is one, and otherwise against independence."""
+    # Independence is one way to be within the tolerance, so evidence must also tell against that.
+    return math.nan if result.skipped else float(max(result.pvalue, result.pvalue_beyond or 0))
+
+
+def max_pvalue(first: CIResult, second: CIResult) -> CIResult:
+    """Return the weaker of two tests of one statement, whole. It is valid if either test is."""
+    if first.skipped or second.skipped:
+        return second if second.skipped else first
+    return max(second, first, key=lambda result: (deciding_pvalue(result), log_pvalue(result)))
+
+
+def doubted(cautious: CIResult, unadjusted: CIResult, doubt: Doubt) -> CIResult:
+    """Return the cautious result, with the one that stands if the doubt is unfounded beside it."""
+    return replace(cautious, unadjusted=replace(unadjusted, unadjusted=None, doubt=None), doubt=doubt)
 
 
 def strongest(results: Sequence[CIResult]) -> tuple[int, CIResult]:
@@ -128,13 +204,18 @@ def strongest(results: Sequence[CIResult]) -> tuple[int, CIResult]:
     At least one must have been run.
     """
     tested = {at: result for at, result in enumerate(results) if not result.skipped}
-    at = min(tested, key=lambda at: (tested[at].pvalue_beyond or 0, tested[at].log_pvalue))
+    at = min(tested, key=lambda at: (tested[at].pvalue_beyond or 0, log_pvalue(tested[at])))
     best, count = tested[at], len(tested)
-    log_pvalue = min(min(result.log_pvalue or 0 for result in tested.values()) + math.log(count), 0)
+    log_p = min(min(map(log_pvalue, tested.values())) + math.log(count), 0)
+    # One test that is in doubt leaves the statement in doubt, though another one is stronger.
+    if doubts := [result.doubt for result in tested.values() if result.doubt]:
+        unadjusted = strongest([result.unadjusted or result for result in results])[1]
+        dependence = tuple(dict.fromkeys(each for result in tested.values() for each in result.dependence))
+        best = doubted(replace(best, dependence=dependence), unadjusted, best.doubt or doubts[0])
     return at, replace(
         best,
-        pvalue=math.exp(log_pvalue),
-        log_pvalue=log_pvalue,
+        pvalue=math.exp(log_p),
+        log_pvalue=log_p,
         pvalue_beyond=None if best.pvalue_beyond is None else min(best.pvalue_beyond * count, 1),
         level_share=best.level_share / count,
     )

@@ -34,6 +34,12 @@ def normal_scores(values: Floats) -> Floats:
     return standardised(special.ndtri(mid_ranks(values)))
 
 
+def is_evenly_spaced(distinct: Floats) -> bool:
+    """Whether most steps between these sorted values are equal, in whatever units."""
+    steps = np.diff(distinct)
+    return bool(len(steps) and np.isclose(steps, steps.min(), rtol=1e-3, atol=0).mean() >= 0.5)
+
+
 def indicators(values: Floats) -> Floats:
     """One 0/1 column for each value that occurs."""
     return (values[:, None] == np.unique(values)).astype(float)
@@ -49,9 +55,9 @@ def cell_codes(columns: Sequence[np.ndarray]) -> Ints:
 
 
 def codes_by_frequency(values: np.ndarray) -> tuple[Ints, Ints]:
-    """Codes from the commonest value down, and their counts. Ties go by first row, never by label."""
-    _, first, codes, counts = np.unique(values, return_index=True, return_inverse=True, return_counts=True)
-    order = np.lexsort((first, -counts))
+    """Return codes from the commonest value down, and their counts. Ties go by value, never by row."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
     return np.argsort(order)[codes], counts[order]
 
 

@@ -147,7 +147,7 @@ def test_results_are_complete_and_ignore_order_and_scale(engine):
 def test_identical_columns_are_dependent(engine):
     frame = table()
     frame["twin"] = frame.x.mask(frame.index == 3)
-    assert ci_test(frame, "x", "twin", engine=engine).pvalue < 1e-10
+    assert ci_test(frame, "x", "twin", engine=engine).pvalue < 1e-8
 
 
 @every_engine

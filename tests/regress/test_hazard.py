@@ -6,7 +6,7 @@ from statsmodels.duration.hazard_regression import PHReg
 import dagcheck
 from dagcheck.data.load import load_dataset
 from dagcheck.data.study import Study
-from dagcheck.regress.hazard import comparable
+from dagcheck.regress.hazard import column_to_test
 
 OS = {"survival": {"os": ("time", "event")}}
 
@@ -25,7 +25,7 @@ def test_residuals_equal_those_of_statsmodels_cox_model_with_tied_times(frame):
     times = frame.time.to_numpy()
     at_risk = (times >= times[:, None]) @ ratios
     hazards = ratios * ((times <= times[:, None]) @ (frame.event / at_risk))
-    found = comparable(data, "os", ("w", "z"), smooth=False).values
+    found = column_to_test(data, "os", ("w", "z"), smooth=False).values
     assert found == pytest.approx(hazards - frame.event, abs=0.01)
 
 
@@ -56,7 +56,7 @@ def test_the_usual_ways_to_mark_an_event_agree(frame, marks):
 def test_a_table_longer_than_the_first_fit_gives_the_residuals_of_a_whole_fit(frame, monkeypatch):
     def residuals():
         data = load_dataset(frame, ["os", "z", "w"], study=Study(survival=(("os", "time", "event"),)))
-        return comparable(data, "os", ("w", "z"), smooth=False).values
+        return column_to_test(data, "os", ("w", "z"), smooth=False).values
 
     whole = residuals()
     monkeypatch.setattr("dagcheck.regress.hazard.FITTED_ROWS", 300)
@@ -72,7 +72,7 @@ def test_a_category_of_many_levels_stratifies_the_baseline_as_in_statsmodels(fra
     times, same = frame.time.to_numpy(), wards.ward.to_numpy() == wards.ward.to_numpy()[:, None]
     at_risk = (same & (times >= times[:, None])) @ ratios
     hazards = ratios * ((same & (times <= times[:, None])) @ (frame.event / at_risk))
-    found = comparable(data, "os", ("ward", "z"), smooth=False).values
+    found = column_to_test(data, "os", ("ward", "z"), smooth=False).values
     assert found == pytest.approx(hazards - frame.event, abs=0.02)
 
 

@@ -60,7 +60,7 @@ def test_each_worker_gets_the_table_once(client):
     class Marks(Engine):
         def screen(self, data, statements, plan):
             time.sleep(0.05)
-            copy = data.variables["v0"].memo.setdefault("copy", os.urandom(8))
+            copy = vars(data.variables["v0"]).setdefault("copy", os.urandom(8))
             return [CIResult(0.5, 0.0, 400, details={"at": (os.getpid(), copy)}) for _ in statements]
 
         test = None
@@ -90,8 +90,8 @@ def stopping(victim):
     class Stops(Engine):
         def test(self, sample, rng):
             time.sleep(0.02)
-            sample.x[0].memo["tests"] = sample.x[0].memo.get("tests", 0) + 1
-            if os.getpid() == victim and sample.x[0].memo["tests"] == 2:
+            vars(sample.x[0])["tests"] = vars(sample.x[0]).get("tests", 0) + 1
+            if os.getpid() == victim and vars(sample.x[0])["tests"] == 2:
                 os._exit(1)
             return rng.uniform(0.5, 1)
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import dagcheck
 from dagcheck import Engine
-from dagcheck.run import local, progress, runner
+from dagcheck.run import engine_runs, local, progress
 
 NAMES = [f"v{i}" for i in range(8)]
 GRAPH = " -> ".join(NAMES)
@@ -86,7 +86,7 @@ def test_splitting_a_large_group_changes_only_rounding(monkeypatch):
         return [test.p_value for test in report.tests]
 
     whole = pvalues()
-    monkeypatch.setattr(runner, "LARGEST_BATCH", 5)
+    monkeypatch.setattr(engine_runs, "LARGEST_BATCH", 5)
     assert pvalues() == pytest.approx(whole, rel=1e-3)
 
 

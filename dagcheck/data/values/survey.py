@@ -15,6 +15,7 @@ from dagcheck.data.values.cells import as_categories, as_numbers, interpret
 from dagcheck.data.values.column import SourceColumn
 
 MANY_SERIES = 30
+MOST_PEOPLE = 10**11
 UNEVEN_WEIGHTS = 0.1  # Kish's effective sample size, as a share of the rows
 
 
@@ -40,6 +41,22 @@ def read_weights(column: SourceColumn, raw: Raw, empty: Mask) -> Floats:
     ) < UNEVEN_WEIGHTS * np.count_nonzero(weights):
         column.note(f"the weights are so uneven that the rows are worth about {worth:,} of equal weight.")
     return weights
+
+
+def read_counts(column: SourceColumn, raw: Raw, unused: Mask) -> Floats:
+    """Read how many people each row stands for. The `unused` rows need no count."""
+    counts = as_numbers(column, raw)
+    _refuse_gaps(column, np.isnan(counts) & ~unused, "count")
+    counts = np.nan_to_num(counts)
+    if (wrong := (counts < 0) | (counts % 1 > 0) | (counts > MOST_PEOPLE)).any():
+        raise column.error(
+            f"{counts[wrong][0]:g} is not a number of people from 0 to {MOST_PEOPLE:,}. "
+            "Percentages must be turned back into counts, and sampling weights go to --weights.",
+            wrong,
+        )
+    if not counts.any():
+        raise column.error("no count is above zero.")
+    return counts
 
 
 def read_clusters(column: SourceColumn, raw: Raw, unused: Mask) -> Ints:

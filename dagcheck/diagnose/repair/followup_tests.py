@@ -7,15 +7,14 @@ from itertools import product
 
 from dagcheck.diagnose.repair.edits import Sides
 from dagcheck.diagnose.repair.open_paths import StatementIndex
-from dagcheck.diagnose.strength import least_effect, log_pvalue, strength
+from dagcheck.diagnose.strength import least_effect, strength
 from dagcheck.engines.gcm.engine import GCM
 from dagcheck.graph.separation import members
 from dagcheck.graph.statement import Statement
-from dagcheck.run.decide import deciding_pvalue
 from dagcheck.run.outcome import Outcome
 from dagcheck.run.runner import Runner
 from dagcheck.run.settings import Settings
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.result import CIResult, deciding_pvalue, log_pvalue
 
 # Work is counted, never timed, so that a report does not depend on the machine. The prices are roughly
 # the default engine's milliseconds at 2,000 rows. With a slow engine, each test costs a confirmation.
@@ -41,6 +40,7 @@ class FollowUpTests:
 
     def __init__(self, outcomes: Sequence[Outcome], runner: Runner, settings: Settings) -> None:
         self._runner, self._settings = runner, settings
+        self._related = runner.design.matters_in(each.result for each in outcomes)
         self.fast = runner.engine.cost == "low"
         self._level = settings.alpha / max(sum(not o.result.skipped for o in outcomes), LEAST_FAMILY)
         self._results: dict[Statement, CIResult] = {}
@@ -125,7 +125,7 @@ class FollowUpTests:
                 if deciding_pvalue(result) <= level:
                     self.suspects.add(statement)
         for statement in sorted(self.suspects.intersection(wanted), key=self._strongest_first):
-            unsure = self._results[statement].provisional or self._runner.rows_related
+            unsure = self._results[statement].provisional or self._related
             if unsure and not self._persists(statement):
                 if not self.spend(CONFIRMATION_PRICE):
                     return False

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -50,6 +50,8 @@ class HeldOutEngine(Engine):
     tuning_share: float = 0.25
     max_rows: int | None = 10_000
     permutations: int = 1000
+
+    randomized: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_learner(self.learner)

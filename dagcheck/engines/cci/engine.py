@@ -7,7 +7,6 @@ counts, so the test is valid if either fit is good enough.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,7 +24,7 @@ from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import design_matrix, response
 from dagcheck.regress.learners import Learner
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.result import CIResult, max_pvalue
 
 PERMUTATIONS_PER_SPLIT = 99
 
@@ -100,31 +99,23 @@ class CCI(HeldOutEngine):
     def _shared_round(
         self, data: Dataset, statements: Sequence[Statement], plan: Plan, with_learner: bool
     ) -> list[CIResult]:
-        def gaps(statement: Statement) -> list[str]:
-            return sorted(
-                name for name in statement.x + statement.y if not data.variables[name].observed.all()
-            )
-
-        results = {}
-        # Statements whose gaps are in the same variables have the same rows.
-        for _, group in groupby(sorted(statements, key=gaps), gaps):
-            fits = None
-            for statement in group:
-                sample = Sample.of(data, statement.canonical(), plan)
-                try:
-                    sample, details = self.prepared(sample, plan.rng(statement.canonical()))
-                    fits = fits or self._fits(sample, details)
-                    results[statement] = self._round(sample, details, fits, with_learner).result
-                except Untestable as untestable:
-                    results[statement] = CIResult.skip(untestable, sample.n)
-        return [results[statement] for statement in statements]
+        results, fits = [], None
+        for statement in statements:
+            sample = Sample.of(data, statement.canonical(), plan)
+            try:
+                sample, details = self.prepared(sample.canonical(), plan.rng("test"))
+                if not (fits and fits.serves(sample)):
+                    fits = self._fits(sample, details)
+                results.append(self._round(sample, details, fits, with_learner).result)
+            except Untestable as untestable:
+                results.append(CIResult.skip(untestable, sample.n))
+        return results
 
     def _fits(self, sample: Sample, details: dict[str, Any]) -> Fits:
         return Fits(sample, self.learner, details["tuned"], Scorer.of(self.metric))
 
     def _round(self, sample: Sample, details: dict[str, Any], fits: Fits, with_learner: bool) -> _Round:
-        names = [variable.name for variable in sample.x + sample.y + sample.given]
-        rng = sample.plan.rng("cci", names, with_learner)
+        rng = sample.plan.rng("cci", with_learner)
         # Gains in log loss are in the same units whichever side is predicted, so the data can choose.
         either = Scorer.of(self.metric).score is log_loss and len(self.candidates(sample.x, sample.y)) == 2
         oriented = sample if either else self.oriented(sample)
@@ -166,6 +157,4 @@ class CCI(HeldOutEngine):
 
 def _larger(first: CIResult, second: CIResult) -> CIResult:
     """The weaker evidence. If only the learner finds that nothing is left to test, it is believed."""
-    if second.skipped:
-        return second
-    return replace(max(second, first, key=lambda result: result.log_pvalue or 0), provisional=False)
+    return replace(max_pvalue(first, second), provisional=False)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Sample
 from dagcheck.engines.cci.conditioning import Covariates, Learned
@@ -20,16 +22,27 @@ def fast_learner(learner: Learner) -> Learner:
 
 
 class Fits:
-    """Every fit is seeded by what it is about, so no result depends on which other statements are tested."""
+    """Every fit has the same seed, so no result depends on which other statements are tested."""
 
     def __init__(
         self, sample: Sample, learner: Learner, parameters: Mapping[str, Any], scorer: Scorer
     ) -> None:
-        self._plan, self._given = sample.plan, tuple(variable.name for variable in sample.given)
+        self._plan, self._given = sample.plan, sample.given
         self._learner, self._parameters, self._scorer = learner, parameters, scorer
         self.covariates = Covariates(sample.given, sample.n)
         self._smooth: dict[str, Baseline] = {}
         self._learned: dict[str, Learned] = {}
+
+    def serves(self, sample: Sample) -> bool:
+        """Whether another statement's sample has the same rows in the same order, as far as they were fitted."""
+        fitted = {
+            each.name: each for each in (*self._given, *(old.variable for old in self._smooth.values()))
+        }
+        return sample.n == self.covariates.n and all(
+            np.array_equal(each.values, fitted[each.name].values)
+            for each in sample.given + sample.x + sample.y
+            if each.name in fitted
+        )
 
     def contest(self, sample: Sample, *, either: bool, with_learner: bool) -> Contest:
         baselines = [self._smoothed(variable) for variable in sample.x + sample.y]
@@ -54,6 +67,6 @@ class Fits:
             learner = with_parameters(fast_learner(self._learner), self._parameters)
             if is_classifier(learner) and not classifiable(baseline.variable):
                 learner = fast_learner("auto")
-            rng = self._plan.rng("cci", self._given, name)
+            rng = self._plan.rng("learner")
             self._learned[name] = self.covariates.learn(learner, baseline, rng)
         return self._learned[name]

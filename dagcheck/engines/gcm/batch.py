@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,19 +15,30 @@ from dagcheck.engines.gcm.conditioning import Conditioning
 from dagcheck.engines.gcm.evidence import ShapeEvidence, join
 from dagcheck.engines.gcm.leading import Leading
 from dagcheck.engines.gcm.screen import Pair, Screen
+from dagcheck.engines.gcm.tables import with_pearson
 from dagcheck.errors import Untestable
+from dagcheck.regress.canonical import by_content, row_keys, shuffled
 from dagcheck.regress.encoding import encode
-from dagcheck.regress.hazard import comparable
+from dagcheck.regress.hazard import column_to_test
 from dagcheck.regress.learners import Learner
 from dagcheck.stats.effective_size import ResidualPair
-from dagcheck.stats.result import CIResult
+from dagcheck.stats.result import (
+    DECISIVE,
+    STRONG_EVIDENCE,
+    CIResult,
+    Doubt,
+    deciding_pvalue,
+    doubted,
+    max_pvalue,
+)
 
 NamePair = tuple[str, str]
 
 
 class PairBatch:
     def __init__(self, data: Dataset, given: Sequence[str], plan: Plan) -> None:
-        self.data, self.given, self.plan = data, tuple(sorted(given)), plan
+        self.data, self.plan = data, plan
+        self.given = tuple(each.name for each in by_content(data.variables[name] for name in given))
         self.mask = data.complete(given)
         self.n = int(self.mask.sum())
         self._conditionings: dict[tuple[str, ...], Conditioning] = {}
@@ -71,73 +83,67 @@ class PairBatch:
                     x, y = (screen.layout.scatter(side[0]).astype(float) for side in (leading.x, leading.y))
                     yield names, ResidualPair(x, y, self.data.complete(self.given + names))
 
-    def confirm(
-        self, screened: Mapping[NamePair, CIResult], learner: Learner | None
-    ) -> dict[NamePair, CIResult]:
-        """On ever more of the rows, until the answer is clear.
+    def confirm(self, names: NamePair, screened: CIResult, learner: Learner | None) -> CIResult:
+        """Confirm a result on ever more of the rows, until the answer is clear.
 
         A test on a random part of the rows is as valid as one on all of them, only weaker. So once a part
         confirms a dependence beyond doubt, the rest cannot change the decision.
         """
-        results: dict[NamePair, CIResult] = {}
-        sizes = {names: _rows_needed(result, self.plan.tolerance) for names, result in screened.items()}
-        while sizes:
-            first = min(sizes, key=sizes.__getitem__)
-            size, gapped = sizes[first], self._gapped(first)
-            group = [names for names in sizes if (sizes[names], self._gapped(names)) == (size, gapped)]
-            if size == math.inf:
-                results |= self._confirm_on_all_rows(group, gapped, learner)
-            else:
-                parts = self._part(group, int(size))._confirm_on_all_rows(group, gapped, learner)
-                results |= {
-                    names: _with_all_rows(screened[names], part)
-                    for names, part in parts.items()
-                    if _is_clear(part)
-                }
-            for names in group:
-                sizes[names] = _affordable(4 * size, screened[names].n)
-            sizes = {names: size for names, size in sizes.items() if names not in results}
-        return results
+        sides = by_content(self.data.variables[name] for name in names)
+        variables = [*sides, *(self.data.variables[name] for name in self.given)]
+        rows = np.flatnonzero(self.data.complete(self.given + names))
+        rows = rows[shuffled(row_keys(variables, self.data.design)[rows], self.plan.rng("confirm"))]
+
+        def on(size: float, plan: Plan) -> CIResult:
+            table = self.data.take(rows[: int(min(size, len(rows)))], self.given + names)
+            return PairBatch(table, self.given, plan)._confirmed((sides[0].name, sides[1].name), learner)
+
+        size = _rows_needed(screened, self.plan.tolerance)
+        while size < math.inf:
+            part = on(size, replace(self.plan, confirm_below=DECISIVE))
+            if not part.provisional and deciding_pvalue(part) <= DECISIVE:
+                return _with_all_rows(screened, part)
+            size = _affordable(4 * size, screened.n)
+        return on(size, self.plan)
 
     def run(self, pairs: Sequence[NamePair], gapped: tuple[str, ...]) -> Screen:
         """Screen the pairs on the rows where the conditioning set and the `gapped` variables are complete."""
         return Screen(self._conditioning(gapped), list(map(self._pair, pairs)))
 
-    def _part(self, pairs: Sequence[NamePair], size: int) -> "PairBatch":
-        """The draw depends on the conditioning set, and not on which pairs are confirmed together."""
-        complete = self.data.complete(self.given + pairs[0])
-        rows = self.data.design.subsample(size, self.plan.rng("part", self.given), complete)
-        part = self.data.take(rows, {*self.given, *(name for names in pairs for name in names)})
-        return PairBatch(part, self.given, replace(self.plan, confirm_below=tuning.DECISIVE))
-
-    def _confirm_on_all_rows(
-        self, pairs: Sequence[NamePair], gapped: tuple[str, ...], learner: Learner | None
-    ) -> dict[NamePair, CIResult]:
+    def _confirmed(self, names: NamePair, learner: Learner | None) -> CIResult:
+        """The table holds only the pair's complete rows, in random order."""
         # Most checks never get here, and so never load the second stage's libraries.
-        from dagcheck.engines.gcm.confirm import Confirmation
-        from dagcheck.engines.gcm.probes import Probes
+        from dagcheck.engines.gcm.confirm import Confirmation, may_be_labels
 
         try:
-            screen = self.run(pairs, gapped)
+            screen = self.run([names], ())
+            screen.require_residuals(0)
+            if screen.conditioning.exact:
+                return self._result(screen, 0, screen.evidence(0))
+            labels = {name for name in self.given if may_be_labels(self.data.variables[name])}
+            confirmation = Confirmation(screen, labels, self.plan, learner)
+            result = self._result(screen, 0, confirmation.evidence())
         except Untestable as untestable:
-            return {names: CIResult.skip(untestable, self._rows(names)) for names in pairs}
-        exact, results = screen.conditioning.exact, {}
-        probes = None if exact else Probes(screen.conditioning, self.plan.rng("probes", self.given))
-        for at, names in enumerate(pairs):
-            try:
-                screen.require_residuals(at)
-                shapes = (
-                    Confirmation(screen, at, probes, self.plan, learner).evidence()
-                    if probes
-                    else screen.evidence(at)
+            return CIResult.skip(untestable, self.n)
+        if confirmation.before_luck:
+            before = self._result(screen, 0, confirmation.before_luck)
+            if before.pvalue <= min(STRONG_EVIDENCE, (result.unadjusted or result).pvalue):
+                result = doubted(result, before, Doubt("fit"))
+        unclear = tuple(name for name in confirmation.unclear if not self.data.variables[name].typed)
+        if unclear and result.pvalue <= self.plan.confirm_below:
+            # A side that is fixed within the groups belongs to them, as the number does.
+            with suppress(Untestable):
+                shapes = Confirmation(
+                    screen, labels.union(confirmation.unclear), self.plan, learner
+                ).evidence()
+                return doubted(
+                    max_pvalue(result, self._result(screen, 0, shapes)), result, Doubt("labels", unclear)
                 )
-                results[names] = self._result(screen, at, shapes)
-            except Untestable as untestable:
-                results[names] = CIResult.skip(untestable, screen.pairs[at].n)
-        return results
+        return result
 
-    def _result(self, screen: Screen, at: int, shapes: Sequence[ShapeEvidence]) -> CIResult:
+    def _result(self, screen: Screen, at: int, shapes: list[ShapeEvidence]) -> CIResult:
         pair = screen.pairs[at]
+        shapes = with_pearson(shapes, screen.conditioning, pair, self.plan.tolerance)
         explained = {
             side.name: 1 - min(screen.residuals.unexplained_of(side.name), 1) for side in (pair.x, pair.y)
         }
@@ -147,7 +153,7 @@ class PairBatch:
         return tuple(name for name in names if self.data.variables[name].n_missing)
 
     def _pair(self, names: NamePair) -> Pair:
-        x, y = (encode(comparable(self.data, name, self.given, smooth=True)) for name in names)
+        x, y = (encode(column_to_test(self.data, name, self.given, smooth=True)) for name in names)
         return Pair(x, y, self._rows(names))
 
     def _rows(self, names: NamePair) -> int:
@@ -179,21 +185,10 @@ def _affordable(size: float, n: int) -> float:
     return size if 2 * size <= n else math.inf
 
 
-def _is_clear(part: CIResult) -> bool:
-    return not part.provisional and max(part.pvalue, part.pvalue_beyond or 0) <= tuning.DECISIVE
-
-
 def _with_all_rows(screened: CIResult, part: CIResult) -> CIResult:
-    """The p-value from the part, with the effect from every row if the part bears that out."""
+    """Return the result from every row if the part bears its effect out, and otherwise the part's."""
     assert part.effect is not None and part.effect_interval and screened.effect is not None
     low, high = part.effect_interval
     agrees = part.shape == screened.shape and abs(part.effect - screened.effect) <= high - low
-    return replace(
-        screened if agrees else part,
-        n=screened.n,
-        pvalue=part.pvalue,
-        log_pvalue=part.log_pvalue,
-        pvalue_beyond=part.pvalue_beyond,
-        provisional=False,
-        details={**screened.details, "confirmed_on_rows": part.n},
-    )
+    details = {**screened.details, "confirmed_on_rows": part.n}
+    return replace(screened if agrees else part, n=screened.n, provisional=False, details=details)

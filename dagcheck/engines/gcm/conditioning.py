@@ -75,6 +75,12 @@ class Conditioning:
             self._design, self.given, mask, Encoding("their cells", None, codes=codes, counts=counts)
         )
 
+    def clustered(self, groups: Ints) -> "Conditioning":
+        """The same with these groups of the layout's rows as the independent units."""
+        clusters = np.zeros(len(self._mask), dtype=int)
+        clusters[self.layout.rows] = groups
+        return Conditioning(replace(self._design, clusters=clusters), self.given, self._mask)
+
     @cached_property
     def terms(self) -> list[Term]:
         """A basis that is small enough to be fast, and that grows slowly with the rows."""

@@ -5,11 +5,13 @@ columns, the basis is enlarged and the same statistic is computed again.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 import numpy as np
 
+from dagcheck.common.arrays import Floats, Ints
+from dagcheck.data.dataset import Variable
 from dagcheck.engines.base import Plan
 from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.evidence import ShapeEvidence
@@ -20,30 +22,40 @@ from dagcheck.engines.gcm.screen import Candidate, Screen
 from dagcheck.engines.gcm.shapes import Pairing
 from dagcheck.errors import Untestable
 from dagcheck.regress.basis import FREE, Term
+from dagcheck.regress.encoding import Encoding, encode
 from dagcheck.regress.learners import Learner
-
-_LOG_DECISIVE = math.log(tuning.DECISIVE)
+from dagcheck.regress.row_blocks import RowBlocks
+from dagcheck.stats.result import LOG_DECISIVE, SIZEABLE_EFFECT
+from dagcheck.stats.transforms import is_evenly_spaced, standardised
 
 
 class Confirmation:
-    """For one pair of a screen, on rows that are all complete for it."""
+    """For the one pair of a screen, on rows that are all complete for it.
 
-    def __init__(self, screen: Screen, at: int, probes: Probes, plan: Plan, learner: Learner | None) -> None:
-        self._first, self._probes, self._plan, self._learner = screen, probes, plan, learner
-        self._screen, self._at, self._pair = screen, at, screen.pairs[at]
-        self._shapes = _by_pairing(screen, at)
+    `labels` are the given variables whose values may each get their own mean. `unclear` collects those of
+    the others that behave as labels would. `before_luck` has the evidence as it stood before a refit that
+    did not predict new rows better, which may have fitted real covariance by luck.
+    """
+
+    def __init__(self, screen: Screen, labels: Set[str], plan: Plan, learner: Learner | None) -> None:
+        self._labels, self._plan, self._learner = labels, plan, learner
+        self._first, self._screen, self._pair = screen, screen, screen.pairs[0]
+        self._probes = Probes(screen.conditioning, plan.rng("probes"))
+        self._shapes = _by_pairing(screen)
         self._screened = dict(self._shapes)
         self._refits: list[Refit] = []
-        self._regrouped = False
+        self._regrouped = self._searched = self._suspected = False
+        self.before_luck: list[ShapeEvidence] = []
+        self.unclear: tuple[str, ...] = ()
 
     def evidence(self) -> list[ShapeEvidence]:
         """Confirm the strongest shape, until no unconfirmed one could decide."""
         while (pairing := self._next()) is not None:
             self._confirm(pairing)
         shapes = list(self._shapes.values())
-        if min((shape.log_shared for shape in shapes if not shape.provisional), default=0) > _LOG_DECISIVE:
+        if min((shape.log_shared for shape in shapes if not shape.provisional), default=0) > LOG_DECISIVE:
             return shapes
-        return [replace(shape, kept=0.0) if shape.provisional else shape for shape in shapes]
+        return [replace(shape, kept=0.0, unshared=0.0) if shape.provisional else shape for shape in shapes]
 
     def _next(self) -> Pairing | None:
         tolerance, shapes = self._plan.tolerance, self._shapes
@@ -56,45 +68,45 @@ class Confirmation:
             )
             best = min(logs, key=logs.__getitem__)
             matters = logs[best] < 0 and math.exp(logs[best]) <= self._plan.confirm_below
-            if shapes[best].provisional and matters and settled > _LOG_DECISIVE:
+            if shapes[best].provisional and matters and settled > LOG_DECISIVE:
                 return best
         return None
 
     def _confirm(self, key: Pairing) -> None:
         shape, screen = self._shapes[key], self._screen
-        candidate = next(each for each in screen.candidates[self._at] if each.pairing == key)
+        candidate = next(each for each in screen.candidates[0] if each.pairing == key)
         leading = Leading(screen, candidate)
-        errors = self._probes.found(leading.x, leading.y, leading.fitted)
+        errors = self._probes.found(leading.x, leading.y, leading.fitted, self._suspected)
+        self._suspected |= any(error.kind == "neighbours" for error in errors)
         if self._refits:
-            errors = [error for error in errors if error.score > tuning.CERTAIN_SCORE]
-        unsearched = not self._refits and len(screen.conditioning.columns) <= tuning.FEW_COLUMNS
+            errors = [e for e in errors if e.score > tuning.CERTAIN_SCORE or e.expected]
         closest = [self._probes.among(each.nearest, leading.x, leading.y) for each in self._refits[-1:]]
         evident = errors + [error for error in closest if error.score > tuning.CLOSEST_SCORE]
-        share = self._explained_share(evident, leading.total)
-        bounded = replace(shape, kept=1 - max(share, self._leftover_share(key)), provisional=False)
-        beyond_doubt = bounded.log_beyond(self._plan.tolerance) <= _LOG_DECISIVE
-        worth_refitting = (
-            errors and share >= tuning.NEGLIGIBLE_SHARE and len(self._refits) < tuning.MAX_REFITS
-        )
-        # A user's learner may know structure that no probe can see.
-        untried_learner = self._learner is not None and not self._refits
-        if not untried_learner and (beyond_doubt or not (worth_refitting or unsearched)):
-            self._shapes[key] = bounded
-        elif errors and errors[0].kind == "groups" and not self._regrouped:
-            self._regroup(errors[0])
-        else:
-            self._refit(candidate, leading, errors)
+        shared = max((error.total for error in evident), default=0.0) / max(leading.total, 1e-30)
+        bound = min(max(tuning.EXTRAPOLATION * shared, self._leftover_share(key)), 1.0)
+        bounded = replace(shape, kept=1 - bound, unshared=max(1 - shared, 0.0), provisional=False)
 
-    def _explained_share(self, errors: Sequence[SharedError], total: float) -> float:
-        """How much of the sum of products could be fitting error."""
-        most = tuning.EXTRAPOLATION * max((error.total for error in errors), default=0.0)
-        return min(most / max(total, 1e-30), 1.0)
+        unsearched = not self._searched
+        few_columns = len(screen.conditioning.columns) <= tuning.FEW_COLUMNS
+        in_doubt = bounded.log_beyond(self._plan.tolerance) > LOG_DECISIVE
+        matters = in_doubt and errors and tuning.EXTRAPOLATION * shared >= tuning.NEGLIGIBLE_SHARE
+        groups = [e for e in (errors[:1] if unsearched else errors) if e.kind == "groups"]
+        if matters and groups and not self._regrouped:
+            self._regroup(groups[0], leading)
+        # A user's learner may know structure that no probe can see.
+        elif (matters and len(self._refits) < tuning.MAX_REFITS) or (
+            unsearched and ((in_doubt and few_columns) or self._learner is not None)
+        ):
+            self._shapes[key] = replace(shape, unshared=bounded.unshared)
+            self._refit(candidate, leading, errors)
+        else:
+            self._shapes[key] = bounded
 
     def _leftover_share(self, key: Pairing) -> float:
         """A refit that took most of one shape's effect has probably left some of it, in any shape."""
         if not self._refits:
             return 0.0
-        now = _by_pairing(self._screen, self._at)
+        now = _by_pairing(self._screen)
         sizes = [
             (abs(self._screened[each].effect), abs(now[each].effect))
             for each in now
@@ -103,33 +115,48 @@ class Confirmation:
         removed = max(max(before - after, 0) ** 2 / max(before, 1e-30) for before, after in sizes)
         return min(tuning.LEFTOVER * removed / max(abs(self._shapes[key].effect), 1e-30), 1.0)
 
-    def _regroup(self, error: SharedError) -> None:
-        """Give each group its own mean: these numbers act as labels."""
+    def _regroup(self, error: SharedError, leading: Leading) -> None:
+        """Give each group its own mean if the values are labels. Otherwise the groups are clusters.
+
+        A number that belongs to a district stays a number: what districts share beyond a smooth function of
+        it is evidence, though only as much as the districts are many.
+        """
         self._regrouped = True
+        groups, conditioning = np.asarray(error.where, dtype=int), self._screen.conditioning
+        measures = [c for c in conditioning.given if c.name in error.columns and c.name not in self._labels]
+        if not any(_is_followed(column, groups, leading.targets, conditioning.layout) for column in measures):
+            self.unclear = tuple(column.name for column in measures)
+        if measures and conditioning.layout.clusters is not None:
+            return
         try:
-            conditioning = self._screen.conditioning.grouped(np.asarray(error.where, dtype=int))
+            conditioning = conditioning.clustered(groups) if measures else conditioning.grouped(groups)
         except Untestable:
             return
-        self._probes, self._refits = Probes(conditioning, self._rng("groups")), []
+        self._probes = Probes(conditioning, self._plan.rng("groups"))
+        self._refits, self.before_luck, self._searched = [], [], False
         self._first = Screen(conditioning, [self._pair])
         self._adopt(self._first)
         self._screened = dict(self._shapes)
 
     def _refit(self, candidate: Candidate, leading: Leading, errors: Sequence[SharedError]) -> None:
-        conditioning, rng = self._screen.conditioning, self._rng(len(self._refits))
-        either_sign = bool(candidate.pairing.modifiers[0])
-        self._refits.append(
-            refit(
-                conditioning,
-                self._probes,
-                leading.targets,
-                errors,
-                self._learner,
-                rng,
-                rows=tuning.SEARCH_ROWS * 2 ** len(self._refits),
-                either_sign=either_sign,
-            )
+        conditioning = self._screen.conditioning
+        found = refit(
+            conditioning,
+            self._probes,
+            leading,
+            errors,
+            self._learner,
+            self._plan.rng("refit", len(self._refits)),
+            rows=tuning.SEARCH_ROWS * 2 ** len(self._refits),
+            either_sign=bool(candidate.pairing.modifiers[0]),
         )
+        self._searched = True
+        sizeable = abs(self._shapes[candidate.pairing].effect) >= SIZEABLE_EFFECT
+        if not (found.predicts_better or errors or sizeable or self._learner is not None):
+            return  # Nothing showed that the first fit errs, and the new one is no better.
+        if not (found.predicts_better or self.before_luck):
+            self.before_luck = [replace(each, kept=each.unshared) for each in self._shapes.values()]
+        self._refits.append(found)
         terms = self._screened_terms() + [term for each in self._refits for term in each.terms]
         weights = np.min([each.row_weights for each in self._refits], axis=0)
         self._adopt(Screen(conditioning, [self._pair], terms, weights))
@@ -144,14 +171,13 @@ class Confirmation:
     def _adopt(self, screen: Screen) -> None:
         """Take the unconfirmed shapes' evidence from a better fit."""
         screen.require_residuals(0)
-        self._screen, self._at = screen, 0
-        fresh = _by_pairing(screen, 0)
+        self._screen, fresh = screen, _by_pairing(screen)
         for key, shape in self._shapes.items():
             if shape.provisional:
                 new = fresh.get(key, shape)
                 # A trend that turns round was overcorrected, and neither fit can vouch for it.
                 lost = key not in fresh or (shape.shape == "trend" and new.effect * shape.effect < 0)
-                self._shapes[key] = replace(new, kept=0.0, provisional=False) if lost else new
+                self._shapes[key] = replace(new, kept=0.0, unshared=0.0, provisional=False) if lost else new
 
     def _require_noise(self) -> None:
         """If a better fit takes both sides ever closer to zero, all that is left of them is fitting error."""
@@ -168,11 +194,21 @@ class Confirmation:
             x, y = (side.name for side in sides)
             raise Untestable(f"{x} and {y} are almost exactly fixed by the conditioning set", (x, y))
 
-    def _rng(self, step: object) -> np.random.Generator:
-        return self._plan.rng("confirm", self._pair.x.name, self._pair.y.name, step)
+
+def _by_pairing(screen: Screen) -> dict[Pairing, ShapeEvidence]:
+    return {each.pairing: shape for each, shape in zip(screen.candidates[0], screen.evidence(0), strict=True)}
 
 
-def _by_pairing(screen: Screen, at: int) -> dict[Pairing, ShapeEvidence]:
-    return {
-        each.pairing: shape for each, shape in zip(screen.candidates[at], screen.evidence(at), strict=True)
-    }
+def _is_followed(column: Encoding, groups: Ints, sides: Floats, layout: RowBlocks) -> bool:
+    """Whether the groups' means on either side rise or fall with a column, as they would not with a label."""
+    assert column.score is not None
+    means = [np.bincount(groups, each) / np.bincount(groups) for each in (column.score[layout.rows], *sides)]
+    number, *others = standardised(np.transpose(means)).T
+    return bool(np.abs(others @ number).max() > tuning.TREND_SCORE * math.sqrt(len(number)))
+
+
+def may_be_labels(variable: Variable) -> bool:
+    """Whether a variable is a category, or has evenly spaced values as serial numbers and years do."""
+    if encode(variable).codes is not None:
+        return True
+    return not variable.typed and is_evenly_spaced(np.unique(variable.values))

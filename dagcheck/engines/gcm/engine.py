@@ -17,7 +17,7 @@ from dagcheck.graph.statement import Statement
 from dagcheck.regress.learners import Learner, check_learner, require_regressor
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.gcm import Statistic
-from dagcheck.stats.result import CIResult, no_smaller, strongest
+from dagcheck.stats.result import CIResult, max_pvalue, strongest
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,16 @@ class GCM(Engine):
         )
         results = {_pairs(each)[0]: first for each, first in firsts.items() if len(_pairs(each)) == 1}
         results |= batch.screen([pair for pair in _all_pairs(statements) if pair not in results])
-        in_doubt = {
-            pair: r for pair, r in results.items() if r.provisional and r.pvalue <= plan.confirm_below
-        }
-        results |= batch.confirm(in_doubt, self.refit)
-        return [
-            no_smaller(_strongest({pair: results[pair] for pair in _pairs(each)}), first)
-            for each, first in firsts.items()
-        ]
+        for pair, first in results.items():
+            if first.provisional and first.pvalue <= plan.confirm_below:
+                second = batch.confirm(pair, first, self.refit)
+                results[pair] = replace(
+                    max_pvalue(first, second),
+                    provisional=second.provisional,
+                    unadjusted=second.unadjusted and max_pvalue(first, second.unadjusted),
+                    doubt=second.doubt,
+                )
+        return [_strongest({pair: results[pair] for pair in _pairs(each)}) for each in statements]
 
     def residual_pairs(
         self, data: Dataset, screened: Mapping[Statement, CIResult], plan: Plan

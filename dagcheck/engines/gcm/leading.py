@@ -21,6 +21,10 @@ class Leading:
         y_targets, y = screen.residuals.along(candidate.y, right[:count])
         self.targets = np.array([x_targets[0], y_targets[0]], dtype=float)
         self.fitted = (self.targets.sum(axis=0) - x[0] - y[0]) / np.sqrt(screen.layout.weights)
+        # Dividing by the mean leverage gives what each row's residual would be, had it been left out.
+        parts = (candidate.x, candidate.y)
+        leverages = [screen.residuals.degrees_of_freedom(part) / screen.layout.n for part in parts]
+        self.prediction_errors = np.array([x[0], y[0]]) / (1 - np.array(leverages))[:, None]
         root = np.sqrt(screen.row_weights)
         self.x, self.y = x * root, y * root * modifier
         self.total = float(np.vecdot(self.x, self.y).sum())

@@ -7,6 +7,7 @@ import numpy as np
 from dagcheck.common.arrays import Floats, Rows
 from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.shapes import waves
+from dagcheck.regress.basis import MOST_ROWS, Basis
 from dagcheck.regress.encoding import Encoding, one_hot
 from dagcheck.regress.row_blocks import RowBlocks
 from dagcheck.stats.transforms import cell_codes
@@ -23,7 +24,8 @@ MAX_CELLS = 32
 class Modifiers:
     """`at(rows)` has the constant in row 0, and a standardised function of column `names[i]` in row i."""
 
-    def __init__(self, columns: Sequence[Encoding], layout: RowBlocks) -> None:
+    def __init__(self, basis: Basis) -> None:
+        columns, layout = basis.columns, basis.layout
         self._columns = columns
         self._wavy = [c for c in columns if c.codes is None] if len(columns) <= MAX_WAVY_COLUMNS else []
         sizes = [min(c.levels, MAX_LEVELS) if c.score is None else 1 for c in columns]
@@ -33,7 +35,7 @@ class Modifiers:
         self._cells, self._cell_scales = _cells(columns, layout)
         if not columns:
             return
-        values = self._unscaled(layout.rows[:: max(layout.n // 20_000, 1)])
+        values = self._unscaled(layout.rows if layout.n <= MOST_ROWS else basis.typical_rows)
         spread = values.std(axis=1, keepdims=True)
         self._mean, self._scale = values.mean(axis=1, keepdims=True), 1 / np.maximum(spread, MIN_SPREAD)
         usable = (1 + np.flatnonzero(spread > MIN_SPREAD)).tolist()

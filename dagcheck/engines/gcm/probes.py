@@ -6,7 +6,7 @@ ties a row's X to the Y of rows that are like it. Each probe has its own idea of
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Literal
@@ -35,6 +35,8 @@ class SharedError:
     total: float  # the part of the sum of products that like rows share
     score: float
     where: Floats | Ints  # the neighbours, the axis, each row's group, or the pairs of axes
+    columns: tuple[str, ...] = ()  # those whose values make the groups
+    expected: bool = False  # whether the fit is known to err, so that this counts whatever its score
 
 
 def curved_part(fit: Floats, points: Floats) -> Floats:
@@ -53,21 +55,29 @@ class Probes:
         self._jitter = (1e-4 * rng.normal(size=self.points.shape)).astype(np.float32)
         self._clusters = layout.clusters
 
-    def found(self, x: Floats, y: Floats, fitted: Floats) -> list[SharedError]:
+    def found(self, x: Floats, y: Floats, fitted: Floats, suspected: bool) -> list[SharedError]:
         """What the residuals `x` and `y` share beyond chance, strongest first. Their rows are paired.
 
-        `fitted` is the fit of their sum, whose level sets follow slanted and curved edges.
+        `fitted` is the fit of their sum, whose level sets follow slanted and curved edges. Whatever the
+        nearest rows share counts if such error is already `suspected`, or a side by itself is alike among them.
         """
         bends = curved_part(fitted, self.points)
         indices = [standardised(fitted), standardised(bends)] if len(self.points) > 1 else []
-        neighbours = [self._plain_neighbours]
+        neighbours = [self._plain_neighbours, self._plain_neighbours[:, :1]]
         if len(self.points) > 2:
             neighbours.append(self.nearest(np.vstack([self._relevance(bends) * self.points, indices[0] / 2])))
         errors = [self.among(each, x, y) for each in neighbours]
         axes = [*self._numeric_axes, *((index, np.argsort(index + self._jitter[0])) for index in indices)]
         errors += [self._along(*axis, x, y) for axis in axes]
-        errors += [self._within(groups, x, y) for groups in self._groupings]
-        errors = [error for error in errors if error.score > tuning.PROBE_SCORES[error.kind]]
+        errors += [replace(self._within(groups, x, y), columns=names) for names, groups in self._groupings]
+        # Where near rows are alike on each side by itself, both fits are known to have missed something.
+        if suspected or any(
+            self.among(neighbours[0], side, side).score > tuning.MISFIT_SCORE for side in (x, y)
+        ):
+            errors[:2] = [replace(error, expected=error.score > 0) for error in errors[:2]]
+        errors = [
+            error for error in errors if error.expected or error.score > tuning.PROBE_SCORES[error.kind]
+        ]
         return sorted([*errors, *self._in_products(x, y)], key=lambda error: -error.score)
 
     def nearest(self, embedding: Floats) -> Ints:
@@ -164,18 +174,18 @@ class Probes:
         return np.sqrt(between / (between.max() + 1e-30))[:, None]
 
     @cached_property
-    def _groupings(self) -> list[Ints]:
+    def _groupings(self) -> list[tuple[tuple[str, ...], Ints]]:
         """The rows that have one value of a column, of two columns, or of all whose values repeat."""
         layout = self._conditioning.layout
         most = MOST_GROUPS_PER_ROW * layout.n
-        values = [(c.codes if c.score is None else c.score) for c in self._conditioning.given]
-        codes = [np.unique(each[layout.rows], return_inverse=True)[1] for each in values if each is not None]
-        repeating = sorted((each for each in codes if each.max() < most), key=np.max)
+        values = {c.name: c.codes if c.score is None else c.score for c in self._conditioning.given}
+        codes = {name: cell_codes([each[layout.rows]]) for name, each in values.items() if each is not None}
+        repeating = sorted((name for name in codes if codes[name].max() < most), key=lambda n: codes[n].max())
         chosen = [*combinations(repeating, 1), *combinations(repeating[-MAX_PAIRED_COLUMNS:], 2)]
-        groupings = [cell_codes(columns) for columns in chosen]
+        groupings = [(names, cell_codes([codes[name] for name in names])) for names in chosen]
         cells = np.zeros(layout.n, dtype=int)
-        for size, column in enumerate(repeating, 1):  # those with the fewest values first
-            if (cells := cell_codes([cells, column])).max() >= most:
+        for size, name in enumerate(repeating, 1):  # those with the fewest values first
+            if (cells := cell_codes([cells, codes[name]])).max() >= most:
                 break
-            groupings += [cells] * (size > 2)
-        return [groups for groups in groupings if FEWEST_GROUPS <= groups.max() + 1 <= most]
+            groupings += [(tuple(repeating[:size]), cells)] * (size > 2)
+        return [(names, groups) for names, groups in groupings if FEWEST_GROUPS <= groups.max() + 1 <= most]

@@ -1,7 +1,8 @@
 """A search for the function of the conditioning set that both sides share, once a probe has shown one.
 
 Fitting error causes a false alarm only when it is the same on both sides, and then it shows in their sum at
-twice the size. So the search is run on the sum, and what it finds joins the basis of both.
+twice the size. So the search is run on the sum, and what it finds joins the basis of both. Real
+covariance shows in the sum too, and a search can fit it by luck, so some rows are held out to judge it.
 """
 
 from collections.abc import Sequence
@@ -9,9 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dagcheck.common.arrays import Floats, Ints
+from dagcheck.common.arrays import Floats, Ints, Mask
 from dagcheck.engines.gcm import rules, tuning
 from dagcheck.engines.gcm.conditioning import Conditioning
+from dagcheck.engines.gcm.leading import Leading
 from dagcheck.engines.gcm.probes import Probes, SharedError, curved_part
 from dagcheck.regress import basis
 from dagcheck.regress.ard import ARD
@@ -32,12 +34,13 @@ class Refit:
     terms: list[Term]  # on the scale at which a ridge penalty of 1 suits them
     row_weights: Floats  # near 0 for a row so close to an edge that it may have been put on the wrong side
     nearest: Ints  # the rows that the new terms treat most like each row
+    predicts_better: bool  # whether it beats the fit before it on rows that the search has not seen
 
 
 def refit(
     conditioning: Conditioning,
     probes: Probes,
-    targets: Floats,
+    leading: Leading,
     errors: Sequence[SharedError],
     learner: Learner | None,
     rng: np.random.Generator,
@@ -45,18 +48,26 @@ def refit(
     rows: int,
     either_sign: bool,
 ) -> Refit:
-    """`targets` are two prepared rows of like scale. Unless `either_sign`, their errors have one sign.
-
-    The search looks at this many `rows` at most.
-    """
-    search = _Search(conditioning, probes.points, MIX @ targets, errors, rows, rng)
+    """Search at most so many `rows`. Unless `either_sign`, the errors of the two sides have one sign."""
+    held_out = rng.permutation(conditioning.layout.n) % tuning.REFIT_FOLDS == 0
+    search = _Search(conditioning, probes.points, MIX @ leading.targets, errors, rows, held_out, rng)
     terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
     sharp = search.smooth.extended(terms + (search.learned_terms(learner) if learner is not None else []))
-    fitted, nearest = sharp.fitted(), probes.nearest(search.embedding())
+    fitted, searched, unseen = sharp.fitted(), slice(2 if either_sign else 1), ~search.some
+    before, after = (
+        np.abs(residuals[searched, unseen]).sum()
+        for residuals in (MIX @ leading.prediction_errors, search.mixed - fitted)
+    )
+    nearest = probes.nearest(search.embedding())
     noise = (MIX @ (search.mixed - fitted) / 2).std(axis=1).prod()
     moved = (((fitted / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0) / max(noise, 1e-30)
     # On a single column an edge is one point, which the rules place exactly.
-    return Refit(sharp.relevant_terms(), _row_weights(moved * search.joint, nearest), nearest)
+    return Refit(
+        sharp.relevant_terms(),
+        _row_weights(moved * search.joint, nearest),
+        nearest,
+        bool(after < tuning.HANDICAP * before),
+    )
 
 
 def _row_weights(moved: Floats, nearest: Ints) -> Floats:
@@ -79,13 +90,14 @@ class _Search:
         mixed: Floats,
         errors: Sequence[SharedError],
         rows: int,
+        held_out: Mask,
         rng: np.random.Generator,
     ) -> None:
         self.layout, self.basis = (
             conditioning.layout,
             basis.Basis(conditioning.columns, conditioning.layout, rows),
         )
-        self.some = some = self.layout.sample(rows, rng)
+        self.some = some = ~held_out & (np.cumsum(~held_out) <= rows)  # The rows are in random order.
         self.points, self.mixed, self.rng, self.root = points, mixed, rng, np.sqrt(self.layout.weights)
         self.joint = len(conditioning.columns) > 1
         self.projected = self.joint and len(points) * tuning.ROWS_PER_AXIS <= self.layout.n

@@ -96,7 +96,8 @@ class Residuals:
             elif self.unexplained[part] < self.unexplained[roles["main"]]:
                 raws.append(part)
         for part in self._light_tailed(raws):
-            self.parts[part.column.name]["main"] = part
+            roles = self.parts[part.column.name]
+            roles["main"], roles["ranks"] = part, roles["main"]
         spreads = [
             self._spread(column) for column in columns if column.codes is None and not column.mean_only
         ]
@@ -201,6 +202,11 @@ class Residuals:
             for values in (source.targets, source.residuals)
         )
         return before, after
+
+    def degrees_of_freedom(self, part: Part) -> float:
+        """Return the trace of the hat matrix of a part's regression."""
+        source = self._source(part)
+        return float(source.fit.shrinkage[source.span[part].start].sum())
 
     def unexplained_of(self, name: str) -> float:
         return self.unexplained[self.parts[name]["main"]]

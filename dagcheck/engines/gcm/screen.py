@@ -57,7 +57,7 @@ class Screen:
         )
         columns = {column.name: column for pair in pairs for column in (pair.x, pair.y)}
         self.residuals = Residuals(Features(self.layout, terms or conditioning.terms), list(columns.values()))
-        self.modifiers = Modifiers(conditioning.columns, self.layout)
+        self.modifiers = Modifiers(conditioning.basis)
         self.jackknife = conditioning.jackknife
         self._cells: list[tuple[int, int, int, int]] = []  # left, right, modifier, pair
         self._is_main: list[bool] = []  # for each cell
@@ -103,7 +103,7 @@ class Screen:
         )
         inflation = variance_inflation(self.layout.n, fitted)
         weights = self.layout.weights * self.row_weights
-        floor = inflation * n * float(weights @ weights) / self.layout.n
+        floor = inflation * n * float(weights @ (weights / self.layout.design.counts)) / self.layout.n
         variances = inflation * sums.variances
         self.scores = z_scores(sums.totals, variances, floor, self.jackknife)
         if not self.jackknife.guarded:
@@ -143,6 +143,8 @@ class Screen:
         largest = math.sqrt(min(x_size, y_size))
         shape, about = self._describe(candidate)
         effect, error = length / largest, noise / largest
+        if shape == "trend":
+            effect = math.copysign(min(effect, 1.0), self.scores[candidate.cells.start])
         main = pairing.is_main
         return ShapeEvidence(shape, pairing.weight, statistic, df, effect, error, error, about, True, main)
 
@@ -151,9 +153,9 @@ class Screen:
         if pairing.modifiers[0]:
             name = self.modifiers.names[pairing.modifiers[0]]
             return "interaction", {"modifier": name} if name else {}
-        if pairing.x != "main":
+        if pairing.x in SHAPES:
             return SHAPES[pairing.x], {"side": candidate.x.column.name}
-        if pairing.y != "main":
+        if pairing.y in SHAPES:
             return SHAPES[pairing.y], {"side": candidate.y.column.name}
         return ("trend" if candidate.x.size == candidate.y.size == 1 else "categories"), {}
 

@@ -17,7 +17,7 @@ from dagcheck.regress.encoding import Encoding, one_hot
 from dagcheck.regress.row_blocks import RowBlock
 from dagcheck.stats.result import Shape
 
-Role = Literal["main", "raw", "bend", "wave", "levels", "codes", "spread"]
+Role = Literal["main", "raw", "ranks", "bend", "wave", "levels", "codes", "spread"]
 Sizes = tuple[tuple[Role, int], ...]  # the degrees of freedom of each part of a variable
 
 HALF_WAVES = range(3, 7)
@@ -120,13 +120,16 @@ def pairings(x: Sizes, y: Sizes, modifiers: tuple[tuple[tuple[int, ...], float],
 
     def others(sizes: dict[Role, int], partner: dict[Role, int]) -> list[Role]:
         small = partner["main"] <= MAX_CODE_PARTNER_DF
-        return [role for role in sizes if role != "main" and (small or role != "codes")]
+        return [role for role in sizes if role in SHAPES and (small or role != "codes")]
 
     found = [Pairing("main", "main", tuning.MAIN_WEIGHT)]
     found += [Pairing(role, "main", tuning.ONE_SIDED_WEIGHTS[role]) for role in others(x_sizes, y_sizes)]
     found += [Pairing("main", role, tuning.ONE_SIDED_WEIGHTS[role]) for role in others(y_sizes, x_sizes)]
     both = [role for role in x_sizes if role in y_sizes and role in tuning.TWO_SIDED_WEIGHTS]
     found += [Pairing(role, role, tuning.TWO_SIDED_WEIGHTS[role]) for role in both]
+    if "ranks" in x_sizes or "ranks" in y_sizes:
+        ranked: list[Role] = ["ranks" if "ranks" in sizes else "main" for sizes in (x_sizes, y_sizes)]
+        found.append(Pairing(ranked[0], ranked[1], tuning.RANK_WEIGHT))
     # A few codes may have no order, so they interact as levels.
     left: Role = "levels" if 0 < x_sizes.get("levels", 0) <= MAX_CODED_DF else "main"
     right: Role = "levels" if 0 < y_sizes.get("levels", 0) <= MAX_CODED_DF else "main"

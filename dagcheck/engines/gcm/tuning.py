@@ -8,13 +8,15 @@ The basis and the penalties, which other engines share, have theirs in `regress`
 MAIN_WEIGHT = 0.6
 ONE_SIDED_WEIGHTS = {"bend": 0.04, "wave": 0.04, "levels": 0.15, "spread": 0.05, "codes": 0.03}
 TWO_SIDED_WEIGHTS = {"levels": 0.25, "spread": 0.02}
+# Where the trend is that of heavy-tailed values, a few rows can hide what the ranks show plainly.
+RANK_WEIGHT = 0.2
+# Among few categories, Pearson's test has this share. It uses the tables whose expected counts are this large.
+PEARSON_WEIGHT, LEAST_EXPECTED_COUNT = 0.5, 3
 # Interactions: with one column, with its waves, and with the cells of several discrete columns.
 STEADY_WEIGHT, WAVY_WEIGHT, CELL_WEIGHT = 0.09, 0.08, 0.04
 # Products of squares and waves are skewed, so their far tails are the least exact, and that is where a
 # corrected check reads them. Their p-values are doubled there, a margin that fades in between these two.
 MARGIN, MARGIN_STARTS, MARGIN_FULL = 2.0, 0.03, 0.001
-# No correction is strict enough to overturn a p-value this small, so work stops once it is confirmed.
-DECISIVE = 1e-7
 
 # With this many rows to a cell, fitting every cell's mean costs little power and leaves no fitting error.
 ROWS_PER_CELL = 15
@@ -31,9 +33,13 @@ NEIGHBOURS = 4
 # The scores at which a probe calls for a refit. One that was not needed costs power, so the bar is higher for
 # the kinds of which there are many.
 PROBE_SCORES = {"neighbours": 2.0, "axis": 2.8, "groups": 3.0}
+# If a side's residual is this alike between near rows, its fit has missed something.
+MISFIT_SCORE = 2.5
 # A probe that fired by chance does so again after the refit, so it then needs this score. The exception is
 # the one among the refit's own neighbours: it is new, and by then shared error is likely.
 CERTAIN_SCORE, CLOSEST_SCORE = 3.0, 1.5
+# A number whose groups' means follow it by this many standard errors is a measurement, and no label.
+TREND_SCORE = 2.5
 # Near rows share only part of a row's fitting error, so what they show is scaled up by this much.
 EXTRAPOLATION = 3.0
 # Shared error that could explain less than this share of a covariance is subtracted without a refit.
@@ -47,6 +53,10 @@ LEFTOVER = 0.25
 MAX_REFITS = 3
 # The first refit searches this many rows at most, and each further one twice as many. Its fit uses all.
 SEARCH_ROWS = 2000
+# One row in this many is kept from the search, to judge what it found.
+REFIT_FOLDS = 6
+# The first fit had those rows too, so a refit may err this many times as much and still count as better.
+HANDICAP = 1.02
 
 # With fewer rows than this to an axis, a learned projection would follow the noise.
 ROWS_PER_AXIS = 10

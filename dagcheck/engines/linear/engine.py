@@ -18,7 +18,7 @@ from dagcheck.engines.linear.cross_products import CrossProducts
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.encoding import require_room
-from dagcheck.regress.hazard import comparable
+from dagcheck.regress.hazard import column_to_test
 from dagcheck.regress.least_squares import LeastSquares
 from dagcheck.regress.row_blocks import CACHED_NUMBERS
 from dagcheck.stats.effective_size import ResidualPair
@@ -126,7 +126,7 @@ def _samples(
 ) -> Iterator[tuple[Statement, Sample, Mask, _Residuals]]:
     """For statements with one conditioning set. Those with the same complete rows share a regression."""
     sides = {name: each.given for each in statements for name in each.x + each.y}
-    ready = {name: comparable(data, name, given, smooth=False) for name, given in sides.items()}
+    ready = {name: column_to_test(data, name, given, smooth=False) for name, given in sides.items()}
     data, fitted_on = replace(data, variables={**data.variables, **ready}), None
     for statement in statements:
         sample, rows = Sample.of(data, statement.canonical(), plan), data.complete(statement.names)

@@ -25,7 +25,9 @@ NEARLY_ALWAYS, BEYOND_CHANCE = 0.9, 10
 def repeated_rows(variables: Sequence[Variable], rows: Mask) -> list[Relation]:
     """The copies among these rows, in these variables, if there are any."""
     hashes = [
-        _hashes(each) * np.uint64(2 * at + 1) for at, each in enumerate(variables) if each.kind != "curve"
+        each.cached(_hashes) * np.uint64(2 * at + 1)
+        for at, each in enumerate(variables)
+        if each.kind != "curve"
     ]
     if len(hashes) < 2:
         return []
@@ -46,9 +48,7 @@ def repeated_rows(variables: Sequence[Variable], rows: Mask) -> list[Relation]:
 
 
 def _hashes(variable: Variable) -> NDArray[np.uint64]:
-    if "hashes" not in variable.memo:
-        variable.memo["hashes"] = pd.util.hash_array(variable.values)
-    return np.asarray(variable.memo["hashes"])
+    return np.asarray(pd.util.hash_array(variable.values))
 
 
 def _equal_pairs(hashes: NDArray[np.uint64]) -> int:

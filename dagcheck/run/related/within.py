@@ -1,11 +1,13 @@
-"""Tables in which a statement is tested among related rows only.
+"""Tests of a statement among related rows only.
 
-Few groups, or a slow drift, leave few independent rows in all. Yet differences between the rows of one
-group, or between neighbours, are free of what those rows share, and a real dependence shows in them.
+Few groups, or a smooth map, leave few independent rows in all. Yet differences between the rows of one
+group, or between neighbouring places, are free of what those rows share, and a real dependence shows in them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,17 +16,24 @@ from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.dependence import Dependence
 from dagcheck.data.relations import Relation, group_count, lies_within
 from dagcheck.data.sampling import SamplingDesign
+from dagcheck.data.timeline import Timeline
 from dagcheck.graph.statement import Statement
-from dagcheck.stats.effective_size import FEWEST_TOTALS
+from dagcheck.run.engine_runs import EngineRuns, Results
+from dagcheck.run.related.design import RowDesign
+from dagcheck.run.testing import StageFunction, Testing
+from dagcheck.stats.effective_size import FEWEST_TOTALS, adjust_for_effective_n
+from dagcheck.stats.result import CIResult
 from dagcheck.stats.transforms import cell_codes
 
-# Rows that are compared with each other in a series or a map. Two would lose half the rows to their means.
+# Rows that are compared with each other on a map. Two would lose half the rows to their means.
 RUN = 4
 # Slopes are alike between nearby runs of a map, so that variance is taken from this many regions.
 REGIONS = 20
 MAX_CROSSED_LEVELS = 100
-# For a confirmation, a series or a map is cut into this many clusters. Fewer than the least cost much power.
-BLOCKS, FEWEST_BLOCKS = 100, 50
+# Shorter series cannot be halved, and their own levels cannot be told from their dynamics.
+SHORTEST_SERIES = 7
+# An estimate less its estimated bias has a standard error this much larger.
+JACKKNIFE_ERROR = 1.15
 MOST_ROWS = 20_000
 
 
@@ -34,7 +43,6 @@ class Strata:
     codes: Ints
     clusters: Ints | None  # the independent units, once each stratum has its own mean
     crossed: tuple[Ints, ...] = ()  # further groupings that get their own means
-    along: tuple[Relation, ...] = ()  # the order that runs were cut from, in which a drift repeats
 
     @property
     def _names(self) -> list[str]:
@@ -52,7 +60,7 @@ class Strata:
 
     def table(self, data: Dataset, relations: Sequence[Relation], rows: Ints) -> Dataset:
         """These rows, with the strata as variables."""
-        design = SamplingDesign(data.n_rows, data.design.weights, self.clusters, (*relations, *self.along))
+        design = replace(data.design, clusters=self.clusters, relations=tuple(relations))
         variables = dict(data.variables)
         for name, codes in zip(self._names, (self.codes, *self.crossed), strict=True):
             variables[name] = Variable(name, "nominal", codes.astype(float), ("",) * (codes.max() + 1))
@@ -60,36 +68,58 @@ class Strata:
         return table if len(rows) == design.n else table.take(rows, variables)
 
 
-def blocks(relation: Relation, size: int) -> Ints:
-    """Groups of about so many rows that are close in a series or on a map. A grouping has its own."""
-    if relation.is_grouping:
-        return relation.values
-    if relation.about.kind == "space":
-        from scipy.spatial import KDTree  # slow to import
-
-        return np.argsort(KDTree(relation.values, leafsize=RUN).indices) // size
-    series = np.zeros_like(relation.values) if relation.series is None else relation.series
-    place = np.argsort(np.lexsort((relation.values, series)))
-    return cell_codes([series, (place - np.searchsorted(np.sort(series), series)) // size])
-
-
-def clustered(data: Dataset, relation: Relation) -> Dataset | None:
-    """The table with related rows as its clusters, if it has none and there would be enough."""
-    design = replace(data.design, clusters=blocks(relation, max(data.n_rows // BLOCKS, 1)))
-    usable = data.design.clusters is None and design.effective_units >= FEWEST_BLOCKS
-    return replace(data, design=design) if usable else None
-
-
-def thinned(data: Dataset, relation: Relation) -> Dataset:
-    """The table with one row of each group."""
-    return data.take(np.sort(np.unique(relation.values, return_index=True)[1]), data.variables)
+def within_groups(
+    testing: Testing,
+    asked: Mapping[Statement, tuple[Relation, ...]],
+    stages: Sequence[StageFunction],
+    level: float,
+) -> Results:
+    """Test each statement with a mean for each group of its first relation, if it varies within them."""
+    by_relations = defaultdict(list)
+    for key, relations in asked.items():
+        by_relations[relations].append(key)
+    found: Results = {}
+    for relations, keys in by_relations.items():
+        for strata, inner in testing.once(relations, partial(_stratified, testing, relations)):
+            left = {strata.given(key): key for key in keys if key not in found}
+            for stratified, result in inner.run(stages, left, level).items():
+                if not result.skipped:
+                    modifier = result.modifier if result.modifier in left[stratified].given else None
+                    found[left[stratified]] = replace(result, within=strata.about, modifier=modifier)
+    return found
 
 
-def with_position(data: Dataset, relation: Relation) -> tuple[Dataset, tuple[str, ...]]:
-    """The table with each row's time or coordinates as further variables, and their names."""
-    axes = {f"\0axis {at}": axis for at, axis in enumerate(relation.values.reshape(data.n_rows, -1).T)}
-    position = {name: Variable(name, "continuous", axis.astype(float)) for name, axis in axes.items()}
-    return replace(data, variables={**data.variables, **position}), tuple(position)
+def _stratified(testing: Testing, relations: tuple[Relation, ...]) -> list[tuple[Strata, Testing]]:
+    """Within a few declared clusters, the rows are searched for further relations."""
+    found, reference = [], testing.reference
+    for strata in strata_of(relations):
+        rows = strata.rows(testing.data.design, testing.plan.rng("within"))
+        table = strata.table(reference.data, relations, rows)
+        design = RowDesign(table, testing.design.spare_on(rows) if testing.design.few_clusters else None)
+        found.append((strata, Testing(EngineRuns(table, reference.engine, testing.plan), design)))
+    return found
+
+
+def halves_of(data: Dataset) -> Relation | None:
+    """Return each series of a panel in two parts, if they are long enough."""
+    timeline = data.design.timeline
+    if timeline is None or timeline.series is None or Timeline(timeline).mean_length < SHORTEST_SERIES:
+        return None
+    rows, series = data.complete(data.variables), timeline.series
+    middles = np.bincount(series, timeline.values * rows) / np.bincount(series, rows).clip(1)
+    return Relation(Dependence("cluster"), 2 * series + (timeline.values > middles[series]))
+
+
+def less_nickell_bias(whole: CIResult, half: CIResult, tolerance: float) -> CIResult:
+    """Weaken a test within whole series by its bias, which the same test within their halves shows.
+
+    Taking out the series' means biases a lagged trend (Nickell 1981), and twice as much in series half as
+    long. So the difference of the two estimates is the bias (Dhaene and Jochmans 2015).
+    """
+    if not (half.effect and whole.effect and half.shape == whole.shape == "trend"):
+        return whole
+    kept = float(np.clip(2 - half.effect / whole.effect, 0.01, 1))
+    return adjust_for_effective_n(whole, (kept / JACKKNIFE_ERROR) ** 2 * whole.n, 1.0, tolerance)
 
 
 def strata_of(relations: Sequence[Relation]) -> Iterator[Strata]:
@@ -98,14 +128,11 @@ def strata_of(relations: Sequence[Relation]) -> Iterator[Strata]:
     if first.about.kind == "cluster":
         groupings = (each for each in relations if each.about.kind == "cluster")
         yield from _groups([each for each in groupings if each.about.declared == first.about.declared][:3])
-    elif first.about.kind == "space":
-        runs = blocks(first, RUN)
+    else:
+        from scipy.spatial import KDTree  # slow to import
+
+        runs = np.argsort(KDTree(first.values, leafsize=RUN).indices) // RUN
         yield Strata(first.about, runs, runs * REGIONS // (runs.max() + 1))
-    elif first.about.kind != "duplicates":
-        runs = blocks(first, RUN)
-        yield Strata(
-            first.about, runs, _if_many(runs), along=(Relation(Dependence("order"), blocks(first, 1)),)
-        )
 
 
 def _groups(groupings: Sequence[Relation]) -> Iterator[Strata]:

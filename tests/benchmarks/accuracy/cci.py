@@ -44,7 +44,7 @@ def sample_of(drawn):
 def pvalue_of(drawn, engine, seed):
     """The p-value of `ci_test` wherever that is at most `LEVEL`, or None for a skip. The rest cost less."""
     data, statement = _loaded(drawn)
-    (result,) = Runner(data, engine, Plan(seed)).run([statement], confirm_below=LEVEL)
+    (result,) = Runner(data, engine, Plan(seed)).run([statement], level=LEVEL)
     return None if result.skipped else result.pvalue
 
 

@@ -96,7 +96,7 @@ def test_confirming_everything_changes_no_decision(correction):
     graph = dagcheck.Graph(truth.nodes, truth.directed[2:])
     report = dagcheck.check(graph, frame, correction=correction)
     runner = Runner(load_dataset(frame, graph.nodes), dagcheck.GCM(), Plan())
-    everything = runner.run([test.statement for test in report.tests], confirm_below=1.0)
+    everything = runner.run([test.statement for test in report.tests], level=1.0)
     rejected = adjust([result.pvalue for result in everything], correction) <= 0.05
     assert rejected.any()
     assert [test.status == "violated" for test in report.tests] == rejected.tolist()
