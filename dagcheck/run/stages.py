@@ -102,7 +102,7 @@ def compare_related_rows(testing: Testing, results: Results, level: float) -> Re
 def remove_series_levels(testing: Testing, results: Results, level: float) -> Results:
     """Require a lagged dependence in a panel to show within the series, whose levels tie past to present."""
     design, stages = testing.data.design, (confirm, allow_for_design)
-    lagged = [key for key, r in results.items() if r.pvalue <= level and testing.design.is_lagged(key)]
+    lagged = [key for key, r in results.items() if r.pvalue <= level and testing.design.has_own_levels(key)]
     if not (
         lagged and design.timeline and (halves := testing.once(halves_of, partial(halves_of, testing.data)))
     ):
@@ -112,7 +112,12 @@ def remove_series_levels(testing: Testing, results: Results, level: float) -> Re
     )
     for key, half in within_groups(testing, dict.fromkeys(found, (halves,)), (), 0.0).items():
         found[key] = less_nickell_bias(found[key], half, testing.plan.tolerance)
-    return {key: _in_place_of(results[key], max_pvalue(results[key], found[key])) for key in found}
+    weaker = {key: _in_place_of(results[key], max_pvalue(results[key], found[key])) for key in found}
+    # A doubt about either fit no longer matters, since the design was declared and this test is what it asks for.
+    return {
+        key: r if r.doubt == Doubt("rows") else replace(r, unadjusted=None, doubt=None)
+        for key, r in weaker.items()
+    }
 
 
 def reconcile(testing: Testing, results: Results, level: float) -> Results:
@@ -147,7 +152,9 @@ def _is_open(result: CIResult) -> bool:
 
 def _joined(testing: Testing, key: Statement, overall: CIResult, second: CIResult, alone: bool) -> CIResult:
     """Let two tests share the level, unless the second must stand `alone`."""
-    joined = second if alone else strongest([overall, second])[1]
+    joined = strongest([second if alone else overall, second])[1]
+    if alone and second.within and second.within.kind != "space":  # On a smooth map it needs that margin.
+        joined = second
     if joined.pvalue > NO_EVIDENCE and not alone:  # Neither shows anything, so the more precise is reported.
         precise = min(overall, second, key=lambda result: result.standard_error or math.inf)
         pvalues = {name: getattr(joined, name) for name in ("pvalue", "log_pvalue", "pvalue_beyond")}

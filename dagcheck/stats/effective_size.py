@@ -65,6 +65,12 @@ class Autocorrelation:
         score = float(self.scores[close] @ np.sqrt(self._counts[close] / pairs))
         return score * math.sqrt(2 / pairs) if score > least else 0.0
 
+    def most_distant(self) -> float:
+        """Return the correlation in the later half of the classes."""
+        half = len(self.scores) // 2
+        counts = self._counts[half:]
+        return float(self.scores[half:] @ np.sqrt(2 * counts) / max(counts.sum(), 1))
+
     def evident(self, least: float = ALIKE_SCORE) -> float:
         """The same, or more if one class stands out from all the others, as the lag of a season does."""
         sizes = np.abs(self.scores)

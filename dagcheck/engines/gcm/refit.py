@@ -66,7 +66,7 @@ def refit(
         sharp.relevant_terms(),
         _row_weights(moved * search.joint, nearest),
         nearest,
-        bool(after < tuning.HANDICAP * before),
+        bool(after < before),
     )
 
 

@@ -55,8 +55,6 @@ MAX_REFITS = 3
 SEARCH_ROWS = 2000
 # One row in this many is kept from the search, to judge what it found.
 REFIT_FOLDS = 6
-# The first fit had those rows too, so a refit may err this many times as much and still count as better.
-HANDICAP = 1.02
 
 # With fewer rows than this to an axis, a learned projection would follow the noise.
 ROWS_PER_AXIS = 10

@@ -38,6 +38,8 @@ ROWS_PER_MEAN = 40
 FEW_CLUSTERS = 50
 # A likeness counts in full if a side's remainder has this autocorrelation, or half of what the side had.
 PLAINLY_ALIKE = 0.35
+# Series that are this alike at their longest lags have levels of their own.
+LASTING = 0.1
 # A variable with this autocorrelation is nearly fixed by the relation, as one is that the rows are sorted by.
 NEARLY_FIXED = 0.97
 # With this much more variance, a test among the related rows is worth half the level.
@@ -88,6 +90,18 @@ class RowDesign:
 
     def is_lagged(self, statement: Statement) -> bool:
         return bool(self._data.design.timeline) and any(split_lag(name)[1] for name in statement.names)
+
+    def has_own_levels(self, statement: Statement) -> bool:
+        """Whether a statement is about the lags of a panel in which a variable's series stay apart for good."""
+        timeline = self._data.design.timeline
+        if not (self.is_lagged(statement) and timeline and timeline.series is not None):
+            return False
+        present = [self._data.variables[split_lag(name)[0]] for name in statement.names]
+        found = (
+            Autocorrelation(self._pairs(timeline), each.cached(_centred_column), each.observed)
+            for each in present
+        )
+        return any(each.most_distant() >= LASTING for each in found)
 
     def may_matter(self, statement: Statement) -> bool:
         """Whether both sides, as they stand, are alike along a declared relation that engines do not model."""
