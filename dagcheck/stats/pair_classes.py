@@ -7,7 +7,6 @@ forms the pairs: group totals and Fourier transforms give the sums in about n lo
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import compress, product
 
 import numpy as np
@@ -26,17 +25,17 @@ class PairClasses(ABC):
     """The class of the closest pairs comes first."""
 
     n: int
+    _counted: tuple[bytes, Floats] | None = None  # Statements in a row mostly have the same rows.
 
     @abstractmethod
     def sums(self, values: Floats) -> Floats: ...
 
     def counts(self, rows: Mask) -> Floats:
         """The pairs in each class, among these rows."""
-        return self._all_counts if rows.all() else self.sums(rows.astype(float)).round()
-
-    @cached_property
-    def _all_counts(self) -> Floats:
-        return self.sums(np.ones(self.n)).round()
+        key = np.packbits(rows).tobytes()
+        if self._counted is None or self._counted[0] != key:
+            self._counted = key, self.sums(rows.astype(float)).round()
+        return self._counted[1]
 
 
 class SharedGroups(PairClasses):

@@ -14,6 +14,8 @@ from dagcheck.regress.row_blocks import BlockCache, RowBlock
 
 IMPUTATION_ROUNDS = 5
 MAX_RAW_KURTOSIS = 12
+# Raw values replace normal scores if they fit better by more than rounding could make them.
+CLEARLY_LESS = 0.999
 # A direction whose residual variance is under this share is fixed by the conditioning set.
 VANISHING = {"main": 1e-11, "other": 1e-6}
 
@@ -93,7 +95,7 @@ class Residuals:
             roles = self.parts[part.column.name]
             if part.role != "raw":
                 roles[part.role] = part
-            elif self.unexplained[part] < self.unexplained[roles["main"]]:
+            elif self.unexplained[part] < CLEARLY_LESS * self.unexplained[roles["main"]]:
                 raws.append(part)
         for part in self._light_tailed(raws):
             roles = self.parts[part.column.name]

@@ -202,7 +202,8 @@ class RowDesign:
             return {}
         copies = repeated_rows([self._data.variables[name] for name in statement.names], pair.rows)
         sizes = {}
-        for relation in self._candidates + copies:
+        likely = [each for each in self._candidates if self._alike(statement.x + statement.y, each)]
+        for relation in likely + copies:
             classes = _pair_classes(relation) if relation in copies else self._pairs(relation)
             if not (correlogram := Correlogram(classes, pair)).is_evident:
                 continue
