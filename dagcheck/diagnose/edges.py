@@ -69,7 +69,7 @@ def _test(statement: Statement, moments: Moments, runner: Runner, related: bool)
         if not related:
             return result
         effect = runner.design.effect(statement, ResidualPair.on(runner.data.n_rows, moments.rows, rx, ry))
-        return allowed_for(result, effect, 1.0, 0.0)
+        return allowed_for(result, effect, 0.0)
 
     if not (line and y) or moments.n <= len(curve + y + given) + 3:
         return None

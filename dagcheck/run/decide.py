@@ -76,8 +76,15 @@ def _through_stages(
     while True:
         pvalues = [(result.unadjusted or result).pvalue for result in results + final]
         if (critical := max(critical_value(pvalues, settings.correction, settings.alpha), least)) <= level:
-            return results + final
-        results, level = runner.run(family, critical), critical
+            break
+        results, level = runner.run(family, critical, asking=False), critical
+    # Once the graph is contradicted, no question can change the verdict.
+    rejected = critical_value(
+        [deciding_pvalue(each) for each in results + final], settings.correction, settings.alpha
+    )
+    if any(result.doubt for result in results) and (read_as_such or not rejected):
+        results = runner.run(family, level)
+    return results + final
 
 
 def _stand_ins(

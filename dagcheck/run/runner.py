@@ -9,7 +9,7 @@ from dagcheck.graph.statement import Statement
 from dagcheck.run.engine_runs import EngineRuns, ResultCache
 from dagcheck.run.progress import Progress, no_progress
 from dagcheck.run.related.design import RowDesign, SpareColumns
-from dagcheck.run.stages import STAGES
+from dagcheck.run.stages import STAGES, confirm_doubted
 from dagcheck.run.task import Workers
 from dagcheck.run.testing import Testing
 from dagcheck.stats.result import CIResult
@@ -45,13 +45,18 @@ class Runner:
         """Raise `EngineError` unless the engine suits these statements."""
         self._testing.runs.validate(statements)
 
-    def run(self, statements: Iterable[Statement], level: float = 0.0) -> list[CIResult]:
+    def run(
+        self, statements: Iterable[Statement], level: float = 0.0, *, asking: bool = True
+    ) -> list[CIResult]:
         """Return a result for each statement, whatever was run before.
 
         Only a p-value at or under `level` gets the stages that could raise it, and at 0 none does.
+        Unless the user is to be asked about them, results that are in doubt are not confirmed.
         """
         keys = [statement.canonical() for statement in statements]
-        results = self._testing.run(STAGES, keys, level)
+        results = self._testing.run(
+            [each for each in STAGES if asking or each is not confirm_doubted], keys, level
+        )
         return [results[key] for key in keys]
 
     def remembered(self, key: Hashable, fit: Callable[[], T]) -> T:

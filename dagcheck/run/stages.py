@@ -33,35 +33,17 @@ from dagcheck.stats.result import (
 NO_EVIDENCE = 0.05
 
 
-def confirm(testing: Testing, results: Results, level: float) -> Results:
-    """Let the engine look for fitting error behind each result that would reject.
-
-    A better fit explains a dependence only if what it leaves is small.
-    """
-    asked = [key for key, result in results.items() if result.provisional and result.pvalue <= level]
-    confirmed = testing.runs.confirm(asked, level)
-    for key, result in confirmed.items():
-        withdrawn = results[key].pvalue <= STRONG_EVIDENCE and not _could_reject(result, level)
-        if withdrawn and abs(result.effect or 0) >= SIZEABLE_EFFECT:
-            confirmed[key] = doubted(result, results[key], Doubt("fit"))
-    return confirmed
-
-
 def allow_for_design(testing: Testing, results: Results, level: float) -> Results:
     """Restate each result that could reject for the number of independent rows that it is worth.
 
     Under a design that was declared, a pass is restated too, since it could have missed more than it says.
     """
+    design, tolerance = testing.design, testing.plan.tolerance
     asked = [
-        key
-        for key, result in results.items()
-        if level and (_could_reject(result, level) or (not result.skipped and testing.design.may_matter(key)))
+        key for key, r in results.items() if level and r.pvalue <= (1 if design.may_matter(key) else level)
     ]
-    screened = testing.runs.screen(asked)
-    return {
-        key: allowed_for(results[key], effect, level, testing.plan.tolerance, screened[key])
-        for key, effect in testing.design_effects(asked).items()
-    }
+    effects = testing.design_effects(asked)
+    return {key: allowed_for(results[key], effect, tolerance) for key, effect in effects.items()}
 
 
 def compare_related_rows(testing: Testing, results: Results, level: float) -> Results:
@@ -83,7 +65,7 @@ def compare_related_rows(testing: Testing, results: Results, level: float) -> Re
                     innovations_test, reference.data, reference.tested_as(key), series, testing.plan
                 )
                 second[key].append(testing.once((innovations_test, key), test))
-    for key, found in within_groups(testing, grouped, (confirm, allow_for_design), level).items():
+    for key, found in within_groups(testing, grouped, _WITHIN_GROUPS, level).items():
         second[key].append(found)
     tested = {key: [each for each in found if not each.skipped] for key, found in second.items()}
     return {
@@ -99,9 +81,20 @@ def compare_related_rows(testing: Testing, results: Results, level: float) -> Re
     }
 
 
+def confirm(testing: Testing, results: Results, level: float) -> Results:
+    """Let the engine look for fitting error behind each result that would reject."""
+    return _confirmed(testing, {key: r for key, r in results.items() if r.pvalue <= level}, level)
+
+
+def confirm_doubted(testing: Testing, results: Results, level: float) -> Results:
+    """Do the same for what would reject on independent rows, since a question is only worth asking then."""
+    asked = {key: r for key, r in results.items() if r.unadjusted and r.unadjusted.provisional}
+    return _confirmed(testing, {key: r for key, r in asked.items() if _could_reject(r, level)}, level)
+
+
 def remove_series_levels(testing: Testing, results: Results, level: float) -> Results:
     """Require a lagged dependence in a panel to show within the series, whose levels tie past to present."""
-    design, stages = testing.data.design, (confirm, allow_for_design)
+    design, stages = testing.data.design, _WITHIN_GROUPS
     lagged = [key for key, r in results.items() if r.pvalue <= level and testing.design.has_own_levels(key)]
     if not (
         lagged and design.timeline and (halves := testing.once(halves_of, partial(halves_of, testing.data)))
@@ -139,11 +132,47 @@ def reconcile(testing: Testing, results: Results, level: float) -> Results:
     return changed
 
 
-STAGES = (confirm, allow_for_design, compare_related_rows, remove_series_levels, reconcile)
+STAGES = (allow_for_design, compare_related_rows, confirm, remove_series_levels, reconcile, confirm_doubted)
+_WITHIN_GROUPS = (allow_for_design, confirm)
 
 
 def _could_reject(result: CIResult, level: float) -> bool:
     return (result.unadjusted or result).pvalue <= level
+
+
+def _confirmed(testing: Testing, results: Results, level: float) -> Results:
+    screened = {
+        key: first
+        for key, first in testing.runs.screen(results).items()
+        if first.provisional and first.pvalue <= level
+    }
+    changed = {}
+    for key, refitted in testing.runs.confirm(screened, level).items():
+        result, first = results[key], screened[key]
+        # A better fit explains a dependence only if what it leaves is small.
+        withdrawn = first.pvalue <= STRONG_EVIDENCE and not _could_reject(refitted, level)
+        if withdrawn and abs(refitted.effect or 0) >= SIZEABLE_EFFECT:
+            refitted = doubted(refitted, replace(first, provisional=False), Doubt("fit"))
+        if not (result.dependence or result.within) or (result.doubt and not _could_reject(refitted, level)):
+            changed[key] = refitted
+            continue
+        # A confirmation takes what related rows share for fitting error, and a test among them is free of that.
+        stands = (
+            result.within and result.pvalue <= level and (_could_reject(refitted, level) or not result.doubt)
+        )
+        new = replace(
+            result if stands else max_pvalue(refitted, result),
+            provisional=False,
+            dependence=result.dependence,
+        )
+        if result.doubt and result.unadjusted and refitted.pvalue <= level:
+            new = doubted(
+                new, replace(max_pvalue(refitted, result.unadjusted), provisional=False), result.doubt
+            )
+        elif refitted.doubt and refitted.unadjusted and (result.doubt or result.pvalue <= level):
+            new = doubted(new, max_pvalue(refitted.unadjusted, result.unadjusted or result), refitted.doubt)
+        changed[key] = new
+    return changed
 
 
 def _is_open(result: CIResult) -> bool:
@@ -161,7 +190,7 @@ def _joined(testing: Testing, key: Statement, overall: CIResult, second: CIResul
         joined = replace(precise, **pvalues, level_share=precise.level_share / 2)
     # A test that nobody asked for brings no stronger accusation than the engine's own.
     if testing.reference is not testing.runs or not all(each.declared for each in overall.dependence):
-        joined = max_pvalue(replace(testing.runs.screen([key])[key], provisional=False), joined)
+        joined = replace(max_pvalue(testing.runs.screen([key])[key], joined), within=joined.within)
     return _in_place_of(overall, joined)
 
 

@@ -56,7 +56,7 @@ def _result(group: Tetrads, runner: Runner) -> CIResult:
         worst = int(np.argmax(np.abs(units.moments(rx, ry)[0]) / np.sqrt(units.shares @ ry**2 + 1e-12)))
         if result.pvalue <= max(SMALL_PVALUE, plan.level):
             effect = runner.design.effect(group, ResidualPair.on(data.n_rows, rows, rx[:, 0], ry[:, worst]))
-            result = allowed_for(result, effect, plan.level, plan.tolerance)
+            result = allowed_for(result, effect, plan.tolerance)
         return replace(result, side=usable[worst].name)
 
     result = test(standardised)

@@ -129,7 +129,7 @@ class FollowUpTests:
             if unsure and not self._persists(statement):
                 if not self.spend(CONFIRMATION_PRICE):
                     return False
-                [self._results[statement]] = self._runner.run([statement], level)
+                [self._results[statement]] = self._runner.run([statement], level, asking=False)
             self.suspects.remove(statement)
             if deciding_pvalue(self._results[statement]) <= level:
                 self._accuse(statement, self._parts.get(sides(statement), []))

@@ -24,7 +24,7 @@ from dagcheck.stats.effective_size import (
     cluster_inflation,
 )
 from dagcheck.stats.pair_classes import Distances, Lags, PairClasses, SharedGroups
-from dagcheck.stats.result import CIResult, Doubt, doubted, max_pvalue
+from dagcheck.stats.result import CIResult, Doubt, doubted
 from dagcheck.stats.transforms import codes_by_frequency, mid_ranks
 
 SpareColumns = Callable[[], Sequence[SpareColumn]]
@@ -272,33 +272,19 @@ class RowDesign:
         return float(max(whole**share, min(whole, remaining.inflation) if remaining.is_evident else 1.0))
 
 
-def allowed_for(
-    result: CIResult, effect: DesignEffect, level: float, tolerance: float, screened: CIResult | None = None
-) -> CIResult:
-    """Allow for related rows. Relations that were declared are facts, and the others raise a doubt.
+def allowed_for(result: CIResult, effect: DesignEffect, tolerance: float) -> CIResult:
+    """Allow for related rows. Relations that were declared are facts, and the others raise a doubt."""
 
-    A confirmation takes some of what related rows share for fitting error. So that this is not counted twice,
-    it is the `screened` result that is restated, and the weaker of the two stands.
-    """
-
-    def restated(confirmed: CIResult, design_effect: float) -> CIResult:
+    def restated(design_effect: float) -> CIResult:
         if design_effect < NOTABLE * effect.modeled:
-            return confirmed
-        found = adjust_for_effective_n(
-            screened or confirmed, result.n / design_effect, effect.modeled, tolerance
-        )
-        return replace(
-            max_pvalue(confirmed, found), provisional=confirmed.provisional, doubt=None, unadjusted=None
-        )
+            return result
+        return adjust_for_effective_n(result, result.n / design_effect, effect.modeled, tolerance)
 
     if effect.residual < NOTABLE:
         return result
-    adjusted = replace(restated(result, effect.total), dependence=effect.needed)
-    known = restated(result, effect.declared)
-    if result.doubt and result.unadjusted and known.pvalue > level:
-        return doubted(adjusted, restated(result.unadjusted, effect.declared), result.doubt)
+    adjusted = replace(restated(effect.total), dependence=effect.needed)
     guessed = not all(each.declared for each in effect.needed)
-    return doubted(adjusted, known, Doubt("rows")) if guessed else adjusted
+    return doubted(adjusted, restated(effect.declared), Doubt("rows")) if guessed else adjusted
 
 
 def _centred_column(variable: Variable) -> Floats:

@@ -7,12 +7,13 @@ to both sides and to the features of the given variables.
 
 import math
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dagcheck.common.arrays import ALL_ROWS, Floats
-from dagcheck.data.dataset import Dataset, Variable
+from dagcheck.data.dataset import Dataset
 from dagcheck.data.relations import Relation
 from dagcheck.engines.base import Plan
 from dagcheck.errors import Untestable
@@ -57,13 +58,16 @@ def _test(table: Dataset, statement: Statement, declared: bool, plan: Plan) -> C
         raise Untestable("the series is too short")
     x, y = (_centred(_columns(table, side, statement.given)) for side in sides)
     targets, (features, scales) = np.vstack([x, y]), _features(table, statement.given)
-    spans, errors = [slice(len(x)), slice(len(x), None)], _errors(targets, features, scales)
-    fixed = [
-        found
-        for side, own, other in zip(sides, spans, spans[::-1], strict=True)
-        for name in side
-        if (found := _errors_against(table.variables[name], errors[own], errors[other], declared)) is not None
-    ]
+    spans, errors = [slice(len(x)), slice(len(x), None)], cache(partial(_errors, targets, features, scales))
+    fixed = []
+    for side, own, other in zip(sides, spans, spans[::-1], strict=True):
+        for values in (table.variables[name].values for name in side):
+            # A side that the order fixes has no innovations. Its pattern is the very thing to test.
+            if (is_index := is_counter(values) or restarts(values)) or (is_sorted(values) and not declared):
+                left = (
+                    errors()[other] - np.linalg.lstsq(errors()[own].T, errors()[other].T)[0].T @ errors()[own]
+                )
+                fixed += [left] * (is_index or _persistence(left) < PERSISTENT)
     if fixed:
         weights = _nearer_a_unit_root(_whitening(fixed[0], lags), n)
         _, innovations, fitted_df = _filtered_fit(targets, features, scales, weights)
@@ -85,16 +89,6 @@ def _test(table: Dataset, statement: Statement, declared: bool, plan: Plan) -> C
     if not left.is_evident:
         return result
     return adjust_for_effective_n(result, design.n / left.inflation, 1.0, plan.tolerance)
-
-
-def _errors_against(side: Variable, own: Floats, other: Floats, declared: bool) -> Floats | None:
-    """Return the errors to whiten if the order fixes this side, or None if it is a series like any other.
-
-    Such a side has no innovations. Its pattern is the very thing to test, so no trend is taken out.
-    """
-    left = other - np.linalg.lstsq(own.T, other.T)[0].T @ own
-    merely_sorted = not declared and is_sorted(side.values) and _persistence(left) < PERSISTENT
-    return left if merely_sorted or is_counter(side.values) or restarts(side.values) else None
 
 
 def _errors(targets: Floats, features: Floats, scales: Floats) -> Floats:
@@ -122,17 +116,21 @@ def _filtered_fit(
     targets: Floats, features: Floats, scales: Floats, weights: Floats
 ) -> tuple[Floats, Floats, float]:
     """Return the coefficients, residuals and degrees of freedom of a ridge regression on filtered columns."""
-    left, right = (sliding_window_view(each, len(weights), axis=1) @ weights for each in (targets, features))
+    left, right = _filtered(targets, weights), _filtered(features, weights)
     fit = Ridge(right @ right.T, scales, left.shape[1]).fit(left @ right.T, np.vecdot(left, left))
     residuals = left - fit.coefficients @ right
     varies = np.vecdot(residuals, residuals) > COLLINEAR * left.shape[1]
     return fit.coefficients, residuals * varies[:, None], float(fit.fitted_df.max(initial=0))
 
 
+def _filtered(series: Floats, weights: Floats) -> Floats:
+    return np.array([np.correlate(each, weights) for each in series])
+
+
 def _whitening(errors: Floats, lags: int) -> Floats:
     """Return the weights of the autoregression that leaves least of these series, oldest row first."""
     windows = sliding_window_view(standardised(errors.T).T, lags + 1, axis=1)
-    moments = np.einsum("cri,crj->ij", windows, windows)
+    moments = np.sum([each.T @ each for each in map(np.ascontiguousarray, windows)], axis=0)
     return np.append(-np.linalg.lstsq(moments[:-1, :-1], moments[:-1, -1])[0], 1.0)
 
 
