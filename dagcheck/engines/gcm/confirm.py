@@ -90,11 +90,16 @@ class Confirmation:
         few_columns = len(screen.conditioning.columns) <= tuning.FEW_COLUMNS
         in_doubt = bounded.log_beyond(self._plan.tolerance) > LOG_DECISIVE
         matters = in_doubt and errors and tuning.EXTRAPOLATION * shared >= tuning.NEGLIGIBLE_SHARE
+        # A further search needs a probe that stands out, and the one before must have found something.
+        fruitful = (
+            self._refits and not self.before_luck and any(e.score > tuning.CERTAIN_SCORE for e in errors)
+        )
+        worth_searching = unsearched or (fruitful and len(self._refits) < tuning.MAX_REFITS)
         groups = [e for e in (errors[:1] if unsearched else errors) if e.kind == "groups"]
         if matters and groups and not self._regrouped:
             self._regroup(groups[0], leading)
         # A user's learner may know structure that no probe can see.
-        elif (matters and len(self._refits) < tuning.MAX_REFITS) or (
+        elif (matters and worth_searching) or (
             unsearched and ((in_doubt and few_columns) or self._learner is not None)
         ):
             self._shapes[key] = replace(shape, unshared=bounded.unshared)

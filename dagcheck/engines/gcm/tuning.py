@@ -34,7 +34,7 @@ NEIGHBOURS = 4
 # the kinds of which there are many.
 PROBE_SCORES = {"neighbours": 2.0, "axis": 2.8, "groups": 3.0}
 # If a side's residual is this alike between near rows, its fit has missed something.
-MISFIT_SCORE = 2.5
+MISFIT_SCORE = 2.2
 # A probe that fired by chance does so again after the refit, so it then needs this score. The exception is
 # the one among the refit's own neighbours: it is new, and by then shared error is likely.
 CERTAIN_SCORE, CLOSEST_SCORE = 3.0, 1.5
