@@ -86,8 +86,8 @@ def variable_importance(
     -------
     pandas.DataFrame
         A row for each predictor, with the significant ones first and then by effect size. The columns are
-        `status` ("dependent", "not_detected", "unresolved" or "skipped"), `effect`, `effect_low`, `effect_high`,
-        `p_value`, `p_adjusted`, `shape`, `n` and `reason`.
+        `status` ("dependent", "not_detected", "unresolved" or "skipped"), `effect`, `effect_low`,
+        `effect_high`, `p_value`, `p_adjusted`, `shape`, `n` and `reason`.
 
     Examples
     --------

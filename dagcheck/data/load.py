@@ -137,9 +137,8 @@ def _build(table: Table, wanted: Wanted, asked: dict[str, Asked], study: Study) 
     for role, at in design:
         by_option[role].append(columns[at])
     for at, (node, _, _) in enumerate(study.survival):
-        variables[node] = read_survival(
-            node, *by_option["survival"][2 * at : 2 * at + 2], dict(study.event_marks).get(node)
-        )
+        time, event = by_option["survival"][2 * at : 2 * at + 2]
+        variables[node] = read_survival(node, time, event, dict(study.event_marks).get(node))
     if empty := [node for node, variable in variables.items() if not variable.observed.any()]:
         names = listed(empty, most=12, quoted=True)
         raise DataError(

@@ -11,7 +11,7 @@ from dagcheck.graph.separation import Nodes, Separation
 from dagcheck.graph.statement import Statement
 from dagcheck.regress.additive import Additive, Moments
 from dagcheck.run.outcome import Outcome
-from dagcheck.run.related.design import allowed_for
+from dagcheck.run.related.design_effect import allowed_for
 from dagcheck.run.runner import Runner
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.gcm import gcm

@@ -82,10 +82,6 @@ class RowBlocks:
         ]
         self.absorbed = sum(block.stratum_count for block in self.blocks)
 
-    def sample(self, most: int, rng: np.random.Generator) -> Mask:
-        """A mask over the layout that keeps at most this many rows."""
-        return np.isin(np.arange(self.n), self.design.subsample(most, rng))
-
     def scatter(self, values: Floats | Ints) -> Floats:
         """Values for the layout's rows, placed at those rows of the table."""
         full = np.zeros(self.n_rows, dtype=np.float32)

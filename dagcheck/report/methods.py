@@ -93,7 +93,7 @@ def _tests(report: CheckResult) -> Iterator[str]:
     if any(outcome.result.within for outcome in report.tests):
         yield "Some statements were also tested within groups of related rows, or in a series' innovations."
     if open_ones := len(report.unresolved):
-        yield f"We left {counted(open_ones, 'statement')} unresolved, because the answer depended on an untestable assumption."
+        yield f"We left {counted(open_ones, 'statement')} unresolved, for want of a known design or fit."
     if settings.survival:
         yield f"Censored times ({listed(settings.survival, None)}) were tested by Cox martingale residuals."
 

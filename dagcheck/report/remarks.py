@@ -78,9 +78,9 @@ def _next(report: CheckResult, limit: Limit) -> Iterator[str]:
         return
     if not report.coverage.tested and not report.coverage.lacking_data:
         yield identification.to_measure(with_unspecified(report.graph, report.settings.unspecified), limit)
-    elif report.coverage.allowed:
+    elif report.coverage.allowed or report.settings.cluster:
         yield "More groups, or a longer series, would help more than further rows from the same ones."
-    else:
+    elif not any("--counts" in (each.result.reason or "") for each in report.deciding):
         yield "The graph can be tested, but that takes more complete rows."
 
 

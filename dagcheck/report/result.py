@@ -24,7 +24,7 @@ class ColumnSummary:
 
 
 def violations_first(outcome: Outcome) -> tuple[int, tuple[float, float]]:
-    """The order in which tests are shown: violated, unresolved, the rest by effect, and then those skipped."""
+    """The order in which tests are shown: violated, unresolved, the rest by effect, and the skipped."""
     return {"violated": 0, "unresolved": 1, "skipped": 3}.get(outcome.status, 2), largest_first(outcome)
 
 

@@ -1,10 +1,12 @@
-"""One engine's family of tests: which statements it holds, and the level at which they go through the stages."""
+"""One engine's family of tests: its statements, and the level at which they go through the stages."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import islice, product
 
 from dagcheck.data.dataset import Dataset
+from dagcheck.errors import Untestable
 from dagcheck.graph.graph import Graph
 from dagcheck.graph.separation import Separation
 from dagcheck.graph.statement import Statement, Tetrads
@@ -37,6 +39,9 @@ def run_family(
         family = [member for statement in family for member in (statement, *stand_ins.get(statement, ()))]
     replaced = {new: old for old, news in stand_ins.items() for new in news}
     results = _through_stages(family, tetrad_results(groups, runner), runner, settings)
+    if column := runner.design.undeclared_counts:
+        why = f"the rows only list combinations of levels. To count them, pass --counts {shlex.quote(column)}"
+        results = [CIResult.skip(Untestable(why), result.n) for result in results]
     rows_lost = _rows_lost(runner.data, [*family, *(Statement(group.x, ()) for group in groups)])
     implied = [not custom or separation.implies(statement) for statement in family]
     implied += [not custom or implies_tetrads(graph, group) for group in groups]

@@ -45,7 +45,7 @@ class ResultCache:
 
 
 class EngineRuns:
-    """Groups canonical statements by conditioning set, spreads the groups over workers, and runs none twice."""
+    """Spreads canonical statements over workers, in batches that share a fit, and runs none twice."""
 
     def __init__(
         self,

@@ -6,10 +6,11 @@ from typing import TypeVar
 from dagcheck.data.dataset import Dataset
 from dagcheck.engines.base import Engine, Plan
 from dagcheck.graph.statement import Statement
+from dagcheck.run.confirmation import confirm_doubted
 from dagcheck.run.engine_runs import EngineRuns, ResultCache
 from dagcheck.run.progress import Progress, no_progress
 from dagcheck.run.related.design import RowDesign, SpareColumns
-from dagcheck.run.stages import STAGES, confirm_doubted
+from dagcheck.run.stages import STAGES
 from dagcheck.run.task import Workers
 from dagcheck.run.testing import Testing
 from dagcheck.stats.result import CIResult

@@ -9,7 +9,7 @@ from dagcheck.common.arrays import Floats
 from dagcheck.data.dataset import Variable
 from dagcheck.errors import Untestable
 from dagcheck.graph.statement import Tetrads
-from dagcheck.run.related.design import allowed_for
+from dagcheck.run.related.design_effect import allowed_for
 from dagcheck.run.runner import SMALL_PVALUE, Runner
 from dagcheck.stats.effective_size import ResidualPair
 from dagcheck.stats.result import CIResult, max_pvalue

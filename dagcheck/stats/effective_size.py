@@ -59,7 +59,7 @@ class Autocorrelation:
         self.scores = classes.sums(values)[counts > 0] / (variance * np.sqrt(2 * self._counts))
 
     def closest(self, least: float = ALIKE_SCORE) -> float:
-        """Return the correlation between the closest pairs, about one for each row, or 0 if it could be chance."""
+        """Return the correlation of the closest pairs, about one for each row, or 0 if it may be chance."""
         close = self._counts.cumsum() - self._counts < self._n
         pairs = max(float(self._counts[close].sum()), 1.0)
         score = float(self.scores[close] @ np.sqrt(self._counts[close] / pairs))

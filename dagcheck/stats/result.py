@@ -10,6 +10,8 @@ from dagcheck.errors import Untestable
 
 Shape = Literal["trend", "curve", "spread", "interaction", "categories"]
 
+# A p-value above this shows nothing.
+NO_EVIDENCE = 0.05
 # A doubt about a fit can always be raised, so it leaves a statement open only against a p-value this small.
 STRONG_EVIDENCE = 1e-3
 # An effect of this size is too large to pass on the word of a p-value that was once small.

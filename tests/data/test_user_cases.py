@@ -28,9 +28,12 @@ def test_a_middle_level_that_shifts_y_is_found_however_it_is_coded(codes, chain)
     assert dagcheck.check("dag { group; y }", frame).verdict == "contradicted"
 
 
-def test_columns_outside_the_graph_have_no_effect(chain, tmp_path):
+@pytest.mark.parametrize("is_true", [True, False])
+def test_columns_outside_the_graph_have_no_effect(chain, tmp_path, is_true):
+    graph = CHAIN if is_true else f"dag {{ {' '.join(chain)} }}"  # Only a violation makes a check read them.
     chain.assign(when="01/02/2024", remark='fine, "mostly"', blank=None).to_csv(tmp_path / "t.csv")
-    assert outcomes(CHAIN, tmp_path / "t.csv") == outcomes(CHAIN, chain)
+    assert bool(dagcheck.check(graph, chain).violations) != is_true
+    assert outcomes(graph, tmp_path / "t.csv") == outcomes(graph, chain)
 
 
 def test_a_date_in_the_graph_is_time(chain):

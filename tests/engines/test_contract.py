@@ -89,10 +89,10 @@ def test_a_fixed_variable_leaves_its_side_and_the_others_are_tested(engine, tabl
 
 
 def test_a_variable_that_is_constant_where_its_side_is_complete_is_no_evidence(engine, table):
-    late = table.index >= 300
-    frame = table.assign(a=late, b=table.free.mask(late), c=late * table.x, d=table.x.mask(late))
+    late, odd = np.random.default_rng(0).random((2, len(table))) < 0.25
+    frame = table.assign(a=late, b=table.free.mask(late), c=odd, d=table.x.mask(odd))
     result = run(engine, frame, ["a", "b"], ["c", "d"])
-    assert result.skipped or 0 < result.pvalue <= 1
+    assert result.skipped or result.pvalue > 0.01
 
 
 @pytest.mark.parametrize("option", [{"weights": "w"}, {"cluster": "site"}, {"tolerance": 0.1}])

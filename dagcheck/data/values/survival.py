@@ -19,7 +19,7 @@ _MARKS = {
     ),
     **dict.fromkeys(("0", "false", "f", "no", "n", "censored", "censor", "alive", "living"), 0.0),
 }
-# A column with such a name and only such values is coded one way in some studies, and the other way in others.
+# A column with such a name and only such values is coded one way in some studies, and not in others.
 _NO_EVENT = re.compile(r"(?<![a-z])(cens(?!us)|alive|survived)")
 _SAYS_NOTHING = frozenset(("0", "1", "true", "false", "t", "f", "yes", "no", "y", "n"))
 

@@ -34,7 +34,7 @@ class Fits:
         self._learned: dict[str, Learned] = {}
 
     def serves(self, sample: Sample) -> bool:
-        """Whether another statement's sample has the same rows in the same order, as far as they were fitted."""
+        """Whether another statement's sample has the same values in every column that was fitted."""
         fitted = {
             each.name: each for each in (*self._given, *(old.variable for old in self._smooth.values()))
         }

@@ -130,7 +130,7 @@ class PairBatch:
             if before.pvalue <= min(STRONG_EVIDENCE, (result.unadjusted or result).pvalue):
                 result = doubted(result, before, Doubt("fit"))
         unclear = tuple(name for name in confirmation.unclear if not self.data.variables[name].typed)
-        if unclear and result.pvalue <= self.plan.confirm_below:
+        if unclear and result.pvalue <= (STRONG_EVIDENCE if result.doubt else self.plan.confirm_below):
             # A side that is fixed within the groups belongs to them, as the number does.
             with suppress(Untestable):
                 shapes = Confirmation(

@@ -17,7 +17,7 @@ from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.evidence import ShapeEvidence
 from dagcheck.engines.gcm.leading import Leading
 from dagcheck.engines.gcm.probes import Probes, SharedError
-from dagcheck.engines.gcm.refit import Refit, refit
+from dagcheck.engines.gcm.refit import Question, Refit, predicts_better, refit
 from dagcheck.engines.gcm.screen import Candidate, Screen
 from dagcheck.engines.gcm.shapes import Pairing
 from dagcheck.errors import Untestable
@@ -44,7 +44,7 @@ class Confirmation:
         self._shapes = _by_pairing(screen)
         self._screened = dict(self._shapes)
         self._refits: list[Refit] = []
-        self._regrouped = self._searched = self._suspected = False
+        self._regrouped = self._has_erred = self._searched = self._suspected = False
         self.before_luck: list[ShapeEvidence] = []
         self.unclear: tuple[str, ...] = ()
 
@@ -81,20 +81,23 @@ class Confirmation:
         if self._refits:
             errors = [e for e in errors if e.score > tuning.CERTAIN_SCORE or e.expected]
         closest = [self._probes.among(each.nearest, leading.x, leading.y) for each in self._refits[-1:]]
-        evident = errors + [error for error in closest if error.score > tuning.CLOSEST_SCORE]
-        shared = max((error.total for error in evident), default=0.0) / max(leading.total, 1e-30)
-        bound = min(max(tuning.EXTRAPOLATION * shared, self._leftover_share(key)), 1.0)
+        bar = tuning.CLOSEST_SCORE if self._has_erred else tuning.PROBE_SCORES["neighbours"]
+        evident = errors + [error for error in closest if error.score > bar]
+        total = max(leading.total, 1e-30)
+        shared = max((error.total for error in evident), default=0.0) / total
+        at_most = max((error.bound for error in evident), default=0.0) / total
+        bound = min(max(at_most, self._leftover_share(key)), 1.0)
         bounded = replace(shape, kept=1 - bound, unshared=max(1 - shared, 0.0), provisional=False)
 
         unsearched = not self._searched
         few_columns = len(screen.conditioning.columns) <= tuning.FEW_COLUMNS
         in_doubt = bounded.log_beyond(self._plan.tolerance) > LOG_DECISIVE
-        matters = in_doubt and errors and tuning.EXTRAPOLATION * shared >= tuning.NEGLIGIBLE_SHARE
+        matters = in_doubt and errors and at_most >= tuning.NEGLIGIBLE_SHARE
         # A further search needs a probe that stands out, and the one before must have found something.
         fruitful = (
             self._refits and not self.before_luck and any(e.score > tuning.CERTAIN_SCORE for e in errors)
         )
-        worth_searching = unsearched or (fruitful and len(self._refits) < tuning.MAX_REFITS)
+        worth_searching = (unsearched or fruitful) and len(self._refits) < tuning.MAX_REFITS
         groups = [e for e in (errors[:1] if unsearched else errors) if e.kind == "groups"]
         if matters and groups and not self._regrouped:
             self._regroup(groups[0], leading)
@@ -144,27 +147,28 @@ class Confirmation:
         self._screened = dict(self._shapes)
 
     def _refit(self, candidate: Candidate, leading: Leading, errors: Sequence[SharedError]) -> None:
-        conditioning = self._screen.conditioning
-        found = refit(
-            conditioning,
-            self._probes,
-            leading,
-            errors,
-            self._learner,
-            self._plan.rng("refit", len(self._refits)),
-            rows=tuning.SEARCH_ROWS * 2 ** len(self._refits),
-            either_sign=bool(candidate.pairing.modifiers[0]),
+        conditioning, count, self._searched = self._screen.conditioning, len(self._refits), True
+        rows, either_sign = tuning.SEARCH_ROWS * 2**count, bool(candidate.pairing.modifiers[0])
+        question = Question(conditioning, self._probes, leading, errors, self._learner, rows, either_sign)
+        refits = [*self._refits, refit(question, self._plan.rng("refit", count))]
+        terms = self._screened_terms() + [term for each in refits for term in each.terms]
+        screen = Screen(
+            conditioning, [self._pair], terms, np.min([each.row_weights for each in refits], axis=0)
         )
-        self._searched = True
-        sizeable = abs(self._shapes[candidate.pairing].effect) >= SIZEABLE_EFFECT
-        if not (found.predicts_better or errors or sizeable or self._learner is not None):
-            return  # Nothing showed that the first fit errs, and the new one is no better.
-        if not (found.predicts_better or self.before_luck):
+        screen.require_residuals(0)
+        # Only a refit that takes much of the evidence away is worth judging.
+        old, new = self._shapes[candidate.pairing], _by_pairing(screen).get(candidate.pairing)
+        explains = not new or (
+            new.statistic < tuning.EXPLAINS * old.statistic and new.log_shared > LOG_DECISIVE
+        )
+        if explains and not (
+            self.before_luck or predicts_better(question, self._plan.rng("held out", count))
+        ):
+            if not (errors or abs(old.effect) >= SIZEABLE_EFFECT or self._learner is not None):
+                return  # Nothing showed that the first fit errs, and the new one is no better.
             self.before_luck = [replace(each, kept=each.unshared) for each in self._shapes.values()]
-        self._refits.append(found)
-        terms = self._screened_terms() + [term for each in self._refits for term in each.terms]
-        weights = np.min([each.row_weights for each in self._refits], axis=0)
-        self._adopt(Screen(conditioning, [self._pair], terms, weights))
+        self._refits, self._has_erred = refits, bool(self._has_erred or errors or explains)
+        self._adopt(screen)
         self._require_noise()
 
     def _screened_terms(self) -> list[Term]:

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from dagcheck.common.arrays import Floats, Ints
 from dagcheck.engines.gcm import tuning
 from dagcheck.engines.gcm.conditioning import Conditioning
-from dagcheck.regress.basis import COARSE_PRODUCTS
+from dagcheck.regress.basis import COARSE_PRODUCTS, place_of
 from dagcheck.stats.transforms import cell_codes, standardised
 
 # Groups need rows to compare, and there must be enough of them for a score to be near normal.
@@ -37,6 +37,12 @@ class SharedError:
     where: Floats | Ints  # the neighbours, the axis, each row's group, or the pairs of axes
     columns: tuple[str, ...] = ()  # those whose values make the groups
     expected: bool = False  # whether the fit is known to err, so that this counts whatever its score
+    tied: float = 0.0  # the share of the neighbours that have the very same given values
+
+    @property
+    def bound(self) -> float:
+        """All that the rows may share. Near rows show a part of their error, and equal rows all of it."""
+        return self.total * (self.tied + (1 - self.tied) * tuning.EXTRAPOLATION)
 
 
 def curved_part(fit: Floats, points: Floats) -> Floats:
@@ -53,20 +59,22 @@ class Probes:
         self.points = conditioning.basis.points(layout.rows)
         # Ties are broken at random, since the order of a table's rows may follow either side.
         self._jitter = (1e-4 * rng.normal(size=self.points.shape)).astype(np.float32)
-        self._clusters = layout.clusters
+        self._clusters, self._places = layout.clusters, place_of(self.points)
 
     def found(self, x: Floats, y: Floats, fitted: Floats, suspected: bool) -> list[SharedError]:
         """What the residuals `x` and `y` share beyond chance, strongest first. Their rows are paired.
 
         `fitted` is the fit of their sum, whose level sets follow slanted and curved edges. Whatever the
-        nearest rows share counts if such error is already `suspected`, or a side by itself is alike among them.
+        nearest rows share counts if such error is already `suspected`, or one side is alike among them.
         """
         bends = curved_part(fitted, self.points)
         indices = [standardised(fitted), standardised(bends)] if len(self.points) > 1 else []
-        neighbours = [self._plain_neighbours, self._plain_neighbours[:, :1]]
+        neighbours = [self._plain_neighbours]
         if len(self.points) > 2:
             neighbours.append(self.nearest(np.vstack([self._relevance(bends) * self.points, indices[0] / 2])))
         errors = [self.among(each, x, y) for each in neighbours]
+        # The very nearest row shows the finest error, unless it is only one of several that are equal.
+        errors.insert(1, errors[0] if errors[0].tied > 0.5 else self.among(neighbours[0][:, :1], x, y))
         axes = [*self._numeric_axes, *((index, np.argsort(index + self._jitter[0])) for index in indices)]
         errors += [self._along(*axis, x, y) for axis in axes]
         errors += [replace(self._within(groups, x, y), columns=names) for names, groups in self._groupings]
@@ -94,7 +102,8 @@ class Probes:
             crossed *= self._clusters[nearest] != self._clusters[:, None]
         total = float(crossed.sum())
         score = total / math.sqrt(MUTUAL * float((crossed**2).sum()) + 1e-30)
-        return SharedError("neighbours", total / (2 * nearest.shape[1]), score, nearest)
+        tied = float(np.mean(self._places[nearest] == self._places[:, None]))
+        return SharedError("neighbours", total / (2 * nearest.shape[1]), score, nearest, tied=tied)
 
     def _along(self, axis: Floats, order: Ints, x: Floats, y: Floats) -> SharedError:
         x, y, lags = (

@@ -2,7 +2,8 @@
 
 Fitting error causes a false alarm only when it is the same on both sides, and then it shows in their sum at
 twice the size. So the search is run on the sum, and what it finds joins the basis of both. Real
-covariance shows in the sum too, and a search can fit it by luck, so some rows are held out to judge it.
+covariance shows in the sum too, and a search can fit it by luck, so `predicts_better` repeats it on
+fewer rows and judges it on the others.
 """
 
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ from dagcheck.stats.transforms import mid_ranks, standardised
 # Takes two sides to their sum and difference.
 MIX = np.array([[1.0, 1.0], [1.0, -1.0]])
 MAX_ROUGH_AXES, MAX_EMBEDDING_AXES = 3, 5
-FOLDS = 4
+FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -34,40 +35,45 @@ class Refit:
     terms: list[Term]  # on the scale at which a ridge penalty of 1 suits them
     row_weights: Floats  # near 0 for a row so close to an edge that it may have been put on the wrong side
     nearest: Ints  # the rows that the new terms treat most like each row
-    predicts_better: bool  # whether it beats the fit before it on rows that the search has not seen
 
 
-def refit(
-    conditioning: Conditioning,
-    probes: Probes,
-    leading: Leading,
-    errors: Sequence[SharedError],
-    learner: Learner | None,
-    rng: np.random.Generator,
-    *,
-    rows: int,
-    either_sign: bool,
-) -> Refit:
-    """Search at most so many `rows`. Unless `either_sign`, the errors of the two sides have one sign."""
-    held_out = rng.permutation(conditioning.layout.n) % tuning.REFIT_FOLDS == 0
-    search = _Search(conditioning, probes.points, MIX @ leading.targets, errors, rows, held_out, rng)
-    terms = [term for side in range(2 if either_sign else 1) for term in search.sharp_terms(side)]
-    sharp = search.smooth.extended(terms + (search.learned_terms(learner) if learner is not None else []))
-    fitted, searched, unseen = sharp.fitted(), slice(2 if either_sign else 1), ~search.some
-    before, after = (
-        np.abs(residuals[searched, unseen]).sum()
-        for residuals in (MIX @ leading.prediction_errors, search.mixed - fitted)
-    )
-    nearest = probes.nearest(search.embedding())
+@dataclass(frozen=True)
+class Question:
+    """What a search is about. It uses at most so many `rows`, which are in random order."""
+
+    conditioning: Conditioning
+    probes: Probes
+    leading: Leading
+    errors: Sequence[SharedError]
+    learner: Learner | None
+    rows: int
+    either_sign: bool  # Otherwise the errors of the two sides have one sign.
+
+    def searched(self, among: Mask, rng: np.random.Generator) -> tuple["_Search", ARD]:
+        some, mixed = among & (np.cumsum(among) <= self.rows), MIX @ self.leading.targets
+        search = _Search(self.conditioning, self.probes.points, mixed, self.errors, self.rows, some, rng)
+        terms = [term for side in range(1 + self.either_sign) for term in search.sharp_terms(side)]
+        terms += search.learned_terms(self.learner) if self.learner is not None else []
+        return search, search.smooth.extended(terms)
+
+
+def refit(question: Question, rng: np.random.Generator) -> Refit:
+    search, sharp = question.searched(np.ones(question.conditioning.layout.n, dtype=bool), rng)
+    fitted, nearest = sharp.fitted(), question.probes.nearest(search.embedding())
     noise = (MIX @ (search.mixed - fitted) / 2).std(axis=1).prod()
     moved = (((fitted / search.root - search.smooth_fit) / 2) ** 2).sum(axis=0) / max(noise, 1e-30)
     # On a single column an edge is one point, which the rules place exactly.
-    return Refit(
-        sharp.relevant_terms(),
-        _row_weights(moved * search.joint, nearest),
-        nearest,
-        bool(after < before),
+    return Refit(sharp.relevant_terms(), _row_weights(moved * search.joint, nearest), nearest)
+
+
+def predicts_better(question: Question, rng: np.random.Generator) -> bool:
+    """Whether the same search beats the fit before it on rows that it has not seen."""
+    search, sharp = question.searched(rng.permutation(question.conditioning.layout.n) % FOLDS > 0, rng)
+    before, after = (
+        np.abs(errors[: 1 + question.either_sign, ~search.some]).sum()
+        for errors in (MIX @ question.leading.prediction_errors, search.mixed - sharp.fitted())
     )
+    return bool(after < before)
 
 
 def _row_weights(moved: Floats, nearest: Ints) -> Floats:
@@ -90,14 +96,14 @@ class _Search:
         mixed: Floats,
         errors: Sequence[SharedError],
         rows: int,
-        held_out: Mask,
+        some: Mask,
         rng: np.random.Generator,
     ) -> None:
         self.layout, self.basis = (
             conditioning.layout,
             basis.Basis(conditioning.columns, conditioning.layout, rows),
         )
-        self.some = some = ~held_out & (np.cumsum(~held_out) <= rows)  # The rows are in random order.
+        self.some = some
         self.points, self.mixed, self.rng, self.root = points, mixed, rng, np.sqrt(self.layout.weights)
         self.joint = len(conditioning.columns) > 1
         self.projected = self.joint and len(points) * tuning.ROWS_PER_AXIS <= self.layout.n

@@ -10,7 +10,7 @@ ONE_SIDED_WEIGHTS = {"bend": 0.04, "wave": 0.04, "levels": 0.15, "spread": 0.05,
 TWO_SIDED_WEIGHTS = {"levels": 0.25, "spread": 0.02}
 # Where the trend is that of heavy-tailed values, a few rows can hide what the ranks show plainly.
 RANK_WEIGHT = 0.2
-# Among few categories, Pearson's test has this share. It uses the tables whose expected counts are this large.
+# Among few categories, Pearson's test has this share. It uses tables with expected counts this large.
 PEARSON_WEIGHT, LEAST_EXPECTED_COUNT = 0.5, 3
 # Interactions: with one column, with its waves, and with the cells of several discrete columns.
 STEADY_WEIGHT, WAVY_WEIGHT, CELL_WEIGHT = 0.09, 0.08, 0.04
@@ -36,7 +36,7 @@ PROBE_SCORES = {"neighbours": 2.0, "axis": 2.8, "groups": 3.0}
 # If a side's residual is this alike between near rows, its fit has missed something.
 MISFIT_SCORE = 2.2
 # A probe that fired by chance does so again after the refit, so it then needs this score. The exception is
-# the one among the refit's own neighbours: it is new, and by then shared error is likely.
+# the one among the refit's own neighbours: it is new, and the first fit is by then known to err.
 CERTAIN_SCORE, CLOSEST_SCORE = 3.0, 1.5
 # A number whose groups' means follow it by this many standard errors is a measurement, and no label.
 TREND_SCORE = 2.5
@@ -53,8 +53,8 @@ LEFTOVER = 0.25
 MAX_REFITS = 3
 # The first refit searches this many rows at most, and each further one twice as many. Its fit uses all.
 SEARCH_ROWS = 2000
-# One row in this many is kept from the search, to judge what it found.
-REFIT_FOLDS = 6
+# A refit that leaves less than this share of a statistic must predict new rows better than the first fit.
+EXPLAINS = 0.75
 
 # With fewer rows than this to an axis, a learned projection would follow the noise.
 ROWS_PER_AXIS = 10

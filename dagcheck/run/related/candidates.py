@@ -3,19 +3,21 @@
 These are only candidates. `design.RowDesign` decides for each statement whether one counts.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from dagcheck.common.arrays import Floats, Ints
-from dagcheck.data.dataset import Variable
+from dagcheck.data.dataset import Dataset, Variable
 from dagcheck.data.dependence import Dependence
 from dagcheck.data.matching import loose
 from dagcheck.data.relations import Relation, group_count
 from dagcheck.data.sampling import SamplingDesign
 from dagcheck.data.spare import TIME_NAME, SpareColumn
 from dagcheck.data.timeline import whole_steps
+from dagcheck.stats.transforms import cell_codes
 
 # What drives both sides at no more levels than this is a common cause, and no cluster.
 FEW_LEVELS = 9
@@ -121,3 +123,31 @@ def _is_measured(codes: Ints, numbers: Floats, groups: float) -> bool:
     sizes = np.log(np.bincount(codes[codes >= 0]))
     shaped = sizes.std() > UNEVEN and np.corrcoef(sizes[1:], sizes[:-1])[0, 1] > SHAPED
     return bool(shaped or ((numbers % 1).any() and groups < FINE_GROUPS))
+
+
+def column_of_counts(data: Dataset, spare: Callable[[], Sequence[SpareColumn]]) -> str | None:
+    """Return the column that seems to count each row's cases, if the nodes only list their combinations."""
+    nodes = list(data.variables.values())
+    if len(nodes) < 2 or not all(
+        (each.levels or each.kind == "ordinal") and not each.n_missing for each in nodes
+    ):
+        return None
+    cells = math.prod(each.n_distinct for each in nodes)
+    if (
+        data.n_rows % cells
+        or (np.bincount(cell_codes([each.values for each in nodes])) != data.n_rows // cells).any()
+    ):
+        return None
+    numbers = (
+        (column, column.numbers)
+        for column in spare()
+        if column.numbers is not None and (np.diff(column.codes) != 1).any()
+    )
+    return next(
+        (
+            column.name
+            for column, values in numbers
+            if (values % 1 == 0).all() and values.min() >= 0 and values.max() > FEW_LEVELS
+        ),
+        None,
+    )

@@ -64,10 +64,9 @@ def _test(table: Dataset, statement: Statement, declared: bool, plan: Plan) -> C
         for values in (table.variables[name].values for name in side):
             # A side that the order fixes has no innovations. Its pattern is the very thing to test.
             if (is_index := is_counter(values) or restarts(values)) or (is_sorted(values) and not declared):
-                left = (
-                    errors()[other] - np.linalg.lstsq(errors()[own].T, errors()[other].T)[0].T @ errors()[own]
-                )
-                fixed += [left] * (is_index or _persistence(left) < PERSISTENT)
+                given_it = _without(errors()[own], errors()[other])
+                if is_index or _persistence(given_it) < PERSISTENT:
+                    fixed.append(given_it)
     if fixed:
         weights = _nearer_a_unit_root(_whitening(fixed[0], lags), n)
         _, innovations, fitted_df = _filtered_fit(targets, features, scales, weights)
@@ -145,8 +144,12 @@ def _nearer_a_unit_root(weights: Floats, n: int) -> Floats:
     return moved
 
 
+def _without(predictors: Floats, series: Floats) -> Floats:
+    return series - np.linalg.lstsq(predictors.T, series.T)[0].T @ predictors
+
+
 def _persistence(errors: Floats) -> float:
-    return float(np.sum(errors[:, 1:] * errors[:, :-1]) / max(np.sum(errors**2), 1e-300))
+    return float(np.sum(errors[:, 1:] * errors[:, :-1]) / (np.sum(errors**2) + 1e-300))
 
 
 def _centred(series: Floats) -> Floats:

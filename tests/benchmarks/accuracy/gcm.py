@@ -39,6 +39,12 @@ def pvalue(name, n, run, variant=None):
     return dagcheck.ci_test(data, scenario.x, scenario.y, scenario.given, rng=run).pvalue
 
 
+def pvalue_and_doubt(name, n, run):
+    scenario = draw(name, n, run)
+    result = dagcheck.ci_test(scenario.data, scenario.x, scenario.y, scenario.given, rng=run)
+    return result.pvalue, result.unresolved
+
+
 def pvalues(names, n, runs, variant=None):
     """Scenarios by runs."""
     found = run_all(pvalue, [(name, n, run, variant) for run in range(runs) for name in names])
@@ -51,12 +57,19 @@ def rate(values, level=ALPHA):
 
 def false_alarm_table(names, usual_runs, options):
     sizes = [(n, options.runs(runs)) for n, runs in usual_runs.items()]
-    columns = [pvalues(names, n, runs) for n, runs in sizes]
+    found = [
+        run_all(pvalue_and_doubt, [(name, n, run) for name in names for run in range(runs)])
+        for n, runs in sizes
+    ]
+    columns, doubts = zip(
+        *(np.reshape(each, (len(names), -1, 2)).transpose(2, 0, 1) for each in found), strict=True
+    )
     rows = [[f"`{name}`", *(rate(column[at]) for column in columns)] for at, name in enumerate(names)]
     summary = [
         ["**Mean**", *map(rate, columns)],
         ["**Worst scenario**", *(max(map(rate, column)) for column in columns)],
         [f"**Share under {FAR_TAIL}**", *(f"{np.mean(column < FAR_TAIL):.4f}" for column in columns)],
+        ["**Unresolved**", *(f"{each.mean():.3f}" for each in doubts)],
         ["**Skipped**", *(f"{np.isnan(column).sum()} of {column.size:,}" for column in columns)],
     ]
     return markdown(["Scenario", *(f"{n:,} rows, {runs} runs" for n, runs in sizes)], summary + rows)

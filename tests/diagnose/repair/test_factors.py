@@ -74,7 +74,8 @@ def test_gaps_weights_and_clusters(fault, verdict):
     assert gappy.verdict == verdict and min(each.result.n for each in gappy.tests) > 1000
     assert dagcheck.check(MODEL, frame.assign(w=rng.uniform(1, 3, 1500)), weights="w").verdict == verdict
     copies = frame.assign(person=frame.index).loc[frame.index.repeat(6)]
-    assert [dagcheck.check(MODEL, copies, cluster=each).verdict for each in ("person", None)] == [verdict] * 2
+    assert dagcheck.check(MODEL, copies, cluster="person").verdict == verdict
+    assert dagcheck.check(MODEL, copies).verdict == (verdict if fault else "inconclusive")
 
 
 def test_a_nominal_item_is_skipped_by_name():

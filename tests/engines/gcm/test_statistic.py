@@ -81,12 +81,15 @@ def test_sharing_a_fit_across_gaps_agrees_with_dropping_the_rows():
     assert shared.effect == pytest.approx(dropped.effect, abs=0.005)
 
 
-def test_a_result_does_not_depend_on_the_other_statements():
-    frame = pd.DataFrame({"x": Z + E, "y": Z + F, "v": Z + W, "z": Z})
-    first, second = Statement(("x",), ("y",), ("z",)), Statement(("v",), ("y",), ("z",))
-    assert screened(frame, first, second)[0].pvalue == pytest.approx(
-        screened(frame, first)[0].pvalue, rel=1e-4
+@pytest.mark.parametrize("extra", [0.0, 0.15, 0.6])
+def test_a_result_does_not_depend_on_the_other_statements(extra):
+    frame = pd.DataFrame({"x": np.sign(Z) + E, "y": np.sign(Z) + extra * E + F, "v": Z + W + F, "z": Z})
+    asked = ["x _||_ y | z", "v _||_ y | z", "v _||_ x"]
+    together, alone = (
+        dagcheck.check("z -> {x y v}", frame, test=tests, correction="none").tests[0]
+        for tests in (asked, asked[:1])
     )
+    assert (together.status, together.p_value) == (alone.status, pytest.approx(alone.p_value, rel=1e-3))
 
 
 @pytest.mark.parametrize("correction", ["holm", "bh"])

@@ -32,12 +32,16 @@ def run(capsys, graph, file, *options):
         ("examples/sleep/model.dot", "dup3.csv", "duplicates", []),
     ],
 )
-def test_what_the_table_shows_is_allowed_for_and_reported(
+def test_what_the_table_shows_is_a_question_until_it_is_declared(
     capsys, root, monkeypatch, graph, file, kind, columns
 ):
     monkeypatch.chdir(root)
     status, report = run(capsys, graph, file)
-    assert (status, report["dependence"]) == (0, [{"kind": kind, "columns": columns, "declared": False}])
+    assert (status, report["dependence"]) == (3, [{"kind": kind, "columns": columns, "declared": False}])
+    if columns:
+        assert {test["status"] for test in run(capsys, graph, file, f"--{kind}", columns[0])[1]["tests"]} == {
+            "consistent"
+        }
     status, report = run(capsys, graph, file, "--independent-rows")
     assert (status, report["dependence"]) == (1, [])
 
@@ -65,7 +69,7 @@ def test_trending_series_are_inconclusive_with_the_reason():
     frame = sm.datasets.macrodata.load_pandas().data
     for table in (frame, frame[["m1", "cpi", "pop", "realgdp"]]):
         report = dagcheck.check("m1 -> cpi; pop -> realgdp", table)
-        assert report.verdict == "inconclusive" and "too much alike" in str(report)
+        assert report.verdict == "inconclusive" and "what the order of your rows means" in str(report)
 
 
 def test_in_rotterdam_the_year_does_not_change_survival():

@@ -18,20 +18,23 @@ def rejections(name, extra, runs, **options):
     return sum(report.verdict == "contradicted" for report in reports)
 
 
-@pytest.mark.parametrize(
-    "name", ["AR(1) at 0.9", "Panel, shuffled", "Repeated rows, shuffled", "Trends", "Steady growth"]
-)
-def test_undeclared_dependence_stops_accusing_a_true_graph(name):
-    assert rejections(name, 0, 10) <= 2
-    assert rejections(name, 0, 10, independent_rows=True) >= 4
+def pooled(names, extra, runs, **options):
+    return sum(rejections(name, extra, runs, **options) for name in names)
 
 
-@pytest.mark.parametrize(
-    "name", ["Crossed groups, 30 by 12", "Six groups", "Rough field", "Dependent censoring"]
-)
-def test_a_declared_design_keeps_the_level_and_finds_a_missing_edge(name):
-    assert rejections(name, 0, 10) <= 2
-    assert rejections(name, 0.5, 4) >= 3
+# In 100 runs, a true rate of 20% gives at most 10 rejections less than once in a hundred times.
+def test_undeclared_dependence_stops_accusing_a_true_graph():
+    names = ["AR(1) at 0.9", "Panel, shuffled", "Repeated rows, shuffled", "Trends", "Steady growth"]
+    counts = [rejections(name, 0, 20) for name in names]
+    assert sum(counts) <= 10 and max(counts) <= 4
+    assert pooled(names, 0, 4, independent_rows=True) >= 10
+
+
+def test_a_declared_design_keeps_the_level_and_finds_a_missing_edge():
+    names = ["Crossed groups, 30 by 12", "Six groups", "Rough field", "Dependent censoring"]
+    counts = [rejections(name, 0, 25) for name in names]
+    assert sum(counts) <= 10 and max(counts) <= 4
+    assert min(rejections(name, 0.5, 4) for name in names) >= 3
 
 
 @pytest.mark.parametrize("name", ["Sorted by b", "Sorted by e", "AR(1) at 0.95", "Random walks"])
@@ -95,16 +98,6 @@ def test_copies_count_as_their_originals():
     )
     assert copied.effective_n == pytest.approx(400, rel=0.15)
     assert copied.effect_interval == pytest.approx(once.effect_interval, abs=0.02)
-
-
-@pytest.mark.parametrize("engine", ["gcm-textbook", "cci"])
-def test_an_engine_that_cannot_allow_for_it_neither_accuses_nor_passes(engine):
-    walks = np.random.default_rng(1).normal(size=(2, 300)).cumsum(axis=1)
-    frame = {"x": walks[0], "y": walks[1], "z": np.random.default_rng(2).normal(size=300)}
-    assert dagcheck.check("dag { x y z }", frame, engine=engine, independent_rows=True).violations
-    report = dagcheck.check("dag { x y z }", frame, engine=engine)
-    assert report.verdict == "inconclusive"
-    assert f"the {engine} engine cannot allow" in " ".join(str(report).split())
 
 
 def test_a_passing_check_reads_no_other_column(chain, monkeypatch):

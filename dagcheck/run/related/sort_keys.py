@@ -1,10 +1,4 @@
-"""What is left of one side's residual once everything that could make its rows alike innocently is out.
-
-Rows that are sorted by y are alike in y, and so in whatever depends on y. That looks like autocorrelation
-just when a statement is false. But a regression of x on y is valid if its errors are independent, whatever y
-does. So a relation counts only if each side stays alike along it *given the other side*, and given the
-columns by which the table is sorted or stacked.
-"""
+"""The columns that the order of a table's rows fixes, and how their effects are taken out of a residual."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -60,7 +54,7 @@ def remainder(values: Floats, columns: Iterable[Explanatory], rows: Mask) -> Flo
 
 
 def sort_keys(order: Ints, nodes: Sequence[Variable], spare: Sequence[SpareColumn]) -> list[Explanatory]:
-    """Return the columns that this order of the rows nearly fixes. Dates and counters are the order itself."""
+    """Return the columns that this order nearly fixes. Dates and counters are the order itself."""
     plain = [each for each in nodes if each.plain]
     labels = [each.values[order] for each in plain if each.cached(explanatory).degree == 0]
     expanded = bool(labels) and are_grouped(
