@@ -15,7 +15,7 @@ NO_EVIDENCE = 0.05
 # A doubt about a fit can always be raised, so it leaves a statement open only against a p-value this small.
 STRONG_EVIDENCE = 1e-3
 # An effect of this size is too large to pass on the word of a p-value that was once small.
-SIZEABLE_EFFECT = 0.3
+SIZEABLE_EFFECT = 0.2
 # No correction is strict enough to overturn a p-value this small, so work stops once it is confirmed.
 DECISIVE = 1e-7
 LOG_DECISIVE = math.log(DECISIVE)
