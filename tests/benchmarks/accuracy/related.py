@@ -118,7 +118,9 @@ def variance_ratios(design, run):
     result = dagcheck.ci_test(frame, "x", "y", engine="linear", alpha=0.999999, **options)
     model = sm.OLS(y, sm.add_constant(x))
     theirs = (model.fit(**sandwich).bse[1] / model.fit().bse[1]) ** 2
-    return n * np.corrcoef(x, y)[0, 1] ** 2, n / (result.effective_n or np.nan), theirs
+    # A result from within the groups is another analysis, with a variance of its own.
+    effective_n = np.nan if result.within else result.effective_n or np.nan
+    return n * np.corrcoef(x, y)[0, 1] ** 2, n / effective_n, theirs
 
 
 def variances(options):
