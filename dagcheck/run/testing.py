@@ -29,13 +29,11 @@ class Testing:
     def run(self, stages: Sequence[StageFunction], keys: Iterable[Statement], level: float) -> Results:
         """Screen canonical statements and apply the stages. Each result records those that changed it."""
         results = self.runs.screen(keys)
-        histories: dict[Statement, list[Stage]] = {}
         for stage in stages:
             for key, new in stage(self, results, level).items():
                 if new != (old := results[key]):
-                    history = histories.setdefault(key, list(old.stages))
-                    history.append(Stage(stage.__name__, new.pvalue, new.effect))
-                    results[key] = replace(new, stages=tuple(history))
+                    step = Stage(stage.__name__, new.pvalue, new.effect)
+                    results[key] = replace(new, stages=(*old.stages, step))
         return results
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
